@@ -1,0 +1,46 @@
+//! Who chooses moves.
+
+mod perfect;
+mod scripted;
+mod searching;
+
+use rayon::prelude::*;
+
+pub(crate) use perfect::Perfect;
+pub(crate) use scripted::{Random, Script, Scripted};
+pub(crate) use searching::{Mcts, Minimax};
+
+use crate::{Action, Error, Result, Rng, State};
+
+/// Something that chooses moves. [`Roster::register`](crate::Roster::register) gives one a name.
+///
+/// An agent is asked only while the game goes on. It should take all its randomness from the generator
+/// that it is handed, and remember nothing that changes its choices: that is what makes runs repeatable.
+pub trait Agent: Send + Sync {
+    /// A legal action for the player to move.
+    fn act(&self, state: &State, rng: &mut Rng) -> Result<Action>;
+
+    /// One action for each state, using the generator beside it. By default the work is spread over all threads.
+    fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
+        turns.par_iter_mut().map(|(state, rng)| self.act(state, rng)).collect()
+    }
+
+    /// Whether it never makes a random choice.
+    fn is_deterministic(&self) -> bool {
+        false
+    }
+
+    /// What it thinks each legal action is worth to the mover, if it has such numbers.
+    fn values(&self, _state: &State) -> Option<Vec<(Action, f32)>> {
+        None
+    }
+}
+
+/// [`Agent::act_batch`], guarded: an agent sees no empty batch, and must answer every turn.
+pub(crate) fn choose_all(agent: &dyn Agent, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
+    let actions = if turns.is_empty() { Vec::new() } else { agent.act_batch(turns)? };
+    if actions.len() != turns.len() {
+        return Err(Error::failure(format!("an agent gave {} actions for {} states", actions.len(), turns.len())));
+    }
+    Ok(actions)
+}

@@ -1,0 +1,155 @@
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use super::Tally;
+use super::tally::wilson_interval;
+use crate::{Action, Agent, Game, Player, Result, Rng, State};
+
+/// Games played side by side, so that networks see batches. Even, to keep an opening's two games together.
+const GAMES_AT_ONCE: usize = 256;
+
+/// The random opening that keeps two deterministic agents from repeating two games.
+const DEFAULT_OPENING_PLIES: usize = 2;
+
+/// A series of games with alternating seats. Its result does not depend on the number of threads.
+///
+/// ```
+/// use boardgym::{Game, Roster, arena::Match};
+///
+/// let (game, roster) = (Game::new("gomoku")?, Roster::new());
+/// let (agent, opponent) = (roster.agent("strategic:1.0", &game)?, roster.agent("random", &game)?);
+/// let result = Match::new(&game).games(50).seed(1).play(&*agent, &*opponent)?;
+/// assert!(result.total().wins > 45);
+/// # Ok::<(), boardgym::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Match {
+    game: Game,
+    games: usize,
+    opening_plies: Option<usize>,
+    seed: u64,
+}
+
+/// A match as the agent, not its opponent, saw it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MatchResult {
+    /// The games in which it moved first.
+    pub as_first: Tally,
+    /// The games in which it moved second.
+    pub as_second: Tally,
+    /// How many games differed in their moves or seats.
+    pub distinct_games: usize,
+    /// The random plies that began each game.
+    pub opening_plies: usize,
+    /// Wilson's 95% interval. Between two deterministic agents, a repeated game counts once.
+    pub win_rate_ci95: [f64; 2],
+}
+
+impl MatchResult {
+    /// Both seats together.
+    pub fn total(&self) -> Tally {
+        self.as_first + self.as_second
+    }
+}
+
+struct Board {
+    state: State,
+    moves: Vec<Action>,
+    agent_seat: Player,
+    rng: Rng,
+}
+
+impl Match {
+    /// 200 games with the seed 0.
+    pub fn new(game: &Game) -> Self {
+        Self { game: game.clone(), games: 200, opening_plies: None, seed: 0 }
+    }
+
+    /// Sets the number of games.
+    pub fn games(self, games: usize) -> Self {
+        Self { games, ..self }
+    }
+
+    /// Plays each opening of this many uniform plies from both seats.
+    /// By default there are 2 if both agents are deterministic, and otherwise none.
+    pub fn opening_plies(self, plies: usize) -> Self {
+        Self { opening_plies: Some(plies), ..self }
+    }
+
+    /// Sets the seed of the openings and of the agents' choices.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Plays the games. `agent` moves first in the first of them.
+    pub fn play(&self, agent: &dyn Agent, opponent: &dyn Agent) -> Result<MatchResult> {
+        let deterministic = agent.is_deterministic() && opponent.is_deterministic();
+        let room = (self.game.spec().cells() - 1) / 2;
+        let opening_plies =
+            self.opening_plies.unwrap_or(if deterministic { DEFAULT_OPENING_PLIES.min(room) } else { 0 });
+        let mut rng = Rng::new(self.seed);
+        let (mut tallies, mut seen) = ([Tally::default(); 2], HashSet::new());
+        for played in (0..self.games).step_by(GAMES_AT_ONCE) {
+            let mut boards = Vec::new();
+            let count = GAMES_AT_ONCE.min(self.games - played);
+            while boards.len() < count {
+                let opening = self.game.random_opening(opening_plies, &mut rng)?;
+                for seat in Player::BOTH.into_iter().take(count - boards.len()) {
+                    boards.push(Board::new(&self.game, &opening, seat, rng.fork())?);
+                }
+            }
+            play_out(&mut boards, agent, opponent)?;
+            for board in boards {
+                tallies[board.agent_seat.index()].count(board.agent_value());
+                seen.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one((board.agent_seat, board.moves)));
+            }
+        }
+        let [as_first, as_second] = tallies;
+        let trials = if deterministic { seen.len() } else { self.games };
+        let win_rate_ci95 = wilson_interval((as_first + as_second).win_rate(), trials);
+        Ok(MatchResult { as_first, as_second, distinct_games: seen.len(), opening_plies, win_rate_ci95 })
+    }
+
+    /// The first player's results when `first` opens with `action`, against `second`.
+    pub(crate) fn play_opening(&self, action: Action, first: &dyn Agent, second: &dyn Agent) -> Result<Tally> {
+        let (mut rng, mut tally) = (Rng::new(self.seed), Tally::default());
+        for played in (0..self.games).step_by(GAMES_AT_ONCE) {
+            let boards = (played..self.games).take(GAMES_AT_ONCE);
+            let mut boards: Vec<Board> =
+                boards.map(|_| Board::new(&self.game, &[action], Player::First, rng.fork())).collect::<Result<_>>()?;
+            play_out(&mut boards, first, second)?;
+            boards.iter().for_each(|board| tally.count(board.agent_value()));
+        }
+        Ok(tally)
+    }
+}
+
+impl Board {
+    fn new(game: &Game, opening: &[Action], agent_seat: Player, rng: Rng) -> Result<Self> {
+        let mut state = game.start();
+        opening.iter().try_for_each(|&action| state.play(action))?;
+        Ok(Self { state, moves: opening.to_vec(), agent_seat, rng })
+    }
+
+    fn agent_value(&self) -> i8 {
+        self.state.outcome().expect("the game was played out").value_for(self.agent_seat)
+    }
+}
+
+fn play_out(boards: &mut [Board], agent: &dyn Agent, opponent: &dyn Agent) -> Result<()> {
+    while boards.iter().any(|board| board.state.outcome().is_none()) {
+        for (player, is_agent, role) in [(agent, true, "the agent's move"), (opponent, false, "the opponent's move")] {
+            let is_due =
+                |board: &&mut Board| board.state.to_move().is_some_and(|mover| (mover == board.agent_seat) == is_agent);
+            let mut due: Vec<&mut Board> = boards.iter_mut().filter(is_due).collect();
+            let mut turns: Vec<_> = due.iter_mut().map(|board| (&board.state, &mut board.rng)).collect();
+            let actions = crate::agent::choose_all(player, &mut turns)?;
+            for (board, action) in due.into_iter().zip(actions) {
+                board.state.play(action).map_err(|error| error.at(role))?;
+                board.moves.push(action);
+            }
+        }
+    }
+    Ok(())
+}

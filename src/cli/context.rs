@@ -1,0 +1,55 @@
+//! What every command is given, and how commands settle on a game and an agent.
+
+use std::path::PathBuf;
+
+use crate::store::{RunFolder, SavedAgent};
+use crate::{Error, Game, Result, Roster};
+
+pub struct Context {
+    pub runs: PathBuf,
+    pub seed: Option<u64>,
+    pub json: bool,
+    pub roster: Roster,
+}
+
+impl Context {
+    pub fn seed(&self) -> u64 {
+        self.seed.unwrap_or(0)
+    }
+
+    /// The game that was asked for, or else that of the first trained agent named, or else the first of the registry.
+    pub fn game<'a>(&self, asked: Option<&Game>, agents: impl IntoIterator<Item = &'a String>) -> Result<Game> {
+        if let Some(game) = asked {
+            return Ok(game.clone());
+        }
+        match agents.into_iter().find_map(|text| self.roster.path_in(text).filter(|path| path.exists())) {
+            Some(path) => Ok(SavedAgent::read(path)?.game),
+            None => Game::new(Game::names().next().unwrap_or_default()),
+        }
+    }
+
+    /// The path of the newest run, of `game` if one is given. A smoke run counts only if there is no other.
+    pub fn newest_run(&self, game: Option<&Game>) -> Result<String> {
+        let mut candidates = Vec::new();
+        for folder in RunFolder::all(&self.runs) {
+            match SavedAgent::read(&folder.path) {
+                Ok(agent) if game.is_some_and(|game| *game != agent.game) => {}
+                Ok(agent) if agent.smoke => candidates.push(folder),
+                Ok(_) => {
+                    candidates = vec![folder];
+                    break;
+                }
+                Err(error) => tracing::warn!("passing over a run: {error}"),
+            }
+        }
+        let folder = candidates.first().ok_or_else(|| {
+            let of_game = game.map_or(String::new(), |game| format!(" of {game}"));
+            Error::input(format!(
+                "{} holds no run{of_game}: train one with `trainer run`, or name an --agent",
+                self.runs.display()
+            ))
+        })?;
+        tracing::info!("using the best agent of the newest run, {}", folder.path.display());
+        Ok(folder.path.display().to_string())
+    }
+}

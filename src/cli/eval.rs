@@ -1,0 +1,98 @@
+//! `trainer eval`
+
+use serde_json::json;
+
+use super::output::{self, percent};
+use super::positions::FileArguments;
+use super::solving::SolverArguments;
+use super::{Context, count, mistakes};
+use crate::arena::{Match, MatchResult, Tally};
+use crate::{Game, Result};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Such as random, threatening:0.5, mcts:1000 or a run's path; repeat it for a table
+    #[arg(
+        long = "opponent",
+        value_name = "AGENT",
+        required_unless_present = "positions",
+        conflicts_with = "positions"
+    )]
+    opponents: Vec<String>,
+    /// [default: the best agent of the newest run]
+    #[arg(long)]
+    agent: Option<String>,
+    /// [default: a trained agent's game, or gomoku]
+    #[arg(long)]
+    game: Option<Game>,
+    /// Games against each opponent, with alternating seats
+    #[arg(long, value_name = "N", default_value = "200", value_parser = count(1..=10_000_000))]
+    games: usize,
+    /// Play each opening of K random plies from both seats [default: 2 if neither agent makes random choices, else 0]
+    #[arg(long, value_name = "K", value_parser = count(0..=400))]
+    opening_plies: Option<usize>,
+    #[command(flatten)]
+    file: FileArguments,
+    #[command(flatten)]
+    solver: SolverArguments,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    let name = arguments.agent.clone().map_or_else(|| context.newest_run(arguments.game.as_ref()), Ok)?;
+    let game = context.game(arguments.game.as_ref(), [&name].into_iter().chain(&arguments.opponents))?;
+    let agent = context.roster.agent(&name, &game)?;
+    if let Some(path) = &arguments.file.positions {
+        let positions = arguments.file.read(path, &game)?;
+        return mistakes::report(&game, (&name, &*agent), &positions, &arguments.solver, context);
+    }
+    let opponents: Vec<_> =
+        arguments.opponents.iter().map(|text| context.roster.agent(text, &game)).collect::<Result<_>>()?;
+    let series = Match::new(&game).games(arguments.games).seed(context.seed());
+    let series = arguments.opening_plies.into_iter().fold(series, Match::opening_plies);
+    let header = ["opponent", "wins", "95% interval", "W-D-L", "as first", "as second", "distinct", "opening plies"];
+    let mut rows = vec![header.map(String::from).to_vec()];
+    for (opponent_name, opponent) in arguments.opponents.iter().zip(opponents) {
+        let result = series.play(&*agent, &*opponent)?;
+        if context.json {
+            output::print(as_json(&game, &name, opponent_name, &result))?;
+        }
+        rows.push(as_row(opponent_name, &result));
+    }
+    if context.json {
+        return Ok(());
+    }
+    output::print(format!("{name} at {game}, {} games an opponent\n{}", arguments.games, output::table(&rows)))
+}
+
+fn as_json(game: &Game, agent: &str, opponent: &str, result: &MatchResult) -> serde_json::Value {
+    let total = result.total();
+    json!({
+        "game": game.name(),
+        "agent": agent,
+        "opponent": opponent,
+        "games": total.games(),
+        "wins": total.wins,
+        "draws": total.draws,
+        "losses": total.losses,
+        "win_rate": total.win_rate(),
+        "win_rate_ci95": result.win_rate_ci95,
+        "distinct_games": result.distinct_games,
+        "opening_plies": result.opening_plies,
+        "as_first": result.as_first,
+        "as_second": result.as_second,
+    })
+}
+
+fn as_row(opponent: &str, result: &MatchResult) -> Vec<String> {
+    let record = |tally: Tally| format!("{}-{}-{}", tally.wins, tally.draws, tally.losses);
+    vec![
+        opponent.to_owned(),
+        percent(result.total().win_rate()),
+        result.win_rate_ci95.map(percent).join(" to "),
+        record(result.total()),
+        record(result.as_first),
+        record(result.as_second),
+        result.distinct_games.to_string(),
+        result.opening_plies.to_string(),
+    ]
+}

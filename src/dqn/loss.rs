@@ -1,0 +1,24 @@
+//! The targets and the loss, as pure functions of tensors.
+
+use burn::tensor::Tensor;
+
+/// Sinks an illegal action's value. It is finite because −∞ times a discount of 0 is NaN.
+const ILLEGAL: f32 = 1e9;
+
+/// The value of each next state for its mover: the online network chooses, the target network judges.
+pub fn next_values(online: Tensor<2>, target: Tensor<2>, legal: Tensor<2>) -> Tensor<2> {
+    let chosen = (online + (legal - 1.0) * ILLEGAL).argmax(1);
+    target.gather(1, chosen)
+}
+
+/// A discount is negative where the other side moves next, and 0 where the game ended.
+pub fn targets(rewards: Tensor<2>, discounts: Tensor<2>, next_values: Tensor<2>, clamp: bool) -> Tensor<2> {
+    rewards + discounts * if clamp { next_values.clamp(-1.0, 1.0) } else { next_values }
+}
+
+/// The weighted squared error of each row, averaged over the rows.
+pub fn squared_error(values: Tensor<2>, targets: Tensor<2>, weights: Option<Tensor<2>>) -> Tensor<1> {
+    let errors = values - targets;
+    let squares = errors.clone() * errors;
+    weights.into_iter().fold(squares, Tensor::mul).sum_dim(1).mean()
+}

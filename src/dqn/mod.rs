@@ -1,0 +1,10 @@
+//! Double DQN. It sees only batches of numbers.
+
+mod learner;
+mod loss;
+mod optimiser;
+#[cfg(test)]
+mod tests;
+
+pub use learner::{Batch, Labels, Learner, UpdateSettings};
+pub use optimiser::Adam;

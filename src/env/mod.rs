@@ -1,0 +1,81 @@
+//! Gym-style environments.
+//!
+//! ```
+//! use boardgym::env::{EnvOptions, Environment, Seat, VersusEnv};
+//! use boardgym::{Game, Roster};
+//!
+//! let game = Game::new("gomoku")?;
+//! let opponent = Roster::new().agent("threatening:0.5", &game)?;
+//! let mut env = VersusEnv::new(EnvOptions::new(&game), opponent, Seat::Second);
+//! let mut step = env.reset(7)?;
+//! while !step.is_done() {
+//!     let first_legal = step.legal.iter().position(|&legal| legal).unwrap();
+//!     step = env.step(first_legal)?;
+//! }
+//! assert!(step.info.outcome.is_some());
+//! println!("{}", env.state());
+//! # Ok::<(), boardgym::Error>(())
+//! ```
+
+mod batch;
+mod rewards;
+#[cfg(test)]
+mod tests;
+mod turn;
+mod versus;
+
+pub use batch::{BatchEnv, BatchStep};
+pub use rewards::Rewards;
+pub use turn::{EnvOptions, TurnEnv};
+pub use versus::{Seat, VersusEnv};
+
+use crate::{Action, Outcome, Player, Result, State};
+
+/// A game that is played through `reset` and `step`.
+pub trait Environment {
+    /// Starts a game. The seed decides every random choice in it.
+    fn reset(&mut self, seed: u64) -> Result<Step<'_>>;
+
+    /// Plays an action. An illegal one is an error that changes nothing.
+    fn step(&mut self, action: Action) -> Result<Step<'_>>;
+
+    /// The current position, which can be cloned and printed.
+    fn state(&self) -> &State;
+}
+
+/// What `reset` and `step` give. It borrows the environment's buffers, so stepping allocates nothing.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Step<'a> {
+    /// The position as `info.viewer` sees it, laid out as plane, row, column.
+    pub observation: &'a [f32],
+    /// Which actions are legal; none once the game has ended.
+    pub legal: &'a [bool],
+    /// For the player who took the step.
+    pub reward: f32,
+    /// The game has ended by its rules.
+    pub terminated: bool,
+    /// The game was cut short by [`EnvOptions::max_plies`].
+    pub truncated: bool,
+    /// The rest.
+    pub info: Info,
+}
+
+impl Step<'_> {
+    /// Whether the next call must be `reset`.
+    pub fn is_done(&self) -> bool {
+        self.terminated || self.truncated
+    }
+}
+
+/// Facts about the position that a step led to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Info {
+    /// Whose side the observation takes: while the game goes on, the player to move.
+    pub viewer: Player,
+    /// How the game ended, if it has.
+    pub outcome: Option<Outcome>,
+    /// Moves made so far, by both players.
+    pub plies: usize,
+}

@@ -1,0 +1,132 @@
+use super::{Environment, Info, Rewards, Step};
+use crate::{Action, Encoding, Error, Game, Player, Result, Rng, State};
+
+/// The settings that all environments share.
+#[derive(Clone, Debug)]
+pub struct EnvOptions {
+    game: Game,
+    encoding: Encoding,
+    rewards: Rewards,
+    opening_plies: usize,
+    max_plies: usize,
+}
+
+impl EnvOptions {
+    /// Basic planes and sparse rewards, from the empty board to the end of the game.
+    pub fn new(game: &Game) -> Self {
+        let (encoding, rewards) = (Encoding::Basic, Rewards::sparse(game));
+        Self { game: game.clone(), encoding, rewards, opening_plies: 0, max_plies: usize::MAX }
+    }
+
+    /// Sets the observation's planes.
+    pub fn encoding(self, encoding: Encoding) -> Self {
+        Self { encoding, ..self }
+    }
+
+    /// Sets the rewards.
+    pub fn rewards(self, rewards: Rewards) -> Self {
+        Self { rewards, ..self }
+    }
+
+    /// Starts each game with this many uniformly random moves.
+    pub fn opening_plies(self, opening_plies: usize) -> Self {
+        Self { opening_plies, ..self }
+    }
+
+    /// Truncates a game once it has this many moves.
+    pub fn max_plies(self, max_plies: usize) -> Self {
+        Self { max_plies, ..self }
+    }
+}
+
+/// One ply a step, for both players. The reward is the mover's; the observation is the next mover's.
+#[derive(Clone, Debug)]
+pub struct TurnEnv {
+    options: EnvOptions,
+    state: State,
+    info: Info,
+    observation: Vec<f32>,
+    legal: Vec<bool>,
+}
+
+impl TurnEnv {
+    /// An environment at the empty board.
+    pub fn new(options: EnvOptions) -> Self {
+        let game = &options.game;
+        Self {
+            state: game.start(),
+            info: Info { viewer: Player::First, outcome: None, plies: 0 },
+            observation: vec![0.0; game.observation_shape(options.encoding).iter().product()],
+            legal: vec![false; game.action_count()],
+            options,
+        }
+    }
+
+    pub(super) fn restart(&mut self, seed: u64) -> Result<()> {
+        self.state.inner.restart();
+        self.info = Info { viewer: Player::First, outcome: None, plies: 0 };
+        if self.options.opening_plies > 0 {
+            for action in self.options.game.random_opening(self.options.opening_plies, &mut Rng::new(seed))? {
+                self.state.play(action)?;
+            }
+            self.info = Info { viewer: self.state.mover()?, outcome: None, plies: self.options.opening_plies };
+        }
+        Ok(())
+    }
+
+    /// Who must act, unless the game has ended or been cut short.
+    pub(super) fn waiting_for(&self) -> Option<Player> {
+        (self.info.outcome.is_none() && !self.is_truncated()).then_some(self.info.viewer)
+    }
+
+    #[inline]
+    fn is_truncated(&self) -> bool {
+        self.info.outcome.is_none() && self.info.plies >= self.options.max_plies
+    }
+
+    /// Plays an action and gives its mover's reward.
+    #[inline]
+    pub(super) fn play(&mut self, action: Action) -> Result<f32> {
+        if self.is_truncated() {
+            return Err(Error::input("the game was truncated: call reset"));
+        }
+        let (mover, rewards) = (self.info.viewer, &self.options.rewards);
+        let shaping = if rewards.is_shaped() { rewards.shaping(self.state.inner.shaping(action)) } else { 0.0 };
+        let status = self.state.advance(action)?;
+        let viewer = status.to_move().unwrap_or(mover.opponent());
+        self.info = Info { viewer, outcome: status.outcome(), plies: self.info.plies + 1 };
+        Ok(status.outcome().map_or(shaping, |outcome| outcome.value_for(mover).into()))
+    }
+
+    #[inline]
+    pub(super) fn report(&mut self, viewer: Player, reward: f32) -> Step<'_> {
+        self.state.inner.observe(viewer, self.options.encoding, &mut self.observation);
+        self.state.inner.write_mask(&mut self.legal);
+        Step {
+            observation: &self.observation,
+            legal: &self.legal,
+            reward,
+            terminated: self.info.outcome.is_some(),
+            truncated: self.is_truncated(),
+            info: Info { viewer, ..self.info },
+        }
+    }
+}
+
+impl Environment for TurnEnv {
+    fn reset(&mut self, seed: u64) -> Result<Step<'_>> {
+        self.restart(seed)?;
+        Ok(self.report(self.info.viewer, 0.0))
+    }
+
+    #[inline]
+    fn step(&mut self, action: Action) -> Result<Step<'_>> {
+        let reward = self.play(action)?;
+        Ok(self.report(self.info.viewer, reward))
+    }
+
+    #[inline]
+    fn state(&self) -> &State {
+        &self.state
+    }
+}

@@ -1,0 +1,163 @@
+//! Planes, shaping, proofs and packing for Aggression.
+
+use super::{Aggression, Position};
+use crate::game::{Features, Proof, Rules, ShapingTerm, Status, Terms};
+use crate::{Action, Encoding, Outcome, Player, Rng};
+
+pub const BASIC_PLANES: usize = 8;
+
+pub const SHAPING: [ShapingTerm; 1] = [ShapingTerm { name: "margin", default_weight: 0.05 }];
+
+/// Extended planes that do not depend on an amount, and those repeated for each amount.
+const COMBAT_PLANES: usize = 6;
+const PLANES_PER_LEVEL: usize = 4;
+
+/// Amounts beyond this get no planes of their own, which bounds the input on large boards.
+const MAX_LEVELS: usize = 12;
+
+pub fn extended_planes(army: usize) -> usize {
+    BASIC_PLANES + COMBAT_PLANES + PLANES_PER_LEVEL * army.min(MAX_LEVELS)
+}
+
+/// The status, the initiative, then each side's troops on each cell.
+pub fn packed_bytes(army: usize) -> usize {
+    2 + 2 * army
+}
+
+fn flag(set: bool) -> f32 {
+    f32::from(u8::from(set))
+}
+
+impl Aggression {
+    /// Combat turns on exact comparisons, which a network reads far better from thresholds than from counts.
+    fn write_combat_planes(&self, position: &Position, viewer: Player, planes: &mut [f32]) {
+        let sides = [viewer, viewer.opponent()];
+        let [own, enemy] = sides.map(|side| &position.troops[side.index()]);
+        let (cells, levels) = (self.army, self.army.min(MAX_LEVELS));
+        let margins = sides.map(|side| f32::from(self.margin(position, side)) / 4.0);
+        let (combat, by_level) = planes.split_at_mut(COMBAT_PLANES * cells);
+        by_level.fill(0.0);
+        let (placing, reserves) = by_level.split_at_mut(2 * levels * cells);
+        let (survives, defeats) = placing.split_at_mut(levels * cells);
+        for (planes, side) in reserves.chunks_mut(levels * cells).zip(sides) {
+            planes[..position.reserve(side).min(levels) * cells].fill(1.0);
+        }
+        for cell in 0..cells {
+            let (support, threat) = (self.pressure(own, cell), self.pressure(enemy, cell));
+            let (held, enemy_held) = (usize::from(own[cell]), usize::from(enemy[cell]));
+            let values = [
+                flag(held > 0 && threat > held),
+                flag(enemy_held > 0 && support > enemy_held),
+                (support as f32 - enemy_held as f32) / levels as f32,
+                (threat as f32 - held as f32) / levels as f32,
+                margins[0],
+                margins[1],
+            ];
+            for (plane, value) in values.into_iter().enumerate() {
+                combat[plane * cells + cell] = value;
+            }
+            if position.is_empty(cell) {
+                for level in threat.saturating_sub(1)..levels {
+                    survives[level * cells + cell] = 1.0;
+                }
+            } else if enemy_held > 0 && enemy_held >= support {
+                for from in self.attackers[cell].iter().map(|&from| usize::from(from)) {
+                    for level in enemy_held - support..levels {
+                        defeats[level * cells + from] += 0.5 * flag(position.is_empty(from));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether the mover can end the game with a win. Spending everything is the best way to.
+    fn wins_at_once(&self, position: &Position) -> bool {
+        let mover = self.mover(position);
+        let can_end = position.empty_cells == 1 || position.reserve(mover.opponent()) == 0;
+        can_end
+            && self.empty_cells(position).any(|cell| {
+                let end = self.after(position, self.action(cell, position.reserve(mover)));
+                end.status == Status::Over(Outcome::Win(mover))
+            })
+    }
+}
+
+impl Features for Aggression {
+    fn observe(&self, position: &Position, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
+        let (cells, army) = (self.army, self.army as f32);
+        let (basic, extra) = planes.split_at_mut(BASIC_PLANES * cells);
+        let mut basic = basic.chunks_mut(cells);
+        let mut write = |value: &dyn Fn(usize) -> f32| {
+            for (cell, slot) in basic.next().into_iter().flatten().enumerate() {
+                *slot = value(cell);
+            }
+        };
+        let sides = [viewer, viewer.opponent()];
+        for side in sides {
+            write(&|cell| flag(position.troops[side.index()][cell] > 0));
+        }
+        write(&|_| viewer.sign(Player::First).into());
+        for side in sides {
+            write(&|cell| f32::from(position.troops[side.index()][cell]) / army);
+        }
+        for side in sides {
+            write(&|_| position.reserve(side) as f32 / army);
+        }
+        write(&|_| position.initiative.map_or(0, |holder| holder.sign(viewer)).into());
+        if encoding == Encoding::Extended {
+            self.write_combat_planes(position, viewer, extra);
+        }
+    }
+
+    fn slot(&self, _: &Position, action: Action) -> usize {
+        action
+    }
+
+    fn shaping(&self, position: &Position, action: Action) -> Terms {
+        let mover = self.mover(position);
+        [self.margin(&self.after(position, action), mover) - self.margin(position, mover), 0, 0, 0]
+    }
+
+    fn proofs(&self, position: &Position) -> Vec<Proof> {
+        let mover = self.mover(position);
+        let reserve = position.reserve(mover);
+        let near_the_end = |&action: &Action| position.empty_cells <= 2 || self.cell_and_amount(action).1 == reserve;
+        let prove = |action| {
+            let next = self.after(position, action);
+            match next.status {
+                Status::Over(outcome) => Some(Proof { action, value: outcome.value_for(mover), plies: 1 }),
+                Status::ToMove(player) => {
+                    self.wins_at_once(&next).then_some(Proof { action, value: player.sign(mover), plies: 2 })
+                }
+            }
+        };
+        self.legal_actions(position).into_iter().filter(near_the_end).filter_map(prove).collect()
+    }
+
+    /// Uniform amounts would spend the reserve in two or three moves, so small ones are favoured.
+    fn exploring_action(&self, position: &Position, rng: &mut Rng) -> Action {
+        let amounts: Vec<usize> = self.amounts(position).collect();
+        let weights: Vec<f64> = amounts.iter().map(|&amount| (amount as f64).powf(-1.5)).collect();
+        self.action(self.random_empty_cell(position, rng), amounts[rng.weighted(&weights)])
+    }
+
+    fn pack(&self, position: &Position, bytes: &mut [u8]) {
+        bytes[0] = position.status.to_byte();
+        bytes[1] = position.initiative.map_or(2, |holder| holder as u8);
+        for (packed, troops) in bytes[2..].chunks_mut(self.army).zip(&position.troops) {
+            packed.copy_from_slice(&troops[..self.army]);
+        }
+    }
+
+    fn unpack(&self, bytes: &[u8]) -> Position {
+        let mut position = self.start();
+        position.status = Status::from_byte(bytes[0]);
+        position.initiative = Player::BOTH.get(usize::from(bytes[1])).copied();
+        for (side, packed) in bytes[2..].chunks(self.army).enumerate() {
+            position.troops[side][..self.army].copy_from_slice(packed);
+            position.reserves[side] -= packed.iter().sum::<u8>();
+        }
+        position.empty_cells = self.empty_cells(&position).count() as u8;
+        position
+    }
+}

@@ -1,0 +1,113 @@
+//! Connect4: a stone falls to the lowest empty cell of its column. Row 0 is the bottom row.
+
+mod bitboard;
+mod book;
+mod solver;
+mod styles;
+#[cfg(test)]
+mod tests;
+
+use std::{ops::RangeInclusive, sync::Arc};
+
+use super::lines::{EMPTY, Grid, LineGame, Placement, Position, Stone};
+use crate::game::{Spec, Symmetry, notation};
+use crate::search::{Solver, SolverOptions};
+use crate::{Action, Error, Player, Result};
+
+pub type Connect4 = LineGame<Board>;
+
+const MAX_SIDE: usize = 12;
+
+#[derive(Clone, Copy)]
+pub struct Board {
+    stones: [Stone; MAX_SIDE * MAX_SIDE],
+    heights: [u8; MAX_SIDE],
+}
+
+impl Placement for Board {
+    const NAME: &str = "connect4";
+    const DEFAULT: (usize, usize, usize) = (6, 7, 4);
+    const SIDES: RangeInclusive<usize> = 4..=MAX_SIDE;
+    const EMPTY_BOARD: Self = Self { stones: [EMPTY; _], heights: [0; _] };
+    const BLOCKED: &str = "the column is full";
+    const STYLES: &[&str] = &styles::NAMES;
+    const OWN_PLANES: usize = 2;
+
+    #[inline]
+    fn stones(&self) -> &[Stone] {
+        &self.stones
+    }
+
+    #[inline]
+    fn landing(&self, grid: &Grid, column: Action) -> Option<usize> {
+        let row = usize::from(self.heights[column]);
+        (row < grid.rows).then_some(row * grid.columns + column)
+    }
+
+    #[inline]
+    fn put(&mut self, grid: &Grid, cell: usize, stone: Stone) {
+        self.stones[cell] = stone;
+        self.heights[usize::from(cell as u8 % grid.columns as u8)] += 1;
+    }
+
+    fn symmetries(grid: &Grid) -> Vec<Symmetry> {
+        Symmetry::of_columns(grid.rows, grid.columns)
+    }
+
+    fn parse_word(spec: &Spec, word: &str) -> Result<Vec<Action>> {
+        let column = |text: &str| {
+            let number = notation::parse_digits(text).filter(|number| (1..=spec.columns).contains(number));
+            let refusal = || Error::input(format!("`{text}` is no column: write a number from 1 to {}", spec.columns));
+            number.map(|number| number - 1).ok_or_else(refusal)
+        };
+        if spec.columns <= 9 && word.bytes().all(|byte| byte.is_ascii_digit()) {
+            (0..word.len()).map(|at| column(&word[at..=at])).collect()
+        } else {
+            Ok(vec![column(word)?])
+        }
+    }
+
+    fn format_action(_: &Spec, column: Action) -> String {
+        (column + 1).to_string()
+    }
+
+    fn diagram(spec: &Spec, entry: impl Fn(usize) -> String) -> String {
+        let width = spec.columns.to_string().len();
+        let row = |row: usize| notation::diagram_line("", width, (row * spec.columns..).take(spec.columns).map(&entry));
+        let numbers = notation::diagram_line("", width, (1..=spec.columns).map(|number| number.to_string()));
+        (0..spec.rows).rev().map(row).chain([numbers]).collect()
+    }
+
+    fn search_actions(&self, grid: &Grid) -> Vec<Action> {
+        centre_first(grid.columns).into_iter().filter(|&column| self.landing(grid, column).is_some()).collect()
+    }
+
+    /// The landing cells, and each row's parity, on which late threats turn.
+    fn write_own_planes(&self, grid: &Grid, planes: &mut [f32]) {
+        let (landing, parity) = planes.split_at_mut(grid.cells());
+        for cell in (0..grid.columns).filter_map(|column| self.landing(grid, column)) {
+            landing[cell] = 1.0;
+        }
+        for row in parity.chunks_mut(grid.columns).step_by(2) {
+            row.fill(1.0);
+        }
+    }
+
+    fn style_allows(&self, grid: &Grid, style: usize, cell: usize, mover: Player) -> bool {
+        styles::allows(styles::NAMES[style], grid, &self.stones, cell, mover)
+    }
+
+    fn is_tractable(grid: &Grid) -> bool {
+        book::covers(grid) || grid.cells() <= 36
+    }
+
+    fn solver(game: Arc<Connect4>, options: SolverOptions) -> Box<dyn Solver<Position<Self>>> {
+        solver::for_grid(&game.grid, options)
+    }
+}
+
+fn centre_first(columns: usize) -> Vec<Action> {
+    let mut order: Vec<Action> = (0..columns).collect();
+    order.sort_by_key(|&column| (2 * column).abs_diff(columns - 1));
+    order
+}

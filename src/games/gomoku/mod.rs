@@ -1,0 +1,80 @@
+//! Gomoku: a stone goes on any empty cell, and five or more in a row win.
+
+#[cfg(test)]
+mod tests;
+
+use std::ops::RangeInclusive;
+
+use super::lines::{EMPTY, Grid, LineGame, Placement, Stone};
+use crate::game::{Spec, Symmetry, notation};
+use crate::{Action, Result};
+
+pub type Gomoku = LineGame<Board>;
+
+const MAX_SIDE: usize = 20;
+
+/// On boards with more cells, minimax skips those further than `NEAR` from every stone.
+const SMALL_BOARD_CELLS: usize = 36;
+const NEAR: isize = 2;
+
+#[derive(Clone, Copy)]
+pub struct Board([Stone; MAX_SIDE * MAX_SIDE]);
+
+impl Placement for Board {
+    const NAME: &str = "gomoku";
+    const DEFAULT: (usize, usize, usize) = (9, 9, 5);
+    const SIDES: RangeInclusive<usize> = 3..=MAX_SIDE;
+    const EMPTY_BOARD: Self = Self([EMPTY; _]);
+    const BLOCKED: &str = "the cell is taken";
+
+    #[inline]
+    fn stones(&self) -> &[Stone] {
+        &self.0
+    }
+
+    #[inline]
+    fn landing(&self, _: &Grid, action: Action) -> Option<usize> {
+        (self.0[action] == EMPTY).then_some(action)
+    }
+
+    #[inline]
+    fn put(&mut self, _: &Grid, cell: usize, stone: Stone) {
+        self.0[cell] = stone;
+    }
+
+    fn symmetries(grid: &Grid) -> Vec<Symmetry> {
+        Symmetry::of_rectangle(grid.rows, grid.columns, 1)
+    }
+
+    fn parse_word(spec: &Spec, word: &str) -> Result<Vec<Action>> {
+        Ok(vec![notation::parse_cell(word, spec)?])
+    }
+
+    fn format_action(spec: &Spec, action: Action) -> String {
+        notation::format_cell(action, spec)
+    }
+
+    fn diagram(spec: &Spec, entry: impl Fn(usize) -> String) -> String {
+        notation::lettered_diagram(spec, 1, entry)
+    }
+
+    fn search_actions(&self, grid: &Grid) -> Vec<Action> {
+        let mut near = [grid.cells() <= SMALL_BOARD_CELLS; MAX_SIDE * MAX_SIDE];
+        let mut seeds: Vec<usize> = (0..grid.cells()).filter(|&cell| self.0[cell] != EMPTY).collect();
+        if seeds.is_empty() {
+            seeds.push(grid.rows / 2 * grid.columns + grid.columns / 2);
+        }
+        for seed in seeds {
+            for rows in -NEAR..=NEAR {
+                for cell in (-NEAR..=NEAR).filter_map(|columns| grid.offset(seed, rows, columns)) {
+                    near[cell] = true;
+                }
+            }
+        }
+        (0..grid.cells()).filter(|&cell| near[cell] && self.0[cell] == EMPTY).collect()
+    }
+
+    fn is_tractable(grid: &Grid) -> bool {
+        grid.cells() <= 20
+    }
+}

@@ -1,0 +1,128 @@
+//! Planes, shaping, proofs and packing for the line games.
+
+use super::{EMPTY, Grid, LineGame, Placement, Position, stone};
+use crate::game::{Features, Proof, Rules, ShapingTerm, Status, Terms};
+use crate::{Action, Encoding, Player};
+
+pub const BASIC_PLANES: usize = 3;
+
+pub const SHAPING: [ShapingTerm; 4] = [
+    ShapingTerm { name: "made_two_short", default_weight: 0.15 },
+    ShapingTerm { name: "made_one_short", default_weight: 0.40 },
+    ShapingTerm { name: "blocked_two_short", default_weight: 0.10 },
+    ShapingTerm { name: "blocked_one_short", default_weight: 0.30 },
+];
+
+/// What one open line adds to its plane, by how many stones it lacks. Short lines are many.
+const LINE_WEIGHTS: [f32; 4] = [1.0, 0.5, 0.25, 0.125];
+
+pub fn line_planes(grid: &Grid) -> usize {
+    2 * LINE_WEIGHTS.len().min(grid.length - 1)
+}
+
+/// The status, then two bits a cell.
+pub fn packed_bytes(grid: &Grid) -> usize {
+    1 + grid.cells().div_ceil(4)
+}
+
+impl<B: Placement> LineGame<B> {
+    fn write_line_planes(&self, position: &Position<B>, viewer: Player, planes: &mut [f32]) {
+        let (stones, cells) = (position.board.stones(), self.grid.cells());
+        self.grid.for_each_open_line(stones, |line, side, count| {
+            let lacking = self.grid.length - count;
+            if (1..=LINE_WEIGHTS.len()).contains(&lacking) {
+                let plane = &mut planes[(2 * (lacking - 1) + usize::from(side != viewer)) * cells..];
+                for cell in line.iter().map(|&cell| usize::from(cell)) {
+                    plane[cell] += if stones[cell] == EMPTY { LINE_WEIGHTS[lacking - 1] } else { 0.0 };
+                }
+            }
+        });
+    }
+
+    /// For each side, the empty cells that would complete a line, playable yet or not.
+    fn winning_cells(&self, position: &Position<B>) -> [Vec<usize>; 2] {
+        let stones = position.board.stones();
+        let mut cells = [Vec::new(), Vec::new()];
+        self.grid.for_each_open_line(stones, |line, side, count| {
+            if count + 1 == self.grid.length {
+                let gap = line.iter().map(|&cell| usize::from(cell)).find(|&cell| stones[cell] == EMPTY);
+                cells[side.index()].extend(gap);
+            }
+        });
+        cells
+    }
+}
+
+impl<B: Placement> Features for LineGame<B> {
+    #[inline]
+    fn observe(&self, position: &Position<B>, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
+        let cells = self.grid.cells();
+        let (basic, extra) = planes.split_at_mut(BASIC_PLANES * cells);
+        let (own, rest) = basic.split_at_mut(cells);
+        let (enemy, seat) = rest.split_at_mut(cells);
+        for (plane, side) in [(own, viewer), (enemy, viewer.opponent())] {
+            for (value, &held) in plane.iter_mut().zip(position.board.stones()) {
+                *value = if held == stone(side) { 1.0 } else { 0.0 };
+            }
+        }
+        seat.fill(f32::from(viewer.sign(Player::First)));
+        if encoding == Encoding::Extended {
+            extra.fill(0.0);
+            let (lines, own_planes) = extra.split_at_mut(line_planes(&self.grid) * cells);
+            self.write_line_planes(position, viewer, lines);
+            position.board.write_own_planes(&self.grid, own_planes);
+        }
+    }
+
+    fn slot(&self, position: &Position<B>, action: Action) -> usize {
+        self.landing(position, action)
+    }
+
+    fn shaping(&self, position: &Position<B>, action: Action) -> Terms {
+        let (mover, cell, length) = (self.mover(position), self.landing(position, action), self.grid.length);
+        let made = self.grid.run(position.board.stones(), cell, mover);
+        let blocked = self.grid.run(position.board.stones(), cell, mover.opponent()) - 1;
+        [made + 2 == length, made + 1 == length, blocked > 0 && blocked + 2 == length, blocked + 1 >= length]
+            .map(i16::from)
+    }
+
+    fn proofs(&self, position: &Position<B>) -> Vec<Proof> {
+        let mover = self.mover(position);
+        let winning = self.winning_cells(position);
+        let (own, enemy) = (&winning[mover.index()], &winning[mover.opponent().index()]);
+        if own.is_empty() && enemy.is_empty() {
+            return Vec::new();
+        }
+        let prove = |(action, cell): (Action, usize)| {
+            if own.contains(&cell) {
+                return Some(Proof { action, value: 1, plies: 1 });
+            }
+            let mut board = position.board;
+            board.put(&self.grid, cell, stone(mover));
+            let playable = |&threat: &usize| board.landing(&self.grid, threat % self.spec.actions) == Some(threat);
+            enemy.iter().any(playable).then_some(Proof { action, value: -1, plies: 2 })
+        };
+        self.landings(position).filter_map(prove).collect()
+    }
+
+    fn pack(&self, position: &Position<B>, bytes: &mut [u8]) {
+        bytes.fill(0);
+        bytes[0] = position.status.to_byte();
+        for (cell, &held) in position.board.stones()[..self.grid.cells()].iter().enumerate() {
+            let code = u8::from(held == stone(Player::First)) + 2 * u8::from(held == stone(Player::Second));
+            bytes[1 + cell / 4] |= code << (cell % 4 * 2);
+        }
+    }
+
+    fn unpack(&self, bytes: &[u8]) -> Position<B> {
+        let mut position = self.start();
+        position.status = Status::from_byte(bytes[0]);
+        for cell in 0..self.grid.cells() {
+            if let code @ 1..=2 = bytes[1 + cell / 4] >> (cell % 4 * 2) & 3 {
+                position.board.put(&self.grid, cell, stone(Player::BOTH[usize::from(code) - 1]));
+                position.stones_down += 1;
+            }
+        }
+        position
+    }
+}

@@ -1,0 +1,105 @@
+use std::fmt;
+
+use super::erased::AnyPosition;
+use crate::game::Status;
+use crate::{Action, Encoding, Error, Outcome, Player, Result, Rng};
+
+/// A position in any game. `Display` draws the board.
+pub struct State {
+    pub(crate) inner: Box<dyn AnyPosition>,
+}
+
+impl State {
+    pub(super) fn new(inner: Box<dyn AnyPosition>) -> Self {
+        Self { inner }
+    }
+
+    /// Who moves, or `None` once the game is over. The same player may move twice in a row.
+    #[inline]
+    pub fn to_move(&self) -> Option<Player> {
+        self.inner.status().to_move()
+    }
+
+    /// How the game ended, or `None` while it goes on.
+    #[inline]
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.inner.status().outcome()
+    }
+
+    /// The legal actions in rising order; none once the game is over.
+    pub fn legal_actions(&self) -> Vec<Action> {
+        self.inner.legal_actions()
+    }
+
+    /// A uniformly random legal action, or `None` once the game is over.
+    #[inline]
+    pub fn random_action(&self, rng: &mut Rng) -> Option<Action> {
+        self.to_move().map(|_| self.inner.random_action(rng))
+    }
+
+    /// Plays an action. An illegal one is an error that leaves the position as it was.
+    #[inline]
+    pub fn play(&mut self, action: Action) -> Result<()> {
+        self.advance(action).map(drop)
+    }
+
+    /// The position as `viewer` sees it, laid out as plane, row, column.
+    pub fn observation(&self, viewer: Player, encoding: Encoding) -> Vec<f32> {
+        let spec = self.inner.spec();
+        let mut planes = vec![0.0; spec.planes(encoding) * spec.cells()];
+        self.inner.observe(viewer, encoding, &mut planes);
+        planes
+    }
+
+    /// Like [`Self::play`], and tells who moves next.
+    #[inline]
+    pub(crate) fn advance(&mut self, action: Action) -> Result<Status> {
+        self.inner
+            .try_play(action)
+            .map_err(|reason| Error::input(format!("`{}` is illegal: {reason}", describe_action(&*self.inner, action))))
+    }
+
+    pub(crate) fn after(&self, action: Action) -> Result<Self> {
+        let mut next = self.clone();
+        next.play(action).map(|()| next)
+    }
+
+    /// Who moves, for callers that cannot go on once the game is over.
+    pub(crate) fn mover(&self) -> Result<Player> {
+        self.to_move().ok_or_else(|| Error::input("the game is over"))
+    }
+
+    pub(crate) fn packed(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.inner.spec().packed_bytes];
+        self.inner.pack(&mut bytes);
+        bytes
+    }
+}
+
+pub(super) fn describe_action(position: &dyn AnyPosition, action: Action) -> String {
+    if action < position.spec().actions { position.format_action(action) } else { format!("action {action}") }
+}
+
+impl Clone for State {
+    fn clone(&self) -> Self {
+        Self::new(self.inner.boxed_clone())
+    }
+}
+
+impl PartialEq for State {
+    fn eq(&self, other: &Self) -> bool {
+        self.inner.spec().name == other.inner.spec().name && self.packed() == other.packed()
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.inner.render())
+    }
+}
+
+impl fmt::Debug for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}, {:?}\n{self}", self.inner.spec().name, self.inner.status())
+    }
+}

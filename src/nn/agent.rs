@@ -1,0 +1,39 @@
+use super::Network;
+use crate::{Action, Agent, Error, Result, Rng, State};
+
+/// Plays the legal action with the highest Q-value: no search and no rules of thumb.
+pub struct NetworkAgent(pub Network);
+
+impl NetworkAgent {
+    /// The first of the highest values.
+    pub fn greedy(values: &[(Action, f32)]) -> Result<Action> {
+        let best = values.iter().min_by(|a, b| b.1.total_cmp(&a.1));
+        best.map(|&(action, _)| action).ok_or_else(|| Error::input("the game is over"))
+    }
+
+    fn plays(&self, state: &State) -> bool {
+        state.inner.spec().name == self.0.encoder.game.name()
+    }
+}
+
+impl Agent for NetworkAgent {
+    fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
+        Ok(self.act_batch(&mut [(state, rng)])?[0])
+    }
+
+    fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
+        let states: Vec<&State> = turns.iter().map(|(state, _)| *state).collect();
+        if !states.iter().all(|state| self.plays(state)) {
+            return Err(Error::input(format!("this network only plays {}", self.0.encoder.game)));
+        }
+        self.0.action_values(&states).iter().map(|values| Self::greedy(values)).collect()
+    }
+
+    fn is_deterministic(&self) -> bool {
+        true
+    }
+
+    fn values(&self, state: &State) -> Option<Vec<(Action, f32)>> {
+        self.plays(state).then(|| self.0.action_values(&[state]).remove(0))
+    }
+}

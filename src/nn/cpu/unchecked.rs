@@ -1,0 +1,199 @@
+//! The crate's only `unsafe` code: matrix products and strided tiles.
+//!
+//! Each checks its furthest index once, then leaves the inner loops unchecked, where a check on
+//! every access costs more than the arithmetic.
+#![allow(unsafe_code)]
+
+use std::ops::{Deref, DerefMut};
+
+use pulp::Simd;
+
+/// `SIDE` × `SIDE` runs of `depth` values, whose rows and columns lie `steps` apart in a slice.
+pub struct Tile<Slice, const SIDE: usize> {
+    values: Slice,
+    steps: [usize; 2],
+    depth: usize,
+}
+
+impl<V: Copy, Slice: Deref<Target = [V]>, const SIDE: usize> Tile<Slice, SIDE> {
+    #[inline(always)]
+    pub fn new(values: Slice, steps: [usize; 2], depth: usize) -> Self {
+        assert!((SIDE - 1) * (steps[0] + steps[1]) + depth <= values.len());
+        Self { values, steps, depth }
+    }
+
+    /// The compiler drops this assertion, since callers loop over exactly these ranges.
+    #[inline(always)]
+    fn offset(&self, row: usize, column: usize, at: usize) -> usize {
+        assert!(row < SIDE && column < SIDE && at < self.depth);
+        row * self.steps[0] + column * self.steps[1] + at
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize, column: usize, at: usize) -> V {
+        // SAFETY: `new` checked the greatest offset that `offset` can give.
+        unsafe { *self.values.get_unchecked(self.offset(row, column, at)) }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, column: usize, at: usize, value: V)
+    where
+        Slice: DerefMut,
+    {
+        let offset = self.offset(row, column, at);
+        // SAFETY: as in `get`.
+        unsafe { *self.values.get_unchecked_mut(offset) = value }
+    }
+}
+
+/// A view of `values` whose element (row, column) is at `row * row_step + column * column_step`.
+#[derive(Clone, Copy)]
+pub struct Matrix<'a> {
+    pub values: &'a [f32],
+    pub rows: usize,
+    pub columns: usize,
+    pub row_step: usize,
+    pub column_step: usize,
+}
+
+impl<'a> Matrix<'a> {
+    pub fn row_major(values: &'a [f32], columns: usize) -> Self {
+        Self { values, rows: values.len() / columns, columns, row_step: columns, column_step: 1 }
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { rows: self.columns, columns: self.rows, row_step: self.column_step, column_step: self.row_step, ..self }
+    }
+
+    /// Up to `count` rows from `first` on.
+    pub fn rows_from(self, first: usize, count: usize) -> Self {
+        Self { values: &self.values[first * self.row_step..], rows: count.min(self.rows - first), ..self }
+    }
+
+    #[inline(always)]
+    fn assert_in_bounds(&self) {
+        assert!(self.rows > 0 && self.columns > 0);
+        assert!((self.rows - 1) * self.row_step + (self.columns - 1) * self.column_step < self.values.len());
+    }
+}
+
+/// `product = left × right`, row-major, by the `gemm` crate on up to `threads` threads.
+pub fn multiply(product: &mut [f32], left: Matrix, right: Matrix, threads: usize) {
+    left.assert_in_bounds();
+    right.assert_in_bounds();
+    assert!(left.columns == right.rows && product.len() == left.rows * right.columns);
+    let parallelism = if threads > 1 { gemm::Parallelism::Rayon(threads) } else { gemm::Parallelism::None };
+    let steps = |matrix: Matrix| (matrix.values.as_ptr(), matrix.column_step as isize, matrix.row_step as isize);
+    let ((lhs, lhs_column, lhs_row), (rhs, rhs_column, rhs_row)) = (steps(left), steps(right));
+    // SAFETY: the assertions keep every element of the three matrices within its slice, and `product` is exclusive.
+    #[rustfmt::skip]
+    unsafe {
+        gemm::gemm(
+            left.rows, right.columns, left.columns,
+            product.as_mut_ptr(), 1, right.columns as isize, false,
+            lhs, lhs_column, lhs_row,
+            rhs, rhs_column, rhs_row,
+            0.0, 1.0, false, false, false, parallelism,
+        );
+    };
+}
+
+/// A panel is two vectors wide. Six rows of one fill the 16 registers of AVX2.
+pub const PANEL_VECTORS: usize = 2;
+
+/// Where row `row` of panel `panel` starts, in vectors: `row * row_step + panel * panel_step`.
+#[derive(Clone, Copy)]
+pub struct Panels {
+    pub count: usize,
+    pub row_step: usize,
+    pub panel_step: usize,
+}
+
+impl Panels {
+    #[inline(always)]
+    fn end(&self, rows: usize) -> usize {
+        (rows - 1) * self.row_step + (self.count - 1) * self.panel_step + PANEL_VECTORS
+    }
+}
+
+/// `product = left × right`, or `+=` if `ADD`.
+///
+/// Winograd's products are many and small, and their operands are already laid out in panels,
+/// so a library's packing and dispatch would cost as much as the arithmetic.
+#[inline(always)]
+pub fn multiply_panels<S: Simd, const ADD: bool>(
+    simd: S,
+    (product, product_panels): (&mut [S::f32s], Panels),
+    left: Matrix,
+    (right, right_panels): (&[S::f32s], Panels),
+) {
+    left.assert_in_bounds();
+    assert!(product_panels.count == right_panels.count && right_panels.count > 0);
+    assert!(product_panels.end(left.rows) <= product.len() && right_panels.end(left.columns) <= right.len());
+    for panel in 0..right_panels.count {
+        let mut row = 0;
+        while row < left.rows {
+            let block = Block::<S> {
+                product: product
+                    .as_mut_ptr()
+                    .wrapping_add(row * product_panels.row_step + panel * product_panels.panel_step),
+                product_step: product_panels.row_step,
+                left: left.rows_from(row, usize::MAX),
+                right: right.as_ptr().wrapping_add(panel * right_panels.panel_step),
+                right_step: right_panels.row_step,
+            };
+            // SAFETY: no block has more rows than are left, so the assertions cover all that it touches.
+            row += unsafe {
+                match left.rows - row {
+                    1 => block.multiply::<1, ADD>(simd),
+                    2 => block.multiply::<2, ADD>(simd),
+                    3 => block.multiply::<3, ADD>(simd),
+                    4 | 7 | 8 => block.multiply::<4, ADD>(simd),
+                    5 | 9 => block.multiply::<5, ADD>(simd),
+                    _ => block.multiply::<6, ADD>(simd),
+                }
+            };
+        }
+    }
+}
+
+/// The part of a product that is summed in registers.
+struct Block<'a, S: Simd> {
+    product: *mut S::f32s,
+    product_step: usize,
+    left: Matrix<'a>,
+    right: *const S::f32s,
+    right_step: usize,
+}
+
+impl<S: Simd> Block<'_, S> {
+    /// Returns `ROWS`.
+    ///
+    /// # Safety
+    /// `product` and `left` must have `ROWS` rows, and `right` as many as `left` has columns.
+    #[inline(always)]
+    unsafe fn multiply<const ROWS: usize, const ADD: bool>(self, simd: S) -> usize {
+        let mut sums = [[simd.splat_f32s(0.0); PANEL_VECTORS]; ROWS];
+        // SAFETY: the caller vouches for these rows.
+        unsafe {
+            if ADD {
+                for (row, sums) in sums.iter_mut().enumerate() {
+                    *sums = *self.product.add(row * self.product_step).cast();
+                }
+            }
+            for inner in 0..self.left.columns {
+                let right: [S::f32s; PANEL_VECTORS] = *self.right.add(inner * self.right_step).cast();
+                let column = self.left.values.as_ptr().add(inner * self.left.column_step);
+                for (row, sums) in sums.iter_mut().enumerate() {
+                    let factor = simd.splat_f32s(*column.add(row * self.left.row_step));
+                    sums[0] = simd.mul_add_e_f32s(factor, right[0], sums[0]);
+                    sums[1] = simd.mul_add_e_f32s(factor, right[1], sums[1]);
+                }
+            }
+            for (row, sums) in sums.into_iter().enumerate() {
+                *self.product.add(row * self.product_step).cast() = sums;
+            }
+        }
+        ROWS
+    }
+}

@@ -1,0 +1,86 @@
+//! Turns states into a network's inputs.
+
+use rayon::prelude::*;
+
+use super::{Head, NetworkConfig};
+use crate::game::Symmetry;
+use crate::{Action, Encoding, Game, State};
+
+/// Fewer states than this are not worth another thread.
+const STATES_PER_TASK: usize = 16;
+
+/// A batch of positions as numbers.
+#[derive(Clone, Debug)]
+pub struct Inputs {
+    pub count: usize,
+    /// Laid out as position, row, column, plane.
+    pub planes: Vec<f32>,
+    /// For each position and network output, 1 if it belongs to a legal action and otherwise 0.
+    pub legal: Vec<f32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Encoder {
+    pub game: Game,
+    encoding: Encoding,
+    head: Head,
+}
+
+impl Encoder {
+    pub fn new(game: &Game, config: &NetworkConfig) -> Self {
+        Self { game: game.clone(), encoding: config.planes, head: config.head }
+    }
+
+    pub fn planes(&self) -> usize {
+        self.game.spec().planes(self.encoding)
+    }
+
+    /// How many Q-values the network gives for a position.
+    pub fn outputs(&self) -> usize {
+        let spec = self.game.spec();
+        match self.head {
+            Head::Dense => spec.actions,
+            Head::Convolutional => spec.cells() * spec.slots_per_cell,
+        }
+    }
+
+    /// Each legal action with the output that holds its value once the board is seen under `symmetry`.
+    pub fn action_outputs(&self, state: &State, symmetry: usize) -> Vec<(Action, usize)> {
+        let spec = self.game.spec();
+        let (Symmetry { cells, actions }, per_cell) = (&spec.symmetries[symmetry], spec.slots_per_cell);
+        let mut pairs = state.inner.slots();
+        for (action, output) in &mut pairs {
+            *output = match self.head {
+                Head::Dense => actions[*action],
+                Head::Convolutional if per_cell == 1 => cells[*output],
+                Head::Convolutional => cells[*output / per_cell] * per_cell + *output % per_cell,
+            };
+        }
+        pairs
+    }
+
+    /// Encodes each state under its symmetry, for its mover. A finished game is all zeros.
+    pub fn encode(&self, states: &[(&State, usize)]) -> Inputs {
+        let spec = self.game.spec();
+        let (count, planes, cells) = (states.len(), self.planes(), spec.cells());
+        let mut inputs =
+            Inputs { count, planes: vec![0.0; count * cells * planes], legal: vec![0.0; count * self.outputs()] };
+        let rows = inputs.planes.par_chunks_mut(cells * planes).zip(inputs.legal.par_chunks_mut(self.outputs()));
+        rows.zip(states).with_min_len(STATES_PER_TASK).for_each_init(
+            || vec![0.0; planes * cells],
+            |observation, ((by_cell, legal), &(state, symmetry))| {
+                let Some(mover) = state.to_move() else { return };
+                state.inner.observe(mover, self.encoding, observation);
+                for (cell, &moved) in spec.symmetries[symmetry].cells.iter().enumerate() {
+                    for (plane, value) in by_cell[moved * planes..][..planes].iter_mut().enumerate() {
+                        *value = observation[plane * cells + cell];
+                    }
+                }
+                for (_, output) in self.action_outputs(state, symmetry) {
+                    legal[output] = 1.0;
+                }
+            },
+        );
+        inputs
+    }
+}

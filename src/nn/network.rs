@@ -1,0 +1,135 @@
+//! A Q-network for one game.
+
+use burn::module::{Module, ModuleVisitor, Param};
+use burn::store::ModuleRecord;
+use burn::tensor::{Bytes, Device, Tensor, TensorData};
+use sha2::{Digest, Sha256};
+
+use super::layers::{Initialiser, Layers};
+use super::{Encoder, Head, Inputs, NetworkConfig};
+use crate::{Action, Error, Game, Result, Rng, State};
+
+/// Not `Clone`, because clones of a Burn module share batch norm's statistics: see [`Self::snapshot`].
+#[derive(Debug)]
+pub struct Network {
+    pub layers: Layers,
+    pub config: NetworkConfig,
+    pub encoder: Encoder,
+    pub device: Device,
+}
+
+/// The last layer's width: the advantages, then the state's value if the head is dueling.
+fn output_width(game: &Game, config: &NetworkConfig) -> usize {
+    let advantages = match config.head {
+        Head::Dense => game.spec().actions,
+        Head::Convolutional => game.spec().slots_per_cell,
+    };
+    advantages + usize::from(config.dueling)
+}
+
+pub fn floats<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+    tensor.try_into_vec_as().expect("the device returns its tensors")
+}
+
+impl Network {
+    pub fn new(game: &Game, config: &NetworkConfig, rng: &mut Rng, device: &Device) -> Self {
+        let encoder = Encoder::new(game, config);
+        let init = &mut Initialiser { rng, device };
+        let layers = Layers::new(config, encoder.planes(), game.spec().cells(), output_width(game, config), init);
+        Self { layers, config: config.clone(), encoder, device: device.clone() }
+    }
+
+    /// About how many parameters such a network has, without making one.
+    pub fn weight_count(game: &Game, config: &NetworkConfig) -> usize {
+        Layers::weight_count(config, game.spec().planes(config.planes), game.spec().cells(), output_width(game, config))
+    }
+
+    /// An independent copy for inference.
+    pub fn snapshot(&self) -> Self {
+        self.with_layers(self.layers.valid(), self.device.clone().without_autodiff())
+    }
+
+    /// An independent copy that records gradients, with batch norm in training mode.
+    pub fn tracked(&self) -> Self {
+        self.with_layers(self.layers.clone().train(), self.device.clone().autodiff())
+    }
+
+    fn with_layers(&self, layers: Layers, device: Device) -> Self {
+        Self { layers, config: self.config.clone(), encoder: self.encoder.clone(), device }
+    }
+
+    /// The planes and the legal mask, on this network's device.
+    pub fn upload(&self, inputs: Inputs) -> (Tensor<4>, Tensor<2>) {
+        let spec = self.encoder.game.spec();
+        let planes = TensorData::new(inputs.planes, [inputs.count, spec.rows, spec.columns, self.encoder.planes()]);
+        let legal = TensorData::new(inputs.legal, [inputs.count, self.encoder.outputs()]);
+        (Tensor::from_data(planes, &self.device), Tensor::from_data(legal, &self.device))
+    }
+
+    /// For each position and output, the Q-value for the mover. Those of illegal actions are finite but meaningless.
+    pub fn forward(&self, planes: Tensor<4>, legal: Tensor<2>) -> Tensor<2> {
+        let raw = self.layers.forward(planes);
+        let ([count, outputs], [rows, width]) = (legal.dims(), raw.dims());
+        if !self.config.dueling {
+            return raw.reshape([count, outputs]);
+        }
+        let advantages = raw.clone().narrow(1, 0, width - 1).reshape([count, outputs]);
+        let value = raw.narrow(1, width - 1, 1).reshape([count, rows / count]).mean_dim(1);
+        let mean_legal = (advantages.clone() * legal.clone()).sum_dim(1) / legal.sum_dim(1).clamp_min(1.0);
+        advantages + (value - mean_legal)
+    }
+
+    /// For each state, each legal action with its Q-value for the mover.
+    pub fn action_values(&self, states: &[&State]) -> Vec<Vec<(Action, f32)>> {
+        if states.is_empty() {
+            return Vec::new();
+        }
+        let upright: Vec<_> = states.iter().map(|&state| (state, 0)).collect();
+        let (planes, legal) = self.upload(self.encoder.encode(&upright));
+        let values = floats(self.forward(planes, legal));
+        let of_state = |(state, row): (&&State, &[f32])| {
+            self.encoder.action_outputs(state, 0).into_iter().map(|(action, output)| (action, row[output])).collect()
+        };
+        states.iter().zip(values.chunks(self.encoder.outputs())).map(of_state).collect()
+    }
+
+    /// Every parameter and running statistic, flattened, in a fixed order.
+    pub fn tensors(&self) -> Vec<Tensor<1>> {
+        struct Collector(Vec<Tensor<1>>);
+        impl ModuleVisitor for Collector {
+            fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+                self.0.push(param.val().reshape([-1]));
+            }
+        }
+        let mut collector = Collector(Vec::new());
+        self.layers.visit(&mut collector);
+        collector.0
+    }
+
+    /// The SHA-256 of [`Self::tensors`] as little-endian floats, in hexadecimal.
+    pub fn sha256(&self) -> String {
+        let mut hasher = Sha256::new();
+        for tensor in self.tensors() {
+            hasher.update(floats(tensor).into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>());
+        }
+        hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.tensors().into_iter().all(|tensor| floats(tensor).iter().all(|value| value.is_finite()))
+    }
+
+    /// The weights in Burn's own format, which any device reads.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let bytes = self.layers.valid().into_record().into_bytes();
+        Ok(bytes.map_err(|cause| Error::failure(format!("cannot store a network: {cause}")))?.to_vec())
+    }
+
+    pub fn from_bytes(game: &Game, config: &NetworkConfig, bytes: &[u8], device: &Device) -> Result<Self> {
+        let mut network = Self::new(game, config, &mut Rng::new(0), device);
+        network.layers = ModuleRecord::from_bytes(Bytes::from_bytes_vec(bytes.to_vec()))
+            .and_then(|record| network.layers.try_load_record(record))
+            .map_err(|cause| Error::input(format!("the weights do not fit their network: {cause}")))?;
+        Ok(network)
+    }
+}

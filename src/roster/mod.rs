@@ -1,0 +1,120 @@
+//! The agent registry: from text such as `mcts:200`, or a run's path, to an agent.
+
+mod built_in;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+use crate::agent::{Script, Scripted};
+use crate::error::unknown;
+use crate::{Agent, Error, Game, Result};
+
+type Factory = dyn Fn(&str, &Game) -> Result<Arc<dyn Agent>> + Send + Sync;
+
+/// Finds agents by name: the built-in ones, trained ones by their path, and your own.
+///
+/// ```
+/// use boardgym::{Action, Agent, Game, Result, Rng, Roster, State, arena::Match};
+///
+/// struct Leftmost;
+///
+/// impl Agent for Leftmost {
+///     fn act(&self, state: &State, _: &mut Rng) -> Result<Action> {
+///         Ok(state.legal_actions()[0])
+///     }
+/// }
+///
+/// let mut roster = Roster::new();
+/// roster.register("leftmost", |_arguments, _game| Ok(Leftmost));
+///
+/// let game = Game::new("gomoku")?;
+/// let (mine, random) = (roster.agent("leftmost", &game)?, roster.agent("random", &game)?);
+/// assert!(Match::new(&game).play(&*mine, &*random)?.total().win_rate() > 0.9);
+/// # Ok::<(), boardgym::Error>(())
+/// ```
+///
+/// Hand the roster to `boardgym::cli::main`, and the name works in every command and curriculum.
+#[derive(Clone)]
+pub struct Roster {
+    factories: BTreeMap<String, Arc<Factory>>,
+    #[cfg(feature = "train")]
+    pub(crate) device: burn::tensor::Device,
+}
+
+impl Default for Roster {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Roster {
+    /// The built-in agents.
+    pub fn new() -> Self {
+        let mut roster = Self {
+            factories: BTreeMap::new(),
+            #[cfg(feature = "train")]
+            device: burn::tensor::Device::flex(),
+        };
+        built_in::register_all(&mut roster);
+        roster
+    }
+
+    /// Makes `name` and `name:ARGUMENTS` stand for what `factory(arguments, game)` builds,
+    /// in place of any agent that had that name.
+    pub fn register<A: Agent + 'static>(
+        &mut self,
+        name: &str,
+        factory: impl Fn(&str, &Game) -> Result<A> + Send + Sync + 'static,
+    ) {
+        self.factories
+            .insert(name.to_lowercase(), Arc::new(move |arguments, game| Ok(Arc::new(factory(arguments, game)?))));
+    }
+
+    /// The agent that `text` stands for in `game`. A name wins over a path that is spelt the same.
+    pub fn agent(&self, text: &str, game: &Game) -> Result<Arc<dyn Agent>> {
+        let (name, arguments) = split(text);
+        let styles = game.spec().styles;
+        let agent = if let Some(factory) = self.factories.get(&name) {
+            factory(arguments, game)
+        } else if let Some(style) = styles.iter().position(|style| *style == name) {
+            let agent = Scripted { script: Script::Style(style), probability: 1.0 };
+            built_in::no_arguments(arguments).map(|()| Arc::new(agent) as Arc<dyn Agent>)
+        } else if let Some(path) = self.path_in(text) {
+            self.trained(path, game)
+        } else {
+            return Err(unknown(
+                &format!("{game} agent"),
+                &name,
+                self.factories.keys().map(String::as_str).chain(styles.iter().copied()),
+            ));
+        };
+        agent.map_err(|error| error.at(format!("agent `{text}`")))
+    }
+
+    /// The path that `text` is, if it is one.
+    pub(crate) fn path_in<'a>(&self, text: &'a str) -> Option<&'a Path> {
+        let path = Path::new(text);
+        let looks_like_one = path.exists() || text.contains(std::path::is_separator) || text.ends_with(".ckpt");
+        (looks_like_one && !self.factories.contains_key(&split(text).0)).then_some(path)
+    }
+
+    #[cfg(feature = "train")]
+    fn trained(&self, path: &Path, game: &Game) -> Result<Arc<dyn Agent>> {
+        if !path.exists() {
+            return Err(Error::input("there is no such run or checkpoint"));
+        }
+        Ok(Arc::new(crate::nn::NetworkAgent(crate::store::SavedAgent::read(path)?.network(game, &self.device)?)))
+    }
+
+    #[cfg(not(feature = "train"))]
+    fn trained(&self, _: &Path, _: &Game) -> Result<Arc<dyn Agent>> {
+        Err(Error::input("trained agents need boardgym's `train` feature"))
+    }
+}
+
+/// The lower-case name before the first colon, and what follows it.
+fn split(text: &str) -> (String, &str) {
+    let (name, arguments) = text.split_once(':').unwrap_or((text, ""));
+    (name.trim().to_lowercase(), arguments.trim())
+}

@@ -1,0 +1,126 @@
+//! UCT with uniform playouts, passing proven results up the tree.
+
+use std::ops::Range;
+
+use crate::game::{Rules, Status};
+use crate::{Action, Outcome, Player, Rng};
+
+/// For values from −1 to 1.
+const EXPLORATION: f32 = 1.4;
+
+/// The tree stops growing here, at about half a gigabyte.
+const MAX_NODES: usize = 1 << 24;
+
+struct Node {
+    action: u32,
+    visits: u32,
+    /// The sum of results, for the player who chose `action`.
+    total: f32,
+    proven: Option<Outcome>,
+    children: Range<u32>,
+}
+
+impl Node {
+    fn new(action: Action, proven: Option<Outcome>) -> Self {
+        Self { action: action as u32, visits: 0, total: 0.0, proven, children: 0..0 }
+    }
+}
+
+pub fn mcts_action<R: Rules>(rules: &R, position: &R::Position, playouts: usize, rng: &mut Rng) -> Action {
+    let mut tree = Tree { rules, nodes: vec![Node::new(0, None)] };
+    tree.expand(0, position, rng);
+    for _ in 0..playouts {
+        if tree.nodes[0].proven.is_some() {
+            break;
+        }
+        tree.simulate(0, *position, rng);
+    }
+    let mover = rules.mover(position);
+    let merit =
+        |node: &Node| (node.proven.map_or(0, |outcome| outcome.value_for(mover)), node.visits, node.total as i64);
+    let best = tree.children(0).iter().max_by_key(|node| merit(node));
+    best.expect("an unfinished position has a move").action as Action
+}
+
+struct Tree<'a, R> {
+    rules: &'a R,
+    nodes: Vec<Node>,
+}
+
+impl<R: Rules> Tree<'_, R> {
+    fn children(&self, node: usize) -> &[Node] {
+        let Range { start, end } = self.nodes[node].children;
+        &self.nodes[start as usize..end as usize]
+    }
+
+    fn expand(&mut self, node: usize, position: &R::Position, rng: &mut Rng) {
+        let mut actions = self.rules.legal_actions(position);
+        rng.shuffle(&mut actions);
+        let start = self.nodes.len() as u32;
+        for action in actions {
+            let proven = self.rules.status(&self.rules.after(position, action)).outcome();
+            self.nodes.push(Node::new(action, proven));
+        }
+        self.nodes[node].children = start..self.nodes.len() as u32;
+        self.prove(node, self.rules.mover(position));
+    }
+
+    /// A node is proven by one winning child, or once all its children are.
+    fn prove(&mut self, node: usize, mover: Player) {
+        let children = self.children(node);
+        let best = children.iter().filter_map(|child| child.proven).max_by_key(|outcome| outcome.value_for(mover));
+        if best == Some(Outcome::Win(mover)) || children.iter().all(|child| child.proven.is_some()) {
+            self.nodes[node].proven = best;
+        }
+    }
+
+    fn simulate(&mut self, node: usize, mut position: R::Position, rng: &mut Rng) -> Outcome {
+        let Node { visits, proven, ref children, .. } = self.nodes[node];
+        if proven.is_none() && children.is_empty() && visits > 0 && self.nodes.len() < MAX_NODES {
+            self.expand(node, &position, rng);
+        }
+        self.nodes[node].visits += 1;
+        if let Some(outcome) = self.nodes[node].proven {
+            return outcome;
+        }
+        if self.nodes[node].children.is_empty() {
+            return self.playout(position, rng);
+        }
+        let mover = self.rules.mover(&position);
+        let child = self.select(node, mover);
+        self.rules.play(&mut position, self.nodes[child].action as Action);
+        let outcome = self.simulate(child, position, rng);
+        self.nodes[child].total += f32::from(outcome.value_for(mover));
+        if self.nodes[child].proven.is_some() {
+            self.prove(node, mover);
+        }
+        outcome
+    }
+
+    fn select(&self, node: usize, mover: Player) -> usize {
+        let log_visits = (self.nodes[node].visits as f32).ln();
+        let mut best = (0, f32::NEG_INFINITY);
+        for (index, child) in self.children(node).iter().enumerate() {
+            let visits = child.visits as f32;
+            let promise = match child.proven {
+                Some(outcome) => outcome.value_for(mover).into(),
+                None if child.visits == 0 => return self.nodes[node].children.start as usize + index,
+                None => child.total / visits + EXPLORATION * (log_visits / visits).sqrt(),
+            };
+            if promise > best.1 {
+                best = (index, promise);
+            }
+        }
+        self.nodes[node].children.start as usize + best.0
+    }
+
+    fn playout(&self, mut position: R::Position, rng: &mut Rng) -> Outcome {
+        loop {
+            if let Status::Over(outcome) = self.rules.status(&position) {
+                return outcome;
+            }
+            let action = self.rules.random_action(&position, rng);
+            self.rules.play(&mut position, action);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Alpha-beta, Monte Carlo tree search and exact solving, for any game.
+//!
+//! A value is negated, and a window swapped, only when the mover changes.
+
+mod general_solver;
+mod mcts;
+mod minimax;
+mod solver;
+mod table;
+
+pub(crate) use general_solver::{GeneralSolver, Solvable, canonical_key};
+pub(crate) use mcts::mcts_action;
+pub(crate) use minimax::{minimax_action, most_resistant_actions};
+pub(crate) use solver::{Solution, Solver, SolverOptions, Unsolved, Watch};
+pub(crate) use table::{Bounds, Table};

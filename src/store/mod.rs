@@ -1,0 +1,11 @@
+//! What is kept on disk. `docs/runs.md` describes the format.
+
+mod atomic;
+mod container;
+mod run_folder;
+mod saved_agent;
+
+pub use atomic::{link_atomically, write_atomically};
+pub use container::Container;
+pub use run_folder::RunFolder;
+pub use saved_agent::SavedAgent;

@@ -1,0 +1,75 @@
+//! Where the files of a run are.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunFolder {
+    pub path: PathBuf,
+}
+
+impl RunFolder {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into() }
+    }
+
+    /// The runs in `runs`, the most recently saved first.
+    pub fn all(runs: &Path) -> Vec<Self> {
+        let folders = fs::read_dir(runs).into_iter().flatten().flatten().map(|entry| Self::new(entry.path()));
+        let mut dated: Vec<_> =
+            folders.filter_map(|folder| Some((folder.latest().metadata().ok()?.modified().ok()?, folder))).collect();
+        dated.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.1.path.cmp(&b.1.path)));
+        dated.into_iter().map(|(_, folder)| folder).collect()
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.path.join("config.toml")
+    }
+
+    pub fn metrics(&self) -> PathBuf {
+        self.path.join("metrics.jsonl")
+    }
+
+    pub fn latest(&self) -> PathBuf {
+        self.path.join("latest.ckpt")
+    }
+
+    /// The checkpoint before the latest.
+    pub fn previous(&self) -> PathBuf {
+        self.path.join("previous.ckpt")
+    }
+
+    pub fn best(&self) -> PathBuf {
+        self.path.join("best.ckpt")
+    }
+
+    /// The final state of a stage.
+    pub fn stage(&self, name: &str) -> PathBuf {
+        self.path.join("stages").join(format!("{name}.ckpt"))
+    }
+
+    /// Creates the folder and keeps other trainers out until the file is dropped.
+    /// The system releases the lock when the process dies, so none goes stale.
+    pub fn lock(&self) -> Result<File> {
+        let (stages, path) = (self.path.join("stages"), self.path.join("lock"));
+        fs::create_dir_all(&stages).map_err(|cause| Error::writing(&self.path, cause))?;
+        let file = File::create(&path).map_err(|cause| Error::writing(&path, cause))?;
+        match file.try_lock() {
+            Ok(()) => Ok(file),
+            Err(TryLockError::WouldBlock) => {
+                Err(Error::input(format!("another trainer is training {}", self.path.display())))
+            }
+            Err(TryLockError::Error(cause)) => Err(Error::writing(&path, cause)),
+        }
+    }
+
+    /// Renames the folder to the first free `NAME.old-N`.
+    pub fn move_aside(&self) -> Result<Self> {
+        let mut names = (1..).map(|number| self.path.with_added_extension(format!("old-{number}")));
+        let free = names.find(|path| !path.exists()).expect("there is no end to the numbers");
+        fs::rename(&self.path, &free).map_err(|cause| Error::writing(&free, cause))?;
+        Ok(Self::new(free))
+    }
+}

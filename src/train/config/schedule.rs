@@ -1,0 +1,59 @@
+//! Numbers that change over a stage.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, try_from = "toml::Value")]
+pub enum Schedule {
+    Constant(f64),
+    Linear(Linear),
+}
+
+/// Holds `from` until the share `start` of the stage, and reaches `to` at the share `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Linear {
+    from: f64,
+    to: f64,
+    #[serde(default)]
+    start: f64,
+    #[serde(default = "whole")]
+    end: f64,
+}
+
+fn whole() -> f64 {
+    1.0
+}
+
+impl TryFrom<toml::Value> for Schedule {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let parsed =
+            if value.is_table() { value.try_into().map(Self::Linear) } else { value.try_into().map(Self::Constant) };
+        match parsed.map_err(|error| format!("{}; write a number or {{ from = A, to = B }}", error.message()))? {
+            Self::Linear(Linear { start, end, .. }) if !(0.0 <= start && start < end && end <= 1.0) => {
+                Err(format!("a schedule needs 0 ≤ start < end ≤ 1, and has {start} and {end}"))
+            }
+            schedule => Ok(schedule),
+        }
+    }
+}
+
+impl Schedule {
+    /// The value once the share `progress` of the stage is done.
+    pub fn at(self, progress: f64) -> f64 {
+        match self {
+            Self::Constant(value) => value,
+            Self::Linear(Linear { to, end, .. }) if progress >= end => to,
+            Self::Linear(Linear { from, to, start, end }) => {
+                from + (to - from) * ((progress - start) / (end - start)).max(0.0)
+            }
+        }
+    }
+
+    /// The first value and the last. All others lie between them.
+    pub fn ends(self) -> [f64; 2] {
+        [self.at(0.0), self.at(1.0)]
+    }
+}

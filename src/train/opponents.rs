@@ -1,0 +1,51 @@
+//! Who the learner plays: named agents and frozen snapshots of itself.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::config::OpponentKind;
+use super::table::TableRecord;
+use crate::nn::{Network, NetworkAgent};
+use crate::{Agent, Game, Result, Roster};
+
+/// A scheduled argument can give very many names.
+const MAX_CACHED_AGENTS: usize = 256;
+
+pub struct Opponents {
+    roster: Roster,
+    game: Game,
+    named: HashMap<String, Arc<dyn Agent>>,
+    /// Oldest first.
+    pub pool: Vec<Arc<NetworkAgent>>,
+}
+
+impl Opponents {
+    pub fn new(roster: &Roster, game: &Game, pool: Vec<Network>) -> Self {
+        let pool = pool.into_iter().map(|network| Arc::new(NetworkAgent(network))).collect();
+        Self { roster: roster.clone(), game: game.clone(), named: HashMap::new(), pool }
+    }
+
+    pub fn named(&mut self, name: &str) -> Result<Arc<dyn Agent>> {
+        if !self.named.contains_key(name) {
+            if self.named.len() == MAX_CACHED_AGENTS {
+                self.named.clear();
+            }
+            self.named.insert(name.to_owned(), self.roster.agent(name, &self.game)?);
+        }
+        Ok(self.named[name].clone())
+    }
+
+    /// The opponent at a table, unless that is the learner itself.
+    pub fn at(&mut self, table: &TableRecord) -> Result<Option<Arc<dyn Agent>>> {
+        Ok(match &table.opponent {
+            OpponentKind::SelfPlay => None,
+            OpponentKind::Pool => Some(self.pool[table.snapshot % self.pool.len()].clone()),
+            OpponentKind::Named(name) => Some(self.named(name)?),
+        })
+    }
+
+    /// Adds a snapshot, and drops the oldest beyond `capacity`.
+    pub fn freeze(&mut self, online: &Network, capacity: usize) {
+        self.pool.push(Arc::new(NetworkAgent(online.snapshot())));
+        self.pool.drain(..self.pool.len().saturating_sub(capacity));
+    }
+}

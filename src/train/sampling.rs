@@ -1,0 +1,84 @@
+//! From stored transitions to a batch of numbers.
+
+use rayon::prelude::*;
+
+use super::config::Transitions;
+use super::replay::{Replay, Transition};
+use crate::dqn::{Batch, Labels};
+use crate::env::Rewards;
+use crate::game::{Proof, Status};
+use crate::nn::Encoder;
+use crate::{Action, Rng};
+
+/// Fewer samples than this are not worth another thread.
+const SAMPLES_PER_TASK: usize = 16;
+
+pub struct Sampler<'a> {
+    pub encoder: &'a Encoder,
+    pub rewards: &'a Rewards,
+    pub transitions: Transitions,
+    pub gamma: f32,
+    pub symmetries: bool,
+    /// 0 leaves proven labels out.
+    pub label_weight: f32,
+}
+
+impl Sampler<'_> {
+    /// Uniform samples, each under a uniform symmetry.
+    pub fn sample(&self, replay: &Replay, count: usize, rng: &mut Rng) -> Batch {
+        let symmetries = if self.symmetries { self.encoder.game.spec().symmetries.len() } else { 1 };
+        let draws: Vec<(usize, usize)> = (0..count).map(|_| (rng.below(replay.len()), rng.below(symmetries))).collect();
+        let samples =
+            draws.into_par_iter().with_min_len(SAMPLES_PER_TASK).map(|(rank, symmetry)| (replay.get(rank), symmetry));
+        self.batch(&samples.collect::<Vec<_>>())
+    }
+
+    pub fn batch(&self, samples: &[(Transition, usize)]) -> Batch {
+        let now: Vec<_> = samples.iter().map(|(transition, symmetry)| (&transition.state, *symmetry)).collect();
+        let next: Vec<_> = samples.iter().map(|(transition, symmetry)| (&transition.next, *symmetry)).collect();
+        let ((now, next), (taken, labels)) =
+            rayon::join(|| (self.encoder.encode(&now), self.encoder.encode(&next)), || self.taken_and_labels(samples));
+        let (rewards, discounts) = samples.iter().map(|(transition, _)| self.reward_and_discount(transition)).unzip();
+        Batch { now, next, taken, rewards, discounts, labels }
+    }
+
+    fn reward_and_discount(&self, transition: &Transition) -> (f32, f32) {
+        let mover = transition.state.to_move().expect("a move was made");
+        let shaping = self.rewards.shaping(transition.terms);
+        match transition.next.inner.status() {
+            Status::Over(outcome) => (shaping + f32::from(outcome.value_for(mover)), 0.0),
+            Status::ToMove(next_mover) => (shaping, f32::from(next_mover.sign(mover)) * self.gamma),
+        }
+    }
+
+    fn taken_and_labels(&self, samples: &[(Transition, usize)]) -> (Vec<i32>, Option<Labels>) {
+        let outputs = self.encoder.outputs();
+        let (mut values, mut weights) = (vec![0.0; samples.len() * outputs], vec![0.0; samples.len() * outputs]);
+        let rows = (samples, values.par_chunks_mut(outputs), weights.par_chunks_mut(outputs)).into_par_iter();
+        let taken = rows.with_min_len(SAMPLES_PER_TASK).map(|((transition, symmetry), values, weights)| {
+            let pairs = self.encoder.action_outputs(&transition.state, *symmetry);
+            let output_of = |action: Action| pairs[pairs.partition_point(|&(legal, _)| legal < action)].1;
+            if self.label_weight > 0.0 {
+                let proofs = transition.state.inner.proofs();
+                let counts = [-1, 0, 1].map(|value| proofs.iter().filter(|proof| proof.value == value).count());
+                for proof in &proofs {
+                    values[output_of(proof.action)] = self.proven_value(proof);
+                    // Wins share one weight and losses another, so that the one winning move is not drowned.
+                    weights[output_of(proof.action)] = self.label_weight / counts[(proof.value + 1) as usize] as f32;
+                }
+            }
+            output_of(transition.action) as i32
+        });
+        (taken.collect(), (self.label_weight > 0.0).then_some(Labels { values, weights }))
+    }
+
+    /// The result, discounted once for each transition that comes before the last.
+    fn proven_value(&self, proof: &Proof) -> f32 {
+        let earlier_transitions = match self.transitions {
+            Transitions::Negamax => proof.plies - 1,
+            Transitions::Learner if proof.value > 0 => proof.plies / 2,
+            Transitions::Learner => (proof.plies - 1) / 2,
+        };
+        f32::from(proof.value) * self.gamma.powi(earlier_transitions.into())
+    }
+}

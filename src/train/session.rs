@@ -1,0 +1,248 @@
+//! The training loop: play, learn and evaluate, one small step at a time.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::actor::{Exploration, choose_actions};
+use super::config::{Budget, Config, OpponentKind, Stage};
+use super::evaluation::Best;
+use super::metrics::Event;
+use super::opponents::Opponents;
+use super::replay::Replay;
+use super::sampling::Sampler;
+use super::table::{Table, TableRecord};
+use crate::dqn::{Learner, UpdateSettings};
+use crate::nn::Network;
+use crate::{Error, Player, Result, Rng, Roster};
+
+/// Where a run stands.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Progress {
+    pub updates: u64,
+    pub games: u64,
+    pub rng: Rng,
+    pub stage: StageProgress,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StageProgress {
+    pub index: usize,
+    pub updates: u64,
+    pub games: u64,
+    /// The budget that the stage began with. Schedules keep to it even if the budget is raised.
+    pub horizon: Budget,
+    pub finished: bool,
+    /// Transitions that no update has been made for yet.
+    pub unlearnt_transitions: usize,
+    pub unreported_updates: u64,
+    pub games_by_opponent: BTreeMap<String, u64>,
+}
+
+impl StageProgress {
+    fn start(index: usize, horizon: Budget) -> Self {
+        let games_by_opponent = BTreeMap::new();
+        Self {
+            index,
+            updates: 0,
+            games: 0,
+            horizon,
+            finished: false,
+            unlearnt_transitions: 0,
+            unreported_updates: 0,
+            games_by_opponent,
+        }
+    }
+}
+
+/// Everything that decides how training goes on. It can be saved between any two steps.
+pub struct Session {
+    pub config: Config,
+    pub progress: Progress,
+    pub learner: Learner,
+    pub replay: Replay,
+    pub opponents: Opponents,
+    pub tables: Vec<Table>,
+    pub best: Best,
+}
+
+impl Session {
+    /// The start of the first stage, from the given network or a new one.
+    pub fn new(config: &Config, from: Option<Network>, roster: &Roster) -> Result<Self> {
+        let (game, first) = (&config.game, &config.stages[0]);
+        let mut rng = Rng::new(config.seed);
+        let online = from.unwrap_or_else(|| Network::new(game, &config.network, &mut rng.fork(), &roster.device));
+        let mut session = Self {
+            config: config.clone(),
+            progress: Progress { updates: 0, games: 0, rng, stage: StageProgress::start(0, first.budget) },
+            best: Best { weights: online.to_bytes()?, top_score: 0.0 },
+            learner: Learner::new(online),
+            replay: Replay::new(game, first.replay.capacity_transitions),
+            opponents: Opponents::new(roster, game, Vec::new()),
+            tables: Vec::new(),
+        };
+        session.seat_tables()?;
+        Ok(session)
+    }
+
+    pub fn stage(&self) -> &Stage {
+        &self.config.stages[self.progress.stage.index]
+    }
+
+    /// The share of the stage's budget that is spent.
+    pub fn budget_share(&self) -> f64 {
+        self.stage().budget.share(self.progress.stage.updates, self.progress.stage.games)
+    }
+
+    fn schedule_share(&self) -> f64 {
+        let StageProgress { horizon, updates, games, .. } = self.progress.stage;
+        horizon.share(updates, games).min(1.0)
+    }
+
+    /// Moves on to the next stage. Networks, optimiser, replay and pool carry over; games in flight do not.
+    pub fn begin_next_stage(&mut self) -> Result<()> {
+        let (index, old_kind) = (self.progress.stage.index + 1, self.stage().replay.transitions);
+        let stage = &self.config.stages[index];
+        // The two kinds of transition teach different values, so they must never share a buffer.
+        let kept = if stage.replay.transitions == old_kind { self.replay.to_bytes() } else { Vec::new() };
+        self.replay = Replay::from_bytes(&self.config.game, stage.replay.capacity_transitions, &kept)?;
+        self.progress.stage = StageProgress::start(index, stage.budget);
+        self.best.top_score = 0.0;
+        self.seat_tables()
+    }
+
+    fn seat_tables(&mut self) -> Result<()> {
+        self.refresh_pool();
+        self.tables = (0..self.stage().play.games_at_once).map(|_| self.new_table()).collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Snapshots are only taken in stages that play against them.
+    fn refresh_pool(&mut self) {
+        let stage = &self.config.stages[self.progress.stage.index];
+        if stage.play.opponents.iter().any(|opponent| opponent.at(0.0) == OpponentKind::Pool) {
+            self.opponents.freeze(self.learner.online(), stage.pool.snapshots);
+        }
+    }
+
+    fn new_table(&mut self) -> Result<Table> {
+        let (share, stage) = (self.schedule_share(), &self.config.stages[self.progress.stage.index]);
+        let rng = &mut self.progress.rng;
+        let weights: Vec<f64> = stage.play.opponents.iter().map(|opponent| opponent.weight.at(share)).collect();
+        let opponent = &stage.play.opponents[rng.weighted(&weights)];
+        *self.progress.stage.games_by_opponent.entry(opponent.agent.clone()).or_default() += 1;
+        let record = TableRecord {
+            opponent: opponent.at(share),
+            snapshot: rng.below(self.opponents.pool.len().max(1)),
+            learner_seat: Player::BOTH[rng.below(2)],
+            opening_plies: rng.below(stage.play.max_opening_plies + 1),
+            moves: Vec::new(),
+            rng: rng.fork(),
+        };
+        Table::new(&self.config.game, record, stage.replay.transitions)
+    }
+
+    /// Ends the stage, makes one update, or plays one ply at every table, whichever is due.
+    pub fn step(&mut self) -> Result<Vec<Event>> {
+        if self.budget_share() >= 1.0 {
+            self.finish_stage()
+        } else if self.progress.stage.unlearnt_transitions >= self.stage().learner.transitions_per_update {
+            self.learn()
+        } else {
+            self.play().map(|()| Vec::new())
+        }
+    }
+
+    fn play(&mut self) -> Result<()> {
+        let (share, stage) = (self.schedule_share(), self.stage());
+        let exploration =
+            Exploration { epsilon: stage.play.epsilon.at(share), temperature: stage.play.temperature.at(share) };
+        let (kind, warmup) = (stage.replay.transitions, stage.replay.warmup_transitions);
+        let actions = choose_actions(&mut self.tables, self.learner.online(), &mut self.opponents, exploration)?;
+        for (index, action) in actions.into_iter().enumerate() {
+            for transition in self.tables[index].play(action, kind).map_err(|error| error.at("an opponent's move"))? {
+                self.replay.push(&transition);
+                self.progress.stage.unlearnt_transitions += usize::from(self.replay.len() >= warmup);
+            }
+            if self.tables[index].state.outcome().is_some() {
+                self.progress.games += 1;
+                self.progress.stage.games += 1;
+                self.tables[index] = self.new_table()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn learn(&mut self) -> Result<Vec<Event>> {
+        let (share, stage) = (self.schedule_share(), &self.config.stages[self.progress.stage.index]);
+        let settings = &stage.learner;
+        let sampler = Sampler {
+            encoder: &self.learner.online().encoder,
+            rewards: &stage.rewards.for_game(&self.config.game)?,
+            transitions: stage.replay.transitions,
+            gamma: settings.gamma as f32,
+            symmetries: stage.replay.symmetries,
+            label_weight: settings.proven_label_weight.at(share) as f32,
+        };
+        let batch = sampler.sample(&self.replay, settings.batch_size, &mut self.progress.rng);
+        let (max_gradient_norm, clamp_bootstrap) = (settings.max_gradient_norm, settings.clamp_bootstrap);
+        self.learner.update(
+            batch,
+            UpdateSettings { learning_rate: settings.learning_rate.at(share), max_gradient_norm, clamp_bootstrap },
+        );
+
+        let progress = &mut self.progress;
+        progress.stage.unlearnt_transitions -= settings.transitions_per_update;
+        progress.updates += 1;
+        progress.stage.updates += 1;
+        progress.stage.unreported_updates += 1;
+        if progress.updates.is_multiple_of(settings.target_every_updates) {
+            self.learner.copy_to_target();
+        }
+        let periods = [stage.pool.every_updates, stage.output.metrics_every_updates, stage.evaluation.every_updates];
+        let [freeze, report, evaluate] = periods.map(|period| progress.stage.updates.is_multiple_of(period));
+        if freeze {
+            self.refresh_pool();
+        }
+        // The end of the stage has an evaluation of its own.
+        let evaluate = evaluate && self.budget_share() < 1.0;
+        self.events(report, evaluate)
+    }
+
+    fn finish_stage(&mut self) -> Result<Vec<Event>> {
+        let mut events = self.events(self.progress.stage.unreported_updates > 0, true)?;
+        events.push(Event::StageEnd { games_by_opponent: self.progress.stage.games_by_opponent.clone() });
+        self.progress.stage.finished = true;
+        Ok(events)
+    }
+
+    fn events(&mut self, report: bool, evaluate: bool) -> Result<Vec<Event>> {
+        let (share, stage) = (self.schedule_share(), &self.config.stages[self.progress.stage.index]);
+        let mut events = Vec::new();
+        if report || evaluate {
+            self.check_health()?;
+        }
+        if report {
+            let updates = std::mem::take(&mut self.progress.stage.unreported_updates);
+            let [loss, mean_q] = self.learner.sums().map(|sum| sum / updates as f32);
+            self.learner.clear_sums();
+            let (epsilon, learning_rate) = (stage.play.epsilon.at(share), stage.learner.learning_rate.at(share));
+            events.push(Event::Training { loss, mean_q, epsilon, learning_rate });
+        }
+        if evaluate {
+            events.push(self.best.consider(self.learner.online(), stage, &mut self.opponents, self.config.seed)?);
+        }
+        Ok(events)
+    }
+
+    /// Stops a diverged run before it can replace a good checkpoint.
+    pub fn check_health(&self) -> Result<()> {
+        if self.learner.sums().iter().all(|sum| sum.is_finite()) && self.learner.online().is_finite() {
+            return Ok(());
+        }
+        Err(Error::failure(format!(
+            "the loss is no longer finite at update {}; the last checkpoint is untouched. Try a lower learner.learning_rate",
+            self.progress.updates
+        )))
+    }
+}
