@@ -66,7 +66,7 @@ pub(crate) fn unknown<'a>(noun: &str, name: &str, known: impl IntoIterator<Item 
     let nearest = known
         .iter()
         .map(|candidate| (strsim::jaro_winkler(name, candidate), candidate))
-        .filter(|(likeness, _)| *likeness > 0.8)
+        .filter(|(likeness, candidate)| *likeness > 0.8 || strsim::osa_distance(name, candidate) == 1)
         .max_by(|a, b| a.0.total_cmp(&b.0));
     Error::input(match nearest {
         Some((_, nearest)) => format!("unknown {noun} `{name}`; did you mean `{nearest}`?"),

@@ -20,6 +20,8 @@ mod numbers;
 mod rng;
 mod roster;
 mod search;
+#[cfg(test)]
+mod testing;
 
 #[cfg(feature = "train")]
 pub mod cli;

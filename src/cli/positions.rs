@@ -77,7 +77,8 @@ fn words(line: &str) -> Vec<&str> {
 /// A first line that opens with a word of letters. A mistyped move has digits, and stays an error.
 fn is_title(line: &str, game: &Game) -> bool {
     let first = words(line)[0];
-    first.chars().take_while(|c| c.is_alphabetic()).count() >= 3 && game.parse_moves(first).is_err()
+    let letters = first.chars().take_while(|c| c.is_alphabetic()).count();
+    (letters >= 3 || (letters, first.chars().count()) == (2, 2)) && game.parse_moves(first).is_err()
 }
 
 /// Whether a file is in the benchmark's form. Where it could be either, the user must say.

@@ -9,7 +9,7 @@ mod layers;
 mod network;
 mod stock;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use agent::NetworkAgent;
 pub use config::{Head, Kind, NetworkConfig};

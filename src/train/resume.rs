@@ -74,7 +74,8 @@ pub fn open(runs: &Path, folder: &RunFolder, plan: &Plan, fresh: bool) -> Result
             }
             // Some systems cannot rename a folder that holds an open file.
             drop(lock);
-            tracing::info!("moved the old run to {}", folder.move_aside()?.path.display());
+            let moved = folder.move_aside()?;
+            tracing::info!("moved the old run to {}", moved.path.display());
             lock = folder.lock()?;
         }
     }

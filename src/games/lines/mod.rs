@@ -4,6 +4,8 @@ mod features;
 mod grid;
 mod solving;
 mod tactics;
+#[cfg(test)]
+mod tests;
 
 use std::{marker::PhantomData, ops::RangeInclusive, sync::Arc};
 

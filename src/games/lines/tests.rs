@@ -1,0 +1,55 @@
+use super::{LineGame, Placement, stone};
+use crate::game::{Rules, Tactics};
+use crate::games::{connect4::Connect4, gomoku::Gomoku};
+use crate::{Outcome, Player};
+
+/// Counts the lines from coordinates alone, and checks that each of a line's cells completes it for each side.
+fn count_winning_lines<B: Placement>(game: &LineGame<B>) -> usize {
+    let (grid, mut count) = (&game.grid, 0);
+    for (start, (down, right)) in
+        (0..grid.cells()).flat_map(|cell| [(0, 1), (1, 0), (1, 1), (-1, 1)].map(|way| (cell, way)))
+    {
+        let line: Option<Vec<usize>> =
+            (0..grid.length as isize).map(|n| grid.offset(start, n * down, n * right)).collect();
+        let Some(line) = line else { continue };
+        count += 1;
+        for (&gap, side) in line.iter().flat_map(|gap| Player::BOTH.map(|side| (gap, side))) {
+            let mut stones = vec![0; grid.cells()];
+            line.iter().filter(|&&cell| cell != gap).for_each(|&cell| stones[cell] = stone(side));
+            assert_eq!(grid.run(&stones, gap, side), grid.length);
+            assert_eq!(grid.run(&stones, gap, side.opponent()), 1);
+        }
+    }
+    assert_eq!(count, grid.lines().count());
+    count
+}
+
+#[test]
+fn every_winning_line_is_found() {
+    assert_eq!(count_winning_lines(&Gomoku::parse(&[]).unwrap()), 140);
+    assert_eq!(count_winning_lines(&Connect4::parse(&[]).unwrap()), 69);
+    assert_eq!(count_winning_lines(&Gomoku::parse(&["3x3", "3"]).unwrap()), 8);
+    assert_eq!(count_winning_lines(&Connect4::parse(&["4x9", "5"]).unwrap()), 20);
+}
+
+#[test]
+fn every_gomoku_line_wins_when_played() {
+    let game = Gomoku::parse(&[]).unwrap();
+    for line in game.grid.lines() {
+        let mut replies = (0..81).step_by(7).filter(|&cell| !line.contains(&(cell as u16)));
+        let mut position = game.after(&game.start(), line[0].into());
+        for &cell in &line[1..] {
+            position = game.after(&game.after(&position, replies.next().unwrap()), cell.into());
+        }
+        assert_eq!(game.status(&position).outcome(), Some(Outcome::Win(Player::First)));
+    }
+}
+
+#[test]
+fn the_heuristic_sums_powers_of_four_over_unshared_lines() {
+    let game = Gomoku::parse(&["3x3", "3"]).unwrap();
+    let position = [4, 0, 1].into_iter().fold(game.start(), |position, cell| game.after(&position, cell));
+    // X has the middle column twice, the middle row and one diagonal; O has the left column.
+    assert_eq!(game.heuristic(&position, Player::First), 16 + 4 + 4 - 4);
+    assert_eq!(game.heuristic(&position, Player::Second), -20);
+}

@@ -1,0 +1,108 @@
+//! The loop within a stage.
+
+use super::tiny;
+use crate::train::config::OpponentKind;
+use crate::train::evaluation::is_clearly_below;
+use crate::train::session::Session;
+use crate::train::{Config, Event};
+use crate::{Roster, State};
+
+fn finish_stage(session: &mut Session) -> Vec<Event> {
+    let mut events = Vec::new();
+    while !session.progress.stage.finished {
+        events.extend(session.step().unwrap());
+    }
+    events
+}
+
+fn first_stage(config: &Config) -> Session {
+    let mut session = Session::new(config, None, &Roster::new()).unwrap();
+    finish_stage(&mut session);
+    session
+}
+
+/// The exact Q-value of each legal action. Every position below `state` is added to `all`.
+fn exact_values(state: &State, gamma: f32, all: &mut Vec<(State, Vec<f32>)>) -> Vec<f32> {
+    let mover = state.to_move().unwrap();
+    let value = |action| {
+        let next = state.after(action).unwrap();
+        match next.to_move() {
+            None => next.outcome().unwrap().value_for(mover).into(),
+            Some(player) => {
+                f32::from(player.sign(mover))
+                    * gamma
+                    * exact_values(&next, gamma, all).into_iter().fold(f32::MIN, f32::max)
+            }
+        }
+    };
+    let values: Vec<f32> = state.legal_actions().into_iter().map(value).collect();
+    all.push((state.clone(), values.clone()));
+    values
+}
+
+#[test]
+fn the_learner_finds_the_exact_values_of_a_toy_game() {
+    let config = tiny(
+        "stage0_sparse",
+        &[
+            "game=aggression:1x3",
+            "network.residual={blocks=1,channels=48}",
+            "budget.updates=4000",
+            "play={opponents=[{agent='self'}],epsilon=1,games_at_once=16}",
+            "replay.capacity_transitions=20000",
+            "learner={batch_size=128,transitions_per_update=16,target_every_updates=50,gamma=0.7,proven_label_weight=0,learning_rate={from=3e-3,to=0}}",
+            "evaluation.every_updates=1e6",
+            "output.metrics_every_updates=1e6",
+        ],
+    );
+    let (session, mut all) = (first_stage(&config), Vec::new());
+    exact_values(&config.game.start(), 0.7, &mut all);
+    for (state, exact) in &all {
+        for (&(_, learnt), exact) in session.learner.online().action_values(&[state])[0].iter().zip(exact) {
+            assert!((learnt - exact).abs() < 0.03, "{learnt} for {exact} in {state:?}");
+        }
+    }
+}
+
+#[test]
+fn no_stored_next_state_belongs_to_the_next_game() {
+    let session = first_stage(&tiny("stage0_sparse", &["game=gomoku:3x3:3", "budget.updates=100"]));
+    let stored: Vec<_> = (0..session.replay.len()).map(|rank| session.replay.get(rank)).collect();
+    assert!(stored.iter().filter(|transition| transition.next.outcome().is_some()).count() > 5);
+    assert!(stored.iter().all(|transition| transition.state.after(transition.action).unwrap() == transition.next));
+}
+
+#[test]
+fn a_later_stage_uses_its_own_settings() {
+    let own = "stages.stage1_shaped={learner.learning_rate=0,play={epsilon=0.77,games_at_once=2,opponents=[{agent='pool'}]},replay.capacity_transitions=30}";
+    let mut session = first_stage(&tiny("stage1_shaped", &[own]));
+    let weights = session.learner.online().sha256();
+    session.begin_next_stage().unwrap();
+    assert_eq!((session.replay.len(), session.tables.len()), (30, 2));
+    let events = finish_stage(&mut session);
+    assert!(matches!(events[0], Event::Training { epsilon: 0.77, learning_rate: 0.0, .. }));
+    assert_eq!(session.learner.online().sha256(), weights);
+    assert!(
+        session.opponents.pool.len() == 2
+            && session.tables.iter().all(|table| table.record.opponent == OpponentKind::Pool)
+    );
+}
+
+#[test]
+fn the_two_kinds_of_transition_never_share_a_replay() {
+    let mut session = first_stage(&tiny("stage1_shaped", &["stages.stage1_shaped.replay.transitions=learner"]));
+    session.begin_next_stage().unwrap();
+    assert_eq!(session.replay.len(), 0);
+}
+
+#[test]
+fn a_budget_of_games_ends_the_stage() {
+    let session = first_stage(&tiny("stage0_sparse", &["budget={updates=0,games=40}"]));
+    assert!((40..45).contains(&session.progress.games) && session.progress.updates > 100);
+}
+
+#[test]
+fn a_lucky_score_does_not_hold_the_title_but_a_collapse_does_not_take_it() {
+    assert!(!is_clearly_below(0.93, 0.95, 800));
+    assert!(is_clearly_below(0.90, 0.95, 800));
+}

@@ -1,0 +1,102 @@
+//! From moves to the numbers that the learner sees.
+
+use crate::dqn::Batch;
+use crate::env::Rewards;
+use crate::nn::{Encoder, tests::tiny_configs};
+use crate::testing::assert_close;
+use crate::train::config::{OpponentKind, Transitions};
+use crate::train::replay::{Replay, Transition};
+use crate::train::sampling::Sampler;
+use crate::train::table::{Table, TableRecord};
+use crate::{Game, Player, Rng};
+
+/// The first player wins on move 5.
+const QUICK_WIN: (&str, &str) = ("gomoku:3x3:3", "a1 a2 b1 b2 c1");
+
+/// The transitions of a game in which the learner moves second.
+fn transitions((game, moves): (&str, &str), kind: Transitions) -> Vec<Transition> {
+    let (game, opponent) = (Game::new(game).unwrap(), OpponentKind::Named("random".into()));
+    let record = TableRecord {
+        opponent,
+        snapshot: 0,
+        learner_seat: Player::Second,
+        opening_plies: 0,
+        moves: Vec::new(),
+        rng: Rng::new(0),
+    };
+    let mut table = Table::new(&game, record, kind).unwrap();
+    game.parse_moves(moves).unwrap().into_iter().flat_map(|action| table.play(action, kind).unwrap()).collect()
+}
+
+fn batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) -> Rewards) -> Batch {
+    let game = Game::new(played.0).unwrap();
+    let encoder = &Encoder::new(&game, &tiny_configs()[1]);
+    let sampler = Sampler {
+        encoder,
+        rewards: &rewards(&game),
+        transitions: kind,
+        gamma: 0.5,
+        symmetries: false,
+        label_weight: 1.0,
+    };
+    sampler.batch(&transitions(played, kind).into_iter().map(|transition| (transition, 0)).collect::<Vec<_>>())
+}
+
+#[test]
+fn the_losers_last_move_gets_its_minus_one() {
+    let batch = batch(QUICK_WIN, Transitions::Learner, Rewards::sparse);
+    assert_eq!((batch.taken, batch.rewards, batch.discounts), (vec![3, 4], vec![0.0, -1.0], vec![0.5, 0.0]));
+}
+
+#[test]
+fn negamax_stores_both_sides_and_flips_the_sign() {
+    let batch = batch(QUICK_WIN, Transitions::Negamax, Rewards::sparse);
+    assert_eq!((batch.rewards, batch.discounts), (vec![0.0, 0.0, 0.0, 0.0, 1.0], vec![-0.5, -0.5, -0.5, -0.5, 0.0]));
+}
+
+#[test]
+fn the_sign_stays_when_the_same_player_moves_again() {
+    let batch = batch(("aggression", "a1:9 c3:1 c2:1 c1:7"), Transitions::Negamax, Rewards::sparse);
+    assert_eq!((batch.rewards, batch.discounts), (vec![0.0, 0.0, 0.0, 1.0], vec![-0.5, 0.5, 0.5, 0.0]));
+}
+
+#[test]
+fn a_learners_transition_spans_all_replies_and_counts_each_against_it() {
+    let batch = batch(("aggression", "c3:1 a1:9 c2:1 c1:1 a3:6"), Transitions::Learner, Rewards::shaped);
+    assert_close(&batch.rewards, &[0.05 - 2.0 * 0.05 - 1.0], 1e-6);
+    assert_eq!(batch.discounts, [0.0]);
+}
+
+#[test]
+fn the_same_records_are_rewarded_by_whichever_scheme_samples_them() {
+    let played = ("gomoku", "b1 i9 c1 a1 d1");
+    assert_eq!(batch(played, Transitions::Negamax, Rewards::shaped).rewards[4], 0.15);
+    assert_eq!(batch(played, Transitions::Negamax, Rewards::sparse).rewards[4], 0.0);
+}
+
+#[test]
+fn labels_mark_wins_and_moves_that_allow_one() {
+    for (kind, row, loss) in [(Transitions::Negamax, 3, -0.5), (Transitions::Learner, 1, -1.0)] {
+        let labels = batch(QUICK_WIN, kind, Rewards::sparse).labels.unwrap();
+        assert_eq!(labels.values[9 * row..][..9], [0.0, 0.0, 0.0, 0.0, loss, loss, loss, loss, loss]);
+        assert_eq!(labels.weights[9 * row..][..9], [0.0, 0.0, 0.0, 0.0, 0.2, 0.2, 0.2, 0.2, 0.2]);
+    }
+    let labels = batch(QUICK_WIN, Transitions::Negamax, Rewards::sparse).labels.unwrap();
+    assert_eq!((labels.values[9 * 4 + 2], labels.weights[9 * 4 + 2]), (1.0, 1.0));
+}
+
+#[test]
+fn the_replay_keeps_the_newest_transitions_in_order() {
+    let (game, all) = (Game::new(QUICK_WIN.0).unwrap(), transitions(QUICK_WIN, Transitions::Negamax));
+    let contents = |replay: &Replay| (0..replay.len()).map(|rank| replay.get(rank)).collect::<Vec<_>>();
+    let mut replay = Replay::new(&game, 3);
+    for (pushed, transition) in all.iter().enumerate() {
+        replay.push(transition);
+        assert_eq!(contents(&replay), all[pushed.saturating_sub(2)..=pushed]);
+    }
+    assert_eq!(contents(&Replay::from_bytes(&game, 2, &replay.to_bytes()).unwrap()), all[3..]);
+    let mut grown = Replay::from_bytes(&game, 4, &replay.to_bytes()).unwrap();
+    all[..2].iter().for_each(|transition| grown.push(transition));
+    assert_eq!(contents(&grown), [&all[3..], &all[..2]].concat());
+    assert!(Replay::from_bytes(&game, 4, &[0; 5]).is_err());
+}

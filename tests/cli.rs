@@ -1,0 +1,225 @@
+//! The `trainer` command, as scripts use it.
+#![cfg(feature = "train")]
+
+use std::path::Path;
+use std::process::{Child, Command, Output, Stdio};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use temp_dir::TempDir;
+
+const QUICK: &str = "run configs/smoke.toml --set game=gomoku:6x6:4 --set budget.updates=40 --set evaluation.games=4 \
+                     --set output.checkpoint_every_seconds=0.01 --set output.metrics_every_updates=3";
+
+struct Trainer(TempDir);
+
+impl Trainer {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// `@` in the arguments stands for the folder of the runs.
+    fn start(&self, arguments: &str) -> Child {
+        let folder = self.0.path().to_str().unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_trainer"));
+        command
+            .args(["--runs", folder, "--threads", "2"])
+            .args(arguments.split_whitespace().map(|word| word.replace('@', folder)));
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn output(&self, arguments: &str) -> Output {
+        self.start(arguments).wait_with_output().unwrap()
+    }
+
+    fn lines(&self, arguments: &str) -> Vec<Value> {
+        let output = self.output(&format!("--json {arguments}"));
+        assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+        parse_lines(&output.stdout)
+    }
+
+    fn json(&self, arguments: &str) -> Value {
+        let [line] = <[Value; 1]>::try_from(self.lines(arguments)).unwrap();
+        line
+    }
+
+    fn metrics(&self) -> Vec<Value> {
+        let mut lines = parse_lines(&std::fs::read(self.0.child("smoke/metrics.jsonl")).unwrap());
+        lines.iter_mut().for_each(|line| line["seconds"] = Value::Null);
+        lines
+    }
+
+    fn wait_for(&self, file: &str, child: &mut Child) {
+        while !self.0.child(file).exists() {
+            assert!(child.try_wait().unwrap().is_none() || self.0.child(file).exists());
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+}
+
+fn parse_lines(bytes: &[u8]) -> Vec<Value> {
+    str::from_utf8(bytes).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn a_trained_agent_can_be_evaluated_and_questioned() {
+    let trainer = Trainer::new();
+    let run = trainer.json(QUICK);
+    assert!(run["updates"] == 200 && run["games"].as_u64() > Some(100) && run["seconds"].as_f64() > Some(0.0));
+    let agent = run["agent"].as_str().unwrap();
+
+    let table = trainer.lines("eval --opponent random --opponent threatening:0.5 --games 101");
+    assert_eq!(
+        (&table[0]["agent"], &table[1]["opponent"], &table[0]["games"]),
+        (&run["agent"], &json!("threatening:0.5"), &json!(101))
+    );
+    let wins = |result: &Value| result["wins"].as_u64().unwrap();
+    assert!(wins(&table[0]) > 80 && wins(&table[0]) == wins(&table[0]["as_first"]) + wins(&table[0]["as_second"]));
+    assert_eq!(trainer.json(&format!("eval --opponent {agent}/latest.ckpt"))["opening_plies"], 2);
+    assert_eq!(trainer.json(&format!("eval --opponent {agent} --opening-plies 0"))["distinct_games"], 2);
+
+    let analysis = trainer.json(&format!("analyze --agent {agent} c3 D4"));
+    let values = analysis["values"].as_object().unwrap();
+    assert!(
+        values.len() == 34
+            && values.values().all(|value| value.as_f64() <= values[analysis["move"].as_str().unwrap()].as_f64())
+    );
+    assert_eq!(
+        trainer.json(&format!("heatmap --agent {agent} --values --out @/q.png"))["scores"].as_array().unwrap().len(),
+        6
+    );
+}
+
+#[test]
+fn eval_passes_over_a_newer_smoke_run() {
+    let trainer = Trainer::new();
+    let real = trainer.json(&format!("{QUICK} --set budget.updates=1 --set smoke=false --name real"));
+    trainer.json(&format!("{QUICK} --set budget.updates=1"));
+    assert_eq!(trainer.json("eval --opponent random --games 2")["agent"], real["agent"]);
+}
+
+#[test]
+fn a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one() {
+    let (whole, broken) = (Trainer::new(), Trainer::new());
+    let expected = whole.json(QUICK);
+    for (stage, wait) in ["stage0_sparse", "stage1_shaped", "stage2_threatening", "stage3_mixed"]
+        .into_iter()
+        .flat_map(|stage| [(stage, 0), (stage, 23)])
+    {
+        let mut child = broken.start(QUICK);
+        broken.wait_for(&format!("smoke/stages/{stage}.ckpt"), &mut child);
+        std::thread::sleep(Duration::from_millis(wait));
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+    assert_eq!(broken.json(QUICK)["weights_sha256"], expected["weights_sha256"]);
+    assert_eq!(broken.metrics(), whole.metrics());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_signal_saves_and_exits_with_130() {
+    for signal in ["INT", "TERM"] {
+        let trainer = Trainer::new();
+        let mut child =
+            trainer.start(&format!("{QUICK} --set budget.updates=1e9 --set output.checkpoint_every_seconds=9999"));
+        trainer.wait_for("smoke/config.toml", &mut child);
+        assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        assert!(trainer.0.child("smoke/previous.ckpt").exists(), "a second checkpoint was written");
+    }
+}
+
+#[test]
+fn a_run_of_format_1_is_evaluated_and_resumed() {
+    let (trainer, fixture) = (Trainer::new(), Path::new("tests/fixtures/format1"));
+    std::fs::create_dir(trainer.0.child("old")).unwrap();
+    for file in ["config.toml", "metrics.jsonl", "latest.ckpt", "best.ckpt"] {
+        std::fs::copy(fixture.join(file), trainer.0.child("old").join(file)).unwrap();
+    }
+    let expected: Value = serde_json::from_slice(&std::fs::read(fixture.join("analysis.json")).unwrap()).unwrap();
+    let found = trainer.json("analyze --agent @/old b2 a1");
+    for (name, value) in expected["values"].as_object().unwrap() {
+        assert!((found["values"][name].as_f64().unwrap() - value.as_f64().unwrap()).abs() < 1e-4, "{name}");
+    }
+    assert_eq!(
+        trainer.json("run @/old/config.toml --name old --set stages.stage3_mixed.budget.updates=25")["updates"],
+        3 * 10 + 25
+    );
+}
+
+#[test]
+fn a_finished_game_has_no_moves() {
+    let trainer = Trainer::new();
+    let analysis = trainer.json("analyze --game connect4 --agent random 1212121");
+    assert_eq!(
+        analysis,
+        json!({ "moves": "1 2 1 2 1 2 1", "to_move": null, "outcome": "first", "legal": [], "move": null })
+    );
+    let solution = trainer.json("solve --game connect4 --memory 32 1212121");
+    assert_eq!((&solution["winner"], &solution["best"]), (&json!("first"), &Value::Null));
+}
+
+#[test]
+fn solve_gives_scores_and_never_guesses() {
+    let trainer = Trainer::new();
+    let solution = trainer.json("solve --game connect4 --memory 32 4455");
+    assert_eq!(
+        (&solution["winner"], &solution["score"], &solution["best"]),
+        (&json!("first"), &json!(18), &json!("3"))
+    );
+    let output = trainer.output("--json solve --game aggression:6x6 --memory 32 --time-limit 0.05");
+    assert_eq!((output.status.code(), &parse_lines(&output.stdout)[0]["winner"]), (Some(1), &json!("unsolved")));
+}
+
+#[test]
+fn mistakes_are_counted_from_the_file_or_by_solving() {
+    let trainer = Trainer::new();
+    std::fs::write(trainer.0.child("plain"), "b2\na1 a2 b1 b2\n").unwrap();
+    let report = trainer.json("eval --game gomoku:3x3:3 --agent perfect --positions @/plain");
+    assert!(report["mistakes"] == 0 && report["random_mistake_rate"] == (4.0 / 8.0 + 4.0 / 5.0) / 2.0);
+    std::fs::write(trainer.0.child("scored"), "112233 1 1 0 0 -1 0 0 0\r\n").unwrap();
+    let report = trainer.json("eval --game connect4 --agent minimax:1 --positions @/scored");
+    assert!(report["mistakes"] == 1 && report["random_mistake_rate"] == 6.0 / 7.0);
+}
+
+#[test]
+fn heatmaps_are_printed_and_drawn() {
+    let trainer = Trainer::new();
+    assert_eq!(trainer.json("heatmap --game aggression:1x2 --out @/a.svg")["scores"], json!([[1, 1]]));
+    assert!(std::fs::read_to_string(trainer.0.child("a.svg")).unwrap().contains("perfect play"));
+    let rates = trainer.json("heatmap --game gomoku:3x3:3 --agent random --games 2000 --out @/b.png");
+    let rate = |row: usize, column: usize| rates["scores"][row][column].as_f64().unwrap();
+    assert!(rate(1, 1) > rate(0, 0) && rate(0, 0) > rate(0, 1));
+    assert!(std::fs::read(trainer.0.child("b.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn bad_input_gets_one_message_and_status_2() {
+    let trainer = Trainer::new();
+    for (arguments, cause) in [
+        ("run missing.toml", "missing.toml"),
+        ("run configs/smoke.toml --set learner.gama=1", "did you mean `gamma`"),
+        ("run configs/smoke.toml --name ../up", "--name"),
+        ("run configs/smoke.toml --from Cargo.toml", "no checkpoint"),
+        ("eval --opponent random", "holds no run"),
+        ("eval --agent random --opponent strategic:2", "strategic:2"),
+        ("eval --agent random --opponent random --games 0", "--games"),
+        ("eval --agent random --opponent perfect --game aggression:5x5", "mcts"),
+        ("analyze e5 e5", "`e5` is illegal: the cell is taken"),
+        ("analyze --positions -", "no positions"),
+        ("heatmap --game aggression --out a.gif", ".png or .svg"),
+        #[cfg(not(feature = "gpu-untuned"))]
+        ("bench --device gpu", "--features gpu"),
+        #[cfg(not(feature = "ndarray"))]
+        ("bench --device ndarray", "--features ndarray"),
+    ] {
+        let output = trainer.output(arguments);
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.code() == Some(2) && output.stdout.is_empty() && message.contains(cause),
+            "{arguments}: {message}"
+        );
+    }
+    assert_eq!(std::fs::read_dir(trainer.0.path()).unwrap().count(), 0);
+}
