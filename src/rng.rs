@@ -25,9 +25,13 @@ impl Rng {
     }
 
     /// A uniform number below `bound`, which must not be 0.
-    #[inline]
+    #[inline(always)]
     pub fn below(&mut self, bound: usize) -> usize {
-        self.0.random_range(0..bound)
+        // rand does the same for a `usize`, but out of line.
+        match u32::try_from(bound) {
+            Ok(bound) => self.0.random_range(0..bound) as usize,
+            Err(_) => self.0.random_range(0..bound),
+        }
     }
 
     /// A uniform number in `[0, 1)`.

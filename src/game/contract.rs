@@ -32,7 +32,7 @@ pub(crate) trait Rules: Send + Sync + 'static {
     }
 
     /// Uniform over the legal actions.
-    #[inline]
+    #[inline(always)]
     fn random_action(&self, position: &Self::Position, rng: &mut Rng) -> Action {
         loop {
             let action = rng.below(self.spec().actions);

@@ -54,9 +54,12 @@ impl State {
     /// Like [`Self::play`], and tells who moves next.
     #[inline]
     pub(crate) fn advance(&mut self, action: Action) -> Result<Status> {
-        self.inner
-            .try_play(action)
-            .map_err(|reason| Error::input(format!("`{}` is illegal: {reason}", describe_action(&*self.inner, action))))
+        self.inner.try_play(action).map_err(|reason| self.refusal(action, reason))
+    }
+
+    #[cold]
+    fn refusal(&self, action: Action, reason: &str) -> Error {
+        Error::input(format!("`{}` is illegal: {reason}", describe_action(&*self.inner, action)))
     }
 
     pub(crate) fn after(&self, action: Action) -> Result<Self> {

@@ -38,6 +38,7 @@ pub struct Summary {
     pub games: u64,
     pub updates: u64,
     pub seconds: f64,
+    pub update_seconds: f64,
     pub weights_sha256: String,
 }
 
@@ -47,20 +48,24 @@ pub fn run(request: Request, roster: &Roster, observer: &mut dyn Observer) -> Re
     let plan = Plan { config, from_sha256: from.as_ref().map(Network::sha256) };
     let folder = RunFolder::new(runs.join(name));
     let (_lock, checkpoint) = resume::open(runs, &folder, &plan, fresh)?;
-    let threads = rayon::current_num_threads();
-    let (facts, is_new, mut is_raised) =
-        (RunFacts { from_sha256: plan.from_sha256, threads, ..RunFacts::default() }, checkpoint.is_none(), false);
+    let (is_new, threads) = (checkpoint.is_none(), rayon::current_num_threads());
+    let is_raised = checkpoint.as_ref().is_some_and(|checkpoint| {
+        let index = checkpoint.progress.stage.index;
+        checkpoint.config.stages[index].budget != plan.config.stages[index].budget
+    });
     let (facts, session) = match checkpoint {
-        None => (facts, Session::new(&plan.config, from, roster)?),
+        None => (
+            RunFacts { from_sha256: plan.from_sha256, threads, ..RunFacts::default() },
+            Session::new(&plan.config, from, roster)?,
+        ),
         Some(checkpoint) => {
-            let (index, old_threads) = (checkpoint.progress.stage.index, checkpoint.facts.threads);
-            if old_threads != threads {
+            tracing::info!("resuming {} after {} updates", folder.path.display(), checkpoint.progress.updates);
+            if checkpoint.facts.threads != threads {
                 tracing::warn!(
-                    "the run had {old_threads} threads and now has {threads}, so it will not match an unbroken one to the bit"
+                    "--threads was {} and is now {threads}, so the weights will differ from an unbroken run's",
+                    checkpoint.facts.threads
                 );
             }
-            is_raised = checkpoint.config.stages[index].budget != plan.config.stages[index].budget;
-            tracing::info!("resuming {} after {} updates", folder.path.display(), checkpoint.progress.updates);
             (RunFacts { threads, ..checkpoint.facts.clone() }, checkpoint.into_session(&plan.config, roster)?)
         }
     };
@@ -114,6 +119,7 @@ impl Run<'_> {
             games: self.session.progress.games,
             updates: self.session.progress.updates,
             seconds: self.facts.seconds,
+            update_seconds: self.session.progress.update_seconds,
             weights_sha256: self.session.learner.online().sha256(),
         })
     }

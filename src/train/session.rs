@@ -1,6 +1,6 @@
 //! The training loop: play, learn and evaluate, one small step at a time.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,8 @@ use crate::{Error, Player, Result, Rng, Roster};
 pub struct Progress {
     pub updates: u64,
     pub games: u64,
+    /// The time spent in updates. It is only reported.
+    pub update_seconds: f64,
     pub rng: Rng,
     pub stage: StageProgress,
 }
@@ -74,7 +76,13 @@ impl Session {
         let online = from.unwrap_or_else(|| Network::new(game, &config.network, &mut rng.fork(), &roster.device));
         let mut session = Self {
             config: config.clone(),
-            progress: Progress { updates: 0, games: 0, rng, stage: StageProgress::start(0, first.budget) },
+            progress: Progress {
+                updates: 0,
+                games: 0,
+                update_seconds: 0.0,
+                rng,
+                stage: StageProgress::start(0, first.budget),
+            },
             best: Best { weights: online.to_bytes()?, top_score: 0.0 },
             learner: Learner::new(online),
             replay: Replay::new(game, first.replay.capacity_transitions),
@@ -186,12 +194,14 @@ impl Session {
         };
         let batch = sampler.sample(&self.replay, settings.batch_size, &mut self.progress.rng);
         let (max_gradient_norm, clamp_bootstrap) = (settings.max_gradient_norm, settings.clamp_bootstrap);
+        let started = Instant::now();
         self.learner.update(
             batch,
             UpdateSettings { learning_rate: settings.learning_rate.at(share), max_gradient_norm, clamp_bootstrap },
         );
 
         let progress = &mut self.progress;
+        progress.update_seconds += started.elapsed().as_secs_f64();
         progress.stage.unlearnt_transitions -= settings.transitions_per_update;
         progress.updates += 1;
         progress.stage.updates += 1;

@@ -59,6 +59,30 @@ impl Bits for U256 {
     }
 }
 
+#[inline]
+pub fn fits_one_word(grid: &Grid) -> bool {
+    (grid.rows + 1) * grid.columns <= 64
+}
+
+/// The distance between neighbouring bits in each direction.
+#[inline]
+fn steps(rows: u32) -> [u32; 4] {
+    [1, rows, rows + 1, rows + 2]
+}
+
+#[inline(always)]
+pub fn has_line<B: Bits>(cells: B, rows: u32, length: u32) -> bool {
+    let starts = if length == 4 {
+        steps(rows).map(|step| {
+            let pairs = cells & cells >> step;
+            pairs & pairs >> (2 * step)
+        })
+    } else {
+        steps(rows).map(|step| (1..length).fold(cells, |run, _| cells & run >> step))
+    };
+    starts.into_iter().fold(B::ZERO, B::bitor) != B::ZERO
+}
+
 #[derive(Clone, Copy)]
 pub struct Stones<B> {
     pub mover: B,
@@ -125,7 +149,7 @@ impl<B: Bits> Layout<B> {
     #[inline]
     pub fn winning_cells(&self, side: B, all: B) -> B {
         let mut winning = B::ZERO;
-        for step in self.steps() {
+        for step in steps(self.rows) {
             if self.length == 4 {
                 let (below, above) = ((side << step) & (side << (2 * step)), (side >> step) & (side >> (2 * step)));
                 winning =
@@ -141,23 +165,6 @@ impl<B: Bits> Layout<B> {
         winning & self.board & !all
     }
 
-    #[inline]
-    fn steps(&self) -> [u32; 4] {
-        [1, self.rows, self.rows + 1, self.rows + 2]
-    }
-
-    #[inline]
-    fn has_line(&self, cells: B) -> bool {
-        let run = |step: u32| match self.length {
-            4 => {
-                let pairs = cells & cells >> step;
-                pairs & pairs >> (2 * step)
-            }
-            length => (1..length).fold(cells, |run, _| cells & run >> step),
-        };
-        self.steps().into_iter().fold(B::ZERO, |lines, step| lines | run(step)) != B::ZERO
-    }
-
     /// An upper bound on the mover's score, if following up gives one.
     ///
     /// With an even number of empty cells, the waiter can answer each move on top of it, or in another
@@ -170,10 +177,10 @@ impl<B: Bits> Layout<B> {
         let taken = self.upper_rows & !stones.all & !self.playable(stones);
         let stops = waiter_wins & taken;
         let never_reached = ((self.bottom << self.rows) - stops) | stops;
-        if self.has_line(self.board & !(stones.waiter() | taken | never_reached)) {
+        if has_line(self.board & !(stones.waiter() | taken | never_reached), self.rows, self.length) {
             return None;
         }
-        Some(-i32::from(self.has_line(stones.waiter() | taken)))
+        Some(-i32::from(has_line(stones.waiter() | taken, self.rows, self.length)))
     }
 
     /// The cells of the rows in which the mover's threats decide the ending.

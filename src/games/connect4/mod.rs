@@ -9,7 +9,7 @@ mod tests;
 
 use std::{ops::RangeInclusive, sync::Arc};
 
-use super::lines::{EMPTY, Grid, LineGame, Placement, Position, Stone};
+use super::lines::{EMPTY, Grid, LineGame, Placement, Position, Stone, stone};
 use crate::game::{Spec, Symmetry, notation};
 use crate::search::{Solver, SolverOptions};
 use crate::{Action, Error, Player, Result};
@@ -22,13 +22,22 @@ const MAX_SIDE: usize = 12;
 pub struct Board {
     stones: [Stone; MAX_SIDE * MAX_SIDE],
     heights: [u8; MAX_SIDE],
+    /// Each side's stones as a bitboard. Only meaningful on boards that fit one word.
+    bits: [u64; 2],
+}
+
+impl Board {
+    #[inline]
+    fn landing_bit(&self, grid: &Grid, column: usize) -> u64 {
+        1_u64.wrapping_shl((column * (grid.rows + 1)) as u32 + u32::from(self.heights[column]))
+    }
 }
 
 impl Placement for Board {
     const NAME: &str = "connect4";
     const DEFAULT: (usize, usize, usize) = (6, 7, 4);
     const SIDES: RangeInclusive<usize> = 4..=MAX_SIDE;
-    const EMPTY_BOARD: Self = Self { stones: [EMPTY; _], heights: [0; _] };
+    const EMPTY_BOARD: Self = Self { stones: [EMPTY; _], heights: [0; _], bits: [0; 2] };
     const BLOCKED: &str = "the column is full";
     const STYLES: &[&str] = &styles::NAMES;
     const OWN_PLANES: usize = 2;
@@ -45,9 +54,24 @@ impl Placement for Board {
     }
 
     #[inline]
-    fn put(&mut self, grid: &Grid, cell: usize, stone: Stone) {
-        self.stones[cell] = stone;
-        self.heights[usize::from(cell as u8 % grid.columns as u8)] += 1;
+    fn put(&mut self, grid: &Grid, cell: usize, side: Player) {
+        let column = usize::from(cell as u8 % grid.columns as u8);
+        self.stones[cell] = stone(side);
+        self.bits[side.index()] |= self.landing_bit(grid, column);
+        self.heights[column] += 1;
+    }
+
+    #[inline]
+    fn would_win(&self, grid: &Grid, column: Action, cell: usize, side: Player) -> bool {
+        if bitboard::fits_one_word(grid) {
+            bitboard::has_line(
+                self.bits[side.index()] | self.landing_bit(grid, column),
+                grid.rows as u32,
+                grid.length as u32,
+            )
+        } else {
+            grid.run(&self.stones, cell, side) >= grid.length
+        }
     }
 
     fn symmetries(grid: &Grid) -> Vec<Symmetry> {

@@ -4,7 +4,7 @@
 
 use ethnum::U256;
 
-use super::bitboard::{Bits, Layout, Stones};
+use super::bitboard::{Bits, Layout, Stones, fits_one_word};
 use super::book::{self, Book};
 use super::{Board, MAX_SIDE, centre_first};
 use crate::games::lines::{Grid, Position};
@@ -19,7 +19,7 @@ const LOOK_AHEAD_FROM_EMPTY_CELLS: i32 = 16;
 const MIRROR_UP_TO_STONES: i32 = 14;
 
 pub fn for_grid(grid: &Grid, options: SolverOptions) -> Box<dyn Solver<Position<Board>>> {
-    if (grid.rows + 1) * grid.columns <= 64 {
+    if fits_one_word(grid) {
         Box::new(BitSolver::<u64>::new(grid, options))
     } else {
         Box::new(BitSolver::<U256>::new(grid, options))

@@ -1,6 +1,8 @@
 use std::collections::HashMap;
 
-use crate::games::ExactSolver;
+use super::Connect4;
+use crate::game::Rules;
+use crate::games::{ExactSolver, lines::Placement};
 use crate::search::Watch;
 use crate::testing::moves_played;
 use crate::{Game, Outcome, Player, Rng, State};
@@ -18,6 +20,24 @@ fn position_and_sequence_counts_match_the_published_ones() {
             }
         }
         assert_eq!((level.len(), level.values().map(|(_, ways)| ways).sum()), expected);
+    }
+}
+
+#[test]
+fn the_bitboard_sees_the_same_wins_as_the_grid() {
+    let mut rng = Rng::new(1);
+    for options in [&[][..], &["7x8"], &["4x12", "3"], &["7x7", "5"], &["8x8"]] {
+        let game = Connect4::parse(options).unwrap();
+        for _ in 0..2000 {
+            let mut position = game.start();
+            while let Some(mover) = game.status(&position).to_move() {
+                let column = game.random_action(&position, &mut rng);
+                let run =
+                    game.grid.run(position.board.stones(), position.board.landing(&game.grid, column).unwrap(), mover);
+                game.play(&mut position, column);
+                assert_eq!(game.status(&position).outcome() == Some(Outcome::Win(mover)), run >= game.grid.length);
+            }
+        }
     }
 }
 

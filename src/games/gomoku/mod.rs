@@ -5,9 +5,9 @@ mod tests;
 
 use std::ops::RangeInclusive;
 
-use super::lines::{EMPTY, Grid, LineGame, Placement, Stone};
+use super::lines::{EMPTY, Grid, LineGame, Placement, Stone, stone};
 use crate::game::{Spec, Symmetry, notation};
-use crate::{Action, Result};
+use crate::{Action, Player, Result};
 
 pub type Gomoku = LineGame<Board>;
 
@@ -38,8 +38,8 @@ impl Placement for Board {
     }
 
     #[inline]
-    fn put(&mut self, _: &Grid, cell: usize, stone: Stone) {
-        self.0[cell] = stone;
+    fn put(&mut self, _: &Grid, cell: usize, side: Player) {
+        self.0[cell] = stone(side);
     }
 
     fn symmetries(grid: &Grid) -> Vec<Symmetry> {

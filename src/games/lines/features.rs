@@ -1,6 +1,7 @@
 //! Planes, shaping, proofs and packing for the line games.
 
-use super::{EMPTY, Grid, LineGame, Placement, Position, stone};
+use super::grid::own_stones;
+use super::{EMPTY, Grid, LineGame, Placement, Position, Stone, stone};
 use crate::game::{Features, Proof, Rules, ShapingTerm, Status, Terms};
 use crate::{Action, Encoding, Player};
 
@@ -25,9 +26,38 @@ pub fn packed_bytes(grid: &Grid) -> usize {
     1 + grid.cells().div_ceil(4)
 }
 
+/// The bits of each byte as floats, lowest first.
+static BITS_AS_FLOATS: [[f32; 8]; 256] = {
+    let (mut table, mut at) = ([[0.0; 8]; 256], 0);
+    while at < 256 * 8 {
+        table[at / 8][at % 8] = ((at / 8) >> (at % 8) & 1) as f32;
+        at += 1;
+    }
+    table
+};
+
+/// Marks the stones of `side`, eight cells at a time. The last eight overlap those before, as no board has fewer.
+#[inline]
+fn write_stones(plane: &mut [f32], stones: &[Stone], side: Player) {
+    let floats = |held: [Stone; 8]| {
+        let own = own_stones(u64::from_le_bytes(held), side);
+        // The product gathers the low bit of each byte in the top byte.
+        BITS_AS_FLOATS[(own.wrapping_mul(0x0102_0408_1020_4080) >> 56) as usize]
+    };
+    for (values, &held) in plane.as_chunks_mut().0.iter_mut().zip(stones.as_chunks().0) {
+        *values = floats(held);
+    }
+    if let (Some(values), Some(&held)) = (plane.last_chunk_mut(), stones.last_chunk()) {
+        *values = floats(held);
+    }
+}
+
 impl<B: Placement> LineGame<B> {
-    fn write_line_planes(&self, position: &Position<B>, viewer: Player, planes: &mut [f32]) {
+    #[inline(never)]
+    fn write_extra_planes(&self, position: &Position<B>, viewer: Player, planes: &mut [f32]) {
         let (stones, cells) = (position.board.stones(), self.grid.cells());
+        planes.fill(0.0);
+        position.board.write_own_planes(&self.grid, &mut planes[line_planes(&self.grid) * cells..]);
         self.grid.for_each_open_line(stones, |line, side, count| {
             let lacking = self.grid.length - count;
             if (1..=LINE_WEIGHTS.len()).contains(&lacking) {
@@ -60,17 +90,12 @@ impl<B: Placement> Features for LineGame<B> {
         let (basic, extra) = planes.split_at_mut(BASIC_PLANES * cells);
         let (own, rest) = basic.split_at_mut(cells);
         let (enemy, seat) = rest.split_at_mut(cells);
-        for (plane, side) in [(own, viewer), (enemy, viewer.opponent())] {
-            for (value, &held) in plane.iter_mut().zip(position.board.stones()) {
-                *value = if held == stone(side) { 1.0 } else { 0.0 };
-            }
-        }
+        let stones = &position.board.stones()[..cells];
+        write_stones(own, stones, viewer);
+        write_stones(enemy, stones, viewer.opponent());
         seat.fill(f32::from(viewer.sign(Player::First)));
         if encoding == Encoding::Extended {
-            extra.fill(0.0);
-            let (lines, own_planes) = extra.split_at_mut(line_planes(&self.grid) * cells);
-            self.write_line_planes(position, viewer, lines);
-            position.board.write_own_planes(&self.grid, own_planes);
+            self.write_extra_planes(position, viewer, extra);
         }
     }
 
@@ -98,7 +123,7 @@ impl<B: Placement> Features for LineGame<B> {
                 return Some(Proof { action, value: 1, plies: 1 });
             }
             let mut board = position.board;
-            board.put(&self.grid, cell, stone(mover));
+            board.put(&self.grid, cell, mover);
             let playable = |&threat: &usize| board.landing(&self.grid, threat % self.spec.actions) == Some(threat);
             enemy.iter().any(playable).then_some(Proof { action, value: -1, plies: 2 })
         };
@@ -119,7 +144,7 @@ impl<B: Placement> Features for LineGame<B> {
         position.status = Status::from_byte(bytes[0]);
         for cell in 0..self.grid.cells() {
             if let code @ 1..=2 = bytes[1 + cell / 4] >> (cell % 4 * 2) & 3 {
-                position.board.put(&self.grid, cell, stone(Player::BOTH[usize::from(code) - 1]));
+                position.board.put(&self.grid, cell, Player::BOTH[usize::from(code) - 1]);
                 position.stones_down += 1;
             }
         }

@@ -12,6 +12,12 @@ pub fn stone(player: Player) -> Stone {
     1 << (SECOND_SHIFT * player.index())
 }
 
+/// Takes eight cells, a byte each, and gives 1 in the bytes that hold a stone of `side`.
+#[inline]
+pub fn own_stones(cells: u64, side: Player) -> u64 {
+    cells >> (SECOND_SHIFT * side.index()) & u64::from_le_bytes([1; 8])
+}
+
 const DIRECTIONS: [(isize, isize); 4] = [(0, 1), (1, 0), (1, 1), (1, -1)];
 
 pub struct Grid {
@@ -21,26 +27,26 @@ pub struct Grid {
     pub length: usize,
     /// The cells of every winning line, `length` at a time.
     lines: Vec<u16>,
-    /// Each direction's step between cell numbers.
-    steps: [usize; 4],
-    /// For each cell and direction, how many cells lie before it and after it.
-    reach: Vec<[[u8; 2]; 4]>,
+    /// For each cell and each distance below `length`, the cells that far away in the eight directions.
+    /// Where that is off the board, the cell itself stands in.
+    rings: Vec<[u16; 8]>,
 }
 
 impl Grid {
     pub fn new(rows: usize, columns: usize, length: usize) -> Self {
-        let steps = [1, columns, columns + 1, columns - 1];
-        let mut grid = Self { rows, columns, length, lines: Vec::new(), steps, reach: Vec::new() };
+        let mut grid = Self { rows, columns, length, lines: Vec::new(), rings: Vec::new() };
         for cell in 0..rows * columns {
-            let reach = DIRECTIONS.map(|(down, right)| {
-                [-1, 1].map(|way| (1..).map_while(|n| grid.offset(cell, down * way * n, right * way * n)).count() as u8)
-            });
-            for (step, [_, after]) in steps.into_iter().zip(reach) {
-                if usize::from(after) + 1 >= length {
-                    grid.lines.extend((0..length).map(|n| (cell + n * step) as u16));
-                }
+            for (down, right) in DIRECTIONS {
+                let line: Option<Vec<usize>> =
+                    (0..length as isize).map(|n| grid.offset(cell, n * down, n * right)).collect();
+                grid.lines.extend(line.into_iter().flatten().map(|cell| cell as u16));
             }
-            grid.reach.push(reach);
+            for distance in 1..length as isize {
+                grid.rings.push(std::array::from_fn(|way| {
+                    let ((down, right), steps) = (DIRECTIONS[way % 4], if way < 4 { distance } else { -distance });
+                    grid.offset(cell, steps * down, steps * right).unwrap_or(cell) as u16
+                }));
+            }
         }
         grid
     }
@@ -57,17 +63,19 @@ impl Grid {
         (row < self.rows && column < self.columns).then_some(row * self.columns + column)
     }
 
-    /// The longest unbroken line that a stone of `side` on `cell` would be part of.
+    /// The longest unbroken line that a stone of `side` on the empty `cell` would be part of, exact up to `length`.
+    ///
+    /// Each direction has a byte of a word, because a branch on every stone would mostly be mispredicted.
     #[inline]
     pub fn run(&self, stones: &[Stone], cell: usize, side: Player) -> usize {
-        let wanted = stone(side);
-        let mut longest = 0;
-        for (&step, &[before, after]) in self.steps.iter().zip(&self.reach[cell]) {
-            let back = (1..usize::from(before) + 1).take_while(|n| stones[cell - n * step] == wanted).count();
-            let ahead = (1..usize::from(after) + 1).take_while(|n| stones[cell + n * step] == wanted).count();
-            longest = longest.max(back + ahead);
+        let (mut unbroken, mut counts) = (u64::MAX, 0);
+        for ring in &self.rings[cell * (self.length - 1)..][..self.length - 1] {
+            let held = ring.iter().rev().fold(0, |word, &cell| word << 8 | u64::from(stones[usize::from(cell)]));
+            unbroken &= own_stones(held, side);
+            counts += unbroken;
         }
-        longest + 1
+        let [a, b, c, d] = (counts as u32 + (counts >> 32) as u32).to_le_bytes();
+        1 + usize::from(a.max(b).max(c.max(d)))
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &[u16]> {

@@ -34,7 +34,13 @@ pub trait Placement: Copy + Send + Sync + 'static {
     /// The cell that an action would fill, if it is legal.
     fn landing(&self, grid: &Grid, action: Action) -> Option<usize>;
 
-    fn put(&mut self, grid: &Grid, cell: usize, stone: Stone);
+    fn put(&mut self, grid: &Grid, cell: usize, side: Player);
+
+    /// Whether a stone of `side` wins on `cell`, where `action` lands.
+    #[inline]
+    fn would_win(&self, grid: &Grid, _action: Action, cell: usize, side: Player) -> bool {
+        grid.run(self.stones(), cell, side) >= grid.length
+    }
 
     /// The identity comes first.
     fn symmetries(grid: &Grid) -> Vec<Symmetry>;
@@ -175,11 +181,11 @@ impl<B: Placement> Rules for LineGame<B> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn play(&self, position: &mut Position<B>, action: Action) {
         let (mover, cell) = (self.mover(position), self.landing(position, action));
-        let wins = self.grid.run(position.board.stones(), cell, mover) >= self.grid.length;
-        position.board.put(&self.grid, cell, stone(mover));
+        let wins = position.board.would_win(&self.grid, action, cell, mover);
+        position.board.put(&self.grid, cell, mover);
         position.stones_down += 1;
         position.status = if wins {
             Status::Over(Outcome::Win(mover))
