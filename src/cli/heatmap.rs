@@ -73,6 +73,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         range,
         decimals,
     };
+    // Neither a closed pipe nor a failed write should cost the other result.
+    let drawn = picture::write(&heatmap, format, &path);
     if context.json {
         let number = |score: &f64| if decimals == 0 { json!(*score as u64) } else { json!(score) };
         let scores: Vec<Vec<_>> = heatmap.rows.iter().map(|row| row.iter().map(number).collect()).collect();
@@ -82,7 +84,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     } else {
         output::print(as_text(&heatmap))?;
     }
-    picture::write(&heatmap, format, &path)?;
+    drawn?;
     tracing::info!("drew {}", path.display());
     Ok(())
 }

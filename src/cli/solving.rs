@@ -12,7 +12,7 @@ use crate::{Error, Game, Outcome, Player, Result};
 
 const MAX_MEMORY_BYTES: usize = 1 << 40;
 /// What the rest of the process is left of `--memory`.
-const RESERVED_BYTES: usize = 24 << 20;
+const RESERVED_BYTES: usize = 64 << 20;
 const BETWEEN_LOG_LINES: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]

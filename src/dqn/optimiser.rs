@@ -34,6 +34,7 @@ pub struct Adam {
 }
 
 /// The factor that brings the gradients within the norm. Off the CPU it stays on the device, to avoid a wait.
+#[allow(clippy::large_enum_variant, reason = "there is one for each update")]
 enum Clip {
     Host(f32),
     Device(Tensor<1>),

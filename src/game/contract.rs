@@ -121,4 +121,9 @@ pub(crate) trait Tactics: Rules {
     fn search_actions(&self, position: &Self::Position) -> Vec<Action> {
         self.legal_actions(position)
     }
+
+    /// Those of them among which is a best one, when the heuristic judges right after the move.
+    fn horizon_actions(&self, position: &Self::Position) -> Vec<Action> {
+        self.search_actions(position)
+    }
 }

@@ -41,7 +41,7 @@ pub trait AnyPosition: Any + Send + Sync {
     fn strategic_action(&self, rng: &mut Rng) -> Option<Action>;
     fn style_action(&self, style: usize, rng: &mut Rng) -> Option<Action>;
     fn minimax_action(&self, depth: usize, rank: usize, rng: &mut Rng) -> Action;
-    fn most_resistant_actions(&self, depth: usize) -> Vec<Action>;
+    fn resisting_action(&self, depth: usize, rng: &mut Rng) -> Action;
     fn mcts_action(&self, playouts: usize, rng: &mut Rng) -> Action;
 
     fn is_tractable(&self) -> bool;
@@ -172,8 +172,8 @@ impl<R: Complete> AnyPosition for Bound<R> {
         search::minimax_action(&*self.rules, &self.position, depth, rank, rng)
     }
 
-    fn most_resistant_actions(&self, depth: usize) -> Vec<Action> {
-        search::most_resistant_actions(&*self.rules, &self.position, depth)
+    fn resisting_action(&self, depth: usize, rng: &mut Rng) -> Action {
+        search::resisting_action(&*self.rules, &self.position, depth, rng)
     }
 
     fn mcts_action(&self, playouts: usize, rng: &mut Rng) -> Action {

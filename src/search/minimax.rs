@@ -16,16 +16,12 @@ pub fn minimax_action<R: Tactics>(
     rank: usize,
     rng: &mut Rng,
 ) -> Action {
-    let mut ranked = Search::new(rules, position, depth, true).top_actions(position, depth, rank + 1);
-    rng.shuffle(&mut ranked);
-    ranked.sort_by_key(|&(_, value)| Reverse(value));
-    ranked[rank.min(ranked.len() - 1)].0
+    Search::new(rules, position, depth, true).ranked_action(position, depth, rank, i64::MAX, rng)
 }
 
-/// The moves that a `depth`-ply search without a heuristic sees losing last.
-pub fn most_resistant_actions<R: Tactics>(rules: &R, position: &R::Position, depth: usize) -> Vec<Action> {
-    let ranked = Search::new(rules, position, depth, false).top_actions(position, depth, 1);
-    ranked.into_iter().map(|(action, _)| action).collect()
+/// In a lost position, one of the moves that a `depth`-ply search without a heuristic sees losing last.
+pub fn resisting_action<R: Tactics>(rules: &R, position: &R::Position, depth: usize, rng: &mut Rng) -> Action {
+    Search::new(rules, position, depth, false).ranked_action(position, depth, 0, 0, rng)
 }
 
 /// All values are for `root`: Aggression's heuristic is not the negative of the other side's.
@@ -42,20 +38,28 @@ impl<'a, R: Tactics> Search<'a, R> {
         Self { rules, root: rules.mover(position), uses_heuristic, killers: vec![None; depth + 1] }
     }
 
-    /// The best `count` actions and all that tie with them, with exact values.
-    fn top_actions(&mut self, position: &R::Position, depth: usize, count: usize) -> Vec<(Action, i64)> {
+    /// No value may exceed `ceiling`. Shuffling first breaks ties fairly without having to prove any.
+    fn ranked_action(
+        &mut self,
+        position: &R::Position,
+        depth: usize,
+        rank: usize,
+        ceiling: i64,
+        rng: &mut Rng,
+    ) -> Action {
+        let mut actions = self.rules.search_actions(position);
+        rng.shuffle(&mut actions);
         let mut top: Vec<(Action, i64)> = Vec::new();
-        let mut floor = i64::MIN + 1;
-        for action in self.ordered_actions(position, depth) {
-            let value = self.value(&self.rules.after(position, action), depth - 1, floor - 1, i64::MAX);
-            if value >= floor {
-                top.push((action, value));
-                top.sort_by_key(|&(_, value)| Reverse(value));
-                floor = top.get(count - 1).map_or(floor, |&(_, value)| value);
-                top.retain(|&(_, value)| value >= floor);
+        for action in actions {
+            let floor = top.get(rank).map_or(i64::MIN, |&(_, value)| value);
+            if floor >= ceiling {
+                break;
             }
+            top.push((action, self.value(&self.rules.after(position, action), depth - 1, floor, ceiling)));
+            top.sort_by_key(|&(_, value)| Reverse(value));
+            top.truncate(rank + 1);
         }
-        top
+        top.last().expect("an unfinished position has a move").0
     }
 
     fn value(&mut self, position: &R::Position, depth: usize, mut alpha: i64, mut beta: i64) -> i64 {
@@ -81,7 +85,8 @@ impl<'a, R: Tactics> Search<'a, R> {
     }
 
     fn ordered_actions(&mut self, position: &R::Position, depth: usize) -> Vec<Action> {
-        let mut actions = self.rules.search_actions(position);
+        let mut actions =
+            if depth == 1 { self.rules.horizon_actions(position) } else { self.rules.search_actions(position) };
         if depth > 1 && self.uses_heuristic {
             let sign = i64::from(self.rules.mover(position).sign(self.root));
             actions.sort_by_cached_key(|&action| {
@@ -92,5 +97,39 @@ impl<'a, R: Tactics> Search<'a, R> {
             actions[..=at].rotate_right(1);
         }
         actions
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+
+    fn unpruned<R: Tactics>(rules: &R, position: &R::Position, depth: usize, root: Player) -> i64 {
+        match rules.status(position) {
+            Status::Over(outcome) => i64::from(outcome.value_for(root)) * (WIN + depth as i64),
+            Status::ToMove(_) if depth == 0 => rules.heuristic(position, root),
+            Status::ToMove(mover) => {
+                let below = |action| unpruned(rules, &rules.after(position, action), depth - 1, root);
+                let values = rules.search_actions(position).into_iter().map(below);
+                if mover == root { values.max() } else { values.min() }.unwrap()
+            }
+        }
+    }
+
+    /// Checks the best and second-best move along some random games.
+    pub fn assert_pruning_changes_nothing<R: Tactics>(rules: &R, depths: std::ops::RangeInclusive<usize>) {
+        let mut rng = Rng::new(1);
+        for depth in depths.flat_map(|depth| [depth; 10]) {
+            let mut position = rules.start();
+            while let Some(root) = rules.status(&position).to_move() {
+                let value = |action| unpruned(rules, &rules.after(&position, action), depth - 1, root);
+                let mut values: Vec<i64> = rules.search_actions(&position).into_iter().map(value).collect();
+                values.sort_by_key(|&value| Reverse(value));
+                for (rank, &expected) in values.iter().take(2).enumerate() {
+                    assert_eq!(value(minimax_action(rules, &position, depth, rank, &mut rng)), expected);
+                }
+                position = rules.after(&position, rules.random_action(&position, &mut rng));
+            }
+        }
     }
 }

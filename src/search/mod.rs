@@ -10,6 +10,8 @@ mod table;
 
 pub(crate) use general_solver::{GeneralSolver, Solvable, canonical_key};
 pub(crate) use mcts::mcts_action;
-pub(crate) use minimax::{minimax_action, most_resistant_actions};
+#[cfg(test)]
+pub(crate) use minimax::tests::assert_pruning_changes_nothing;
+pub(crate) use minimax::{minimax_action, resisting_action};
 pub(crate) use solver::{Solution, Solver, SolverOptions, Unsolved, Watch};
 pub(crate) use table::{Bounds, Table};

@@ -229,12 +229,10 @@ impl Session {
     fn events(&mut self, report: bool, evaluate: bool) -> Result<Vec<Event>> {
         let (share, stage) = (self.schedule_share(), &self.config.stages[self.progress.stage.index]);
         let mut events = Vec::new();
-        if report || evaluate {
-            self.check_health()?;
-        }
         if report {
             let updates = std::mem::take(&mut self.progress.stage.unreported_updates);
             let [loss, mean_q] = self.learner.sums().map(|sum| sum / updates as f32);
+            self.require_finite(loss.is_finite())?;
             self.learner.clear_sums();
             let (epsilon, learning_rate) = (stage.play.epsilon.at(share), stage.learner.learning_rate.at(share));
             events.push(Event::Training { loss, mean_q, epsilon, learning_rate });
@@ -247,7 +245,11 @@ impl Session {
 
     /// Stops a diverged run before it can replace a good checkpoint.
     pub fn check_health(&self) -> Result<()> {
-        if self.learner.sums().iter().all(|sum| sum.is_finite()) && self.learner.online().is_finite() {
+        self.require_finite(self.learner.sums().iter().all(|sum| sum.is_finite()) && self.learner.online().is_finite())
+    }
+
+    fn require_finite(&self, is_finite: bool) -> Result<()> {
+        if is_finite {
             return Ok(());
         }
         Err(Error::failure(format!(

@@ -28,7 +28,7 @@ impl Aggression {
 
 impl Solvable for Aggression {
     fn is_tractable(&self) -> bool {
-        self.army <= 10
+        self.army <= 12
     }
 
     fn key(&self, position: &Position) -> u128 {

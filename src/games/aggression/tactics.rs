@@ -43,4 +43,10 @@ impl Tactics for Aggression {
     fn heuristic(&self, position: &Position, side: Player) -> i64 {
         self.margin(position, side).into()
     }
+
+    /// More troops never worsen a margin, but the whole reserve may end a lost game, so the next amount counts too.
+    fn horizon_actions(&self, position: &Position) -> Vec<Action> {
+        let largest = self.amounts(position).rev().take(2);
+        largest.flat_map(|amount| self.empty_cells(position).map(move |cell| self.action(cell, amount))).collect()
+    }
 }

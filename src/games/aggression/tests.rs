@@ -120,3 +120,9 @@ fn the_known_winners_are_found() {
         assert_eq!(solution.unwrap().outcome, Outcome::Win(winner), "{size}");
     }
 }
+
+#[test]
+fn minimax_prunes_soundly_when_a_player_moves_twice() {
+    crate::search::assert_pruning_changes_nothing(&Aggression::parse(&["2x3"]).unwrap(), 1..=4);
+    crate::search::assert_pruning_changes_nothing(&Aggression::parse(&["3x3", "coarse"]).unwrap(), 2..=3);
+}

@@ -122,7 +122,7 @@ impl Placement for Board {
     }
 
     fn is_tractable(grid: &Grid) -> bool {
-        book::covers(grid) || grid.cells() <= 36
+        book::covers(grid) || grid.cells() <= 30 || (grid.cells() <= 36 && grid.columns <= 7 && grid.length <= 4)
     }
 
     fn solver(game: Arc<Connect4>, options: SolverOptions) -> Box<dyn Solver<Position<Self>>> {

@@ -138,3 +138,8 @@ fn the_book_knows_the_published_results_of_the_first_moves() {
     assert_eq!([0, 1, 2, 3, 4, 5, 6].map(value), [-1, -1, 0, 1, 0, -1, -1]);
     assert_eq!(moves_played("connect4", "", "perfect"), "4");
 }
+
+#[test]
+fn minimax_prunes_soundly() {
+    crate::search::assert_pruning_changes_nothing(&Connect4::parse(&[]).unwrap(), 1..=4);
+}
