@@ -55,9 +55,13 @@ impl<'a, R: Tactics> Search<'a, R> {
             if floor >= ceiling {
                 break;
             }
-            top.push((action, self.value(&self.rules.after(position, action), depth - 1, floor, ceiling)));
-            top.sort_by_key(|&(_, value)| Reverse(value));
-            top.truncate(rank + 1);
+            // Most moves do not beat the floor, and the narrowest window shows that soonest.
+            let next = self.rules.after(position, action);
+            if self.value(&next, depth - 1, floor, floor + 1) > floor {
+                top.push((action, self.value(&next, depth - 1, floor, ceiling)));
+                top.sort_by_key(|&(_, value)| Reverse(value));
+                top.truncate(rank + 1);
+            }
         }
         top.last().expect("an unfinished position has a move").0
     }
@@ -69,34 +73,41 @@ impl<'a, R: Tactics> Search<'a, R> {
             Status::ToMove(_) if depth == 0 => return self.rules.heuristic(position, self.root),
             Status::ToMove(mover) => mover,
         };
-        for action in self.ordered_actions(position, depth) {
-            let value = self.value(&self.rules.after(position, action), depth - 1, alpha, beta);
+        // Nothing beats a win with the next move. This is all that prunes while one player keeps moving.
+        let soonest_win = WIN + depth as i64 - 1;
+        if alpha >= soonest_win || beta <= -soonest_win {
+            return if alpha >= soonest_win { alpha } else { beta };
+        }
+        (alpha, beta) = (alpha.max(-soonest_win), beta.min(soonest_win));
+        let mut actions =
+            if depth == 1 { self.rules.horizon_actions(position) } else { self.rules.search_actions(position) };
+        let killer = actions.iter().position(|&action| Some(action) == self.killers[depth]);
+        if let Some(at) = killer {
+            actions[..=at].rotate_right(1);
+        }
+        for at in 0..actions.len() {
+            if at == usize::from(killer.is_some()) && depth > 1 {
+                self.sort_by_promise(position, &mut actions[at..]);
+            }
+            let value = self.value(&self.rules.after(position, actions[at]), depth - 1, alpha, beta);
             if mover == self.root {
                 alpha = alpha.max(value);
             } else {
                 beta = beta.min(value);
             }
             if alpha >= beta {
-                self.killers[depth] = Some(action);
+                self.killers[depth] = Some(actions[at]);
                 break;
             }
         }
         if mover == self.root { alpha } else { beta }
     }
 
-    fn ordered_actions(&mut self, position: &R::Position, depth: usize) -> Vec<Action> {
-        let mut actions =
-            if depth == 1 { self.rules.horizon_actions(position) } else { self.rules.search_actions(position) };
-        if depth > 1 && self.uses_heuristic {
-            let sign = i64::from(self.rules.mover(position).sign(self.root));
-            actions.sort_by_cached_key(|&action| {
-                -sign * self.value(&self.rules.after(position, action), 0, i64::MIN, i64::MAX)
-            });
-        }
-        if let Some(at) = actions.iter().position(|&action| Some(action) == self.killers[depth]) {
-            actions[..=at].rotate_right(1);
-        }
-        actions
+    fn sort_by_promise(&mut self, position: &R::Position, actions: &mut [Action]) {
+        let sign = i64::from(self.rules.mover(position).sign(self.root));
+        actions.sort_by_cached_key(|&action| {
+            -sign * self.value(&self.rules.after(position, action), 0, i64::MIN, i64::MAX)
+        });
     }
 }
 
