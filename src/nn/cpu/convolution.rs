@@ -5,12 +5,11 @@
 
 use burn::tensor::Tensor;
 use pulp::{Simd, WithSimd};
-use rayon::prelude::*;
 
 use super::filters::Filters;
 use super::operation::{Operation, apply};
 use super::tiles::{Points, Stage};
-use super::unchecked::{Matrix, multiply_panels};
+use super::unchecked::{Matrix, fill_in_parts, multiply_panels};
 use super::winograd::{Input, Output, POINTS, Transposed};
 use super::{at_least, floor, share, sum_parts, through_relu, with_instructions};
 
@@ -105,12 +104,11 @@ impl WithSimd for Forward<'_> {
         let per_thread = self.layer.images_per_thread(images);
         let filters = Filters::new(simd, self.layer.taps(self.operands[1]));
         let row_of_biases = self.operands[2].repeat(self.layer.columns);
-        let mut output = vec![0.0; images * output_size];
-        output.par_chunks_mut(per_thread * output_size).enumerate().for_each(|(part, output)| {
+        let ([output], _) = fill_in_parts(images, per_thread, [output_size], |images, [output]| {
             with_instructions(
                 simd,
                 #[inline(always)]
-                || self.run(simd, &filters, &row_of_biases, part * per_thread, output),
+                || self.run(simd, &filters, &row_of_biases, images.start, output),
             );
         });
         output
@@ -178,23 +176,16 @@ impl WithSimd for Backward<'_> {
         let per_thread = layer.images_per_thread(images);
         let reversed =
             self.needs_input.then(|| Filters::new(simd, layer.taps(self.operands[1]).map(Matrix::transposed)));
-        let mut input_gradient = vec![0.0; if self.needs_input { images * input_size } else { 0 }];
-        let mut skip_gradient = vec![0.0; self.operands.get(3).map_or(0, |skip| skip.len())];
-        let mut input_parts = input_gradient.chunks_mut(per_thread * input_size);
-        let mut skip_parts = skip_gradient.chunks_mut(per_thread * output_size);
-        let shares = (0..images).step_by(per_thread).map(|first| Share {
-            images: first..images.min(first + per_thread),
-            input_gradient: input_parts.next().unwrap_or_default(),
-            skip_gradient: skip_parts.next().unwrap_or_default(),
-        });
-        let run = |share| {
-            with_instructions(
-                simd,
-                #[inline(always)]
-                || self.run(simd, reversed.as_ref(), share),
-            )
-        };
-        let (weights, biases): (Vec<_>, Vec<_>) = shares.collect::<Vec<_>>().into_par_iter().map(run).unzip();
+        let sizes = [usize::from(self.needs_input) * input_size, self.operands.get(3).map_or(0, |_| output_size)];
+        let ([input_gradient, skip_gradient], sums) =
+            fill_in_parts(images, per_thread, sizes, |images, [input_gradient, skip_gradient]| {
+                with_instructions(
+                    simd,
+                    #[inline(always)]
+                    || self.run(simd, reversed.as_ref(), Share { images, input_gradient, skip_gradient }),
+                )
+            });
+        let (weights, biases): (Vec<_>, Vec<_>) = sums.into_iter().unzip();
         let by_column = sum_parts(biases).chunks(layer.outputs).map(<[f32]>::to_vec).collect();
         vec![input_gradient, Filters::weight_gradient(simd, &weights), sum_parts(by_column), skip_gradient]
     }

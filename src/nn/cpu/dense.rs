@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 use rayon::prelude::*;
 
 use super::operation::{Operation, apply};
-use super::unchecked::{Matrix, multiply};
+use super::unchecked::{Matrix, fill_in_parts, multiply};
 use super::{at_least, floor, share, sum_parts, through_relu};
 
 /// Fewer multiplications than this are not worth another thread.
@@ -62,22 +62,15 @@ fn product(left: Matrix, right: Matrix) -> Vec<f32> {
     if inner == longest {
         let partial = |first: usize| {
             let mut product = vec![0.0; rows * columns];
-            multiply(
-                &mut product,
-                left.transposed().rows_from(first, part).transposed(),
-                right.rows_from(first, part),
-                1,
-            );
+            let left = left.transposed().rows_from(first, part).transposed();
+            multiply(&mut product, left, right.rows_from(first, part), 1);
             product
         };
         return sum_parts((0..inner).into_par_iter().step_by(part).map(partial).collect());
     }
-    let mut product = vec![0.0; rows * columns];
-    if rows == longest {
-        let parts = product.par_chunks_mut(part * columns).enumerate();
-        parts.for_each(|(index, product)| multiply(product, left.rows_from(index * part, part), right, 1));
-    } else {
-        multiply(&mut product, left, right, columns.div_ceil(part));
-    }
+    let (rows_per_task, threads) = if rows == longest { (part, 1) } else { (rows, columns.div_ceil(part)) };
+    let ([product], _) = fill_in_parts(rows, rows_per_task, [columns], |rows, [product]| {
+        multiply(product, left.rows_from(rows.start, rows.len()), right, threads);
+    });
     product
 }

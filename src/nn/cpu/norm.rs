@@ -6,6 +6,7 @@ use burn::tensor::{Tensor, TensorData};
 use rayon::prelude::*;
 
 use super::operation::{Operand, Operation, apply};
+use super::unchecked::fill_in_parts;
 use super::{at_least, share, sum_parts, through_relu, vectorised};
 use crate::nn::floats;
 
@@ -52,17 +53,17 @@ fn sum_rows(values: usize, columns: usize, count: usize, add: impl Fn(&mut [f32]
 
 /// Calls `write(row, its start)` for every row of a new array.
 fn write_rows(values: usize, columns: usize, write: impl Fn(&mut [f32], usize) + Sync) -> Vec<f32> {
-    let (mut result, part) = (vec![0.0; values], part_size(values, columns));
-    result.par_chunks_mut(part).enumerate().for_each(|(index, rows)| {
-        vectorised(
-            #[inline(always)]
-            || {
-                for (row, start) in rows.chunks_exact_mut(columns).zip((index * part..).step_by(columns)) {
-                    write(row, start);
-                }
-            },
-        );
-    });
+    let ([result], _) =
+        fill_in_parts(values / columns, part_size(values, columns) / columns, [columns], |rows, [part]| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (index, row) in rows.zip(part.chunks_exact_mut(columns)) {
+                        write(row, index * columns);
+                    }
+                },
+            );
+        });
     result
 }
 

@@ -1,12 +1,47 @@
-//! The crate's only `unsafe` code: matrix products and strided tiles.
+//! The crate's only `unsafe` code: matrix products, strided tiles, and arrays that threads zero themselves.
 //!
-//! Each checks its furthest index once, then leaves the inner loops unchecked, where a check on
+//! The first two check their furthest index once, then leave the inner loops unchecked, where a check on
 //! every access costs more than the arithmetic.
 #![allow(unsafe_code)]
 
-use std::ops::{Deref, DerefMut};
+use std::mem::MaybeUninit;
+use std::ops::{Deref, DerefMut, Range};
 
 use pulp::Simd;
+use rayon::prelude::*;
+
+/// Makes `N` arrays of `items` items of `sizes` values each, giving each `per_task` items to one call of
+/// `fill(range of items, their zeroed values)`. The calls run in parallel, and their results come back in order.
+///
+/// Zeroing the arrays up front would keep the other threads waiting, and put their parts in the wrong core's cache.
+pub fn fill_in_parts<const N: usize, T: Send>(
+    items: usize,
+    per_task: usize,
+    sizes: [usize; N],
+    fill: impl Fn(Range<usize>, [&mut [f32]; N]) -> T + Sync,
+) -> ([Vec<f32>; N], Vec<T>) {
+    let mut arrays = sizes.map(|size| Vec::with_capacity(items * size));
+    let mut rests = arrays.each_mut().map(Vec::spare_capacity_mut);
+    let tasks = (0..items).step_by(per_task).map(|first| {
+        let range = first..items.min(first + per_task);
+        let parts =
+            std::array::from_fn(|at| rests[at].split_off_mut(..range.len() * sizes[at]).expect("it was reserved"));
+        (range, parts)
+    });
+    let results =
+        tasks.collect::<Vec<_>>().into_par_iter().map(|(range, parts)| fill(range, parts.map(zeroed))).collect();
+    for (array, size) in arrays.iter_mut().zip(sizes) {
+        // SAFETY: the parts cover this length, and every one of them has been zeroed.
+        unsafe { array.set_len(items * size) }
+    }
+    (arrays, results)
+}
+
+fn zeroed(values: &mut [MaybeUninit<f32>]) -> &mut [f32] {
+    values.fill(MaybeUninit::new(0.0));
+    // SAFETY: every value has just been written.
+    unsafe { values.assume_init_mut() }
+}
 
 /// `SIDE` × `SIDE` runs of `depth` values, whose rows and columns lie `steps` apart in a slice.
 pub struct Tile<Slice, const SIDE: usize> {
