@@ -2,6 +2,7 @@
 """Does the work of `trainer bench` in PyTorch, Pgx and OpenSpiel, and prints the same JSON fields."""
 
 import copy
+import itertools
 import json
 import random
 import statistics
@@ -31,7 +32,7 @@ class Skip(nn.Sequential):
 
 def simple() -> nn.Module:
     network, widths = nn.Sequential(), [3, 64, 128, 128]
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in itertools.pairwise(widths):
         network.extend([convolution(inputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU()])
     network.extend([nn.Flatten(), nn.Linear(widths[-1] * ACTIONS, 512), nn.BatchNorm1d(512), nn.ReLU()])
     return network.append(nn.Linear(512, ACTIONS))

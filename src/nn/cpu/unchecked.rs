@@ -153,8 +153,8 @@ impl Panels {
 
 /// `product = left × right`, or `+=` if `ADD`.
 ///
-/// Winograd's products are many and small, and their operands are already laid out in panels,
-/// so a library's packing and dispatch would cost as much as the arithmetic.
+/// Winograd's products are many and small, and their operands are already laid out in panels.
+/// On narrow layers this beats a library, which must pack them first: see `examples/kernel_peak.rs`.
 #[inline(always)]
 pub fn multiply_panels<S: Simd, const ADD: bool>(
     simd: S,
