@@ -78,7 +78,8 @@ fn words(line: &str) -> Vec<&str> {
 fn is_title(line: &str, game: &Game) -> bool {
     let first = words(line)[0];
     let letters = first.chars().take_while(|c| c.is_alphabetic()).count();
-    (letters >= 3 || (letters, first.chars().count()) == (2, 2)) && game.parse_moves(first).is_err()
+    let is_two_letter_word = letters == 2 && first.chars().count() == 2;
+    (letters >= 3 || is_two_letter_word) && game.parse_moves(first).is_err()
 }
 
 /// Whether a file is in the benchmark's form. Where it could be either, the user must say.

@@ -57,7 +57,7 @@ impl<'a, R: Tactics> Search<'a, R> {
             }
             // Most moves do not beat the floor, and the narrowest window shows that soonest.
             let next = self.rules.after(position, action);
-            if self.value(&next, depth - 1, floor, floor + 1) > floor {
+            if top.len() <= rank || self.value(&next, depth - 1, floor, floor + 1) > floor {
                 top.push((action, self.value(&next, depth - 1, floor, ceiling)));
                 top.sort_by_key(|&(_, value)| Reverse(value));
                 top.truncate(rank + 1);
