@@ -18,6 +18,8 @@ pub enum ErrorKind {
     Input,
     /// Anything else, such as a full disk.
     Failure,
+    /// An agent cannot go on. In a match, one that [plays whole games](crate::Agent::plays_whole_games) loses the game.
+    Forfeit,
     /// The user asked to stop.
     Interrupted,
 }

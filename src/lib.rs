@@ -16,6 +16,7 @@ pub mod env;
 mod error;
 mod game;
 mod games;
+mod gomocup;
 mod numbers;
 mod rng;
 mod roster;
@@ -30,11 +31,15 @@ mod dqn;
 #[cfg(feature = "train")]
 mod nn;
 #[cfg(feature = "train")]
+mod report;
+#[cfg(feature = "train")]
 mod store;
 #[cfg(feature = "train")]
 mod text_file;
 #[cfg(feature = "train")]
 mod train;
+#[cfg(feature = "train")]
+mod web;
 
 pub use agent::Agent;
 pub use error::{Error, ErrorKind, Result};

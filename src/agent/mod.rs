@@ -1,11 +1,13 @@
 //! Who chooses moves.
 
+mod guided;
 mod perfect;
 mod scripted;
 mod searching;
 
 use rayon::prelude::*;
 
+pub(crate) use guided::{Evaluator, Guided};
 pub(crate) use perfect::Perfect;
 pub(crate) use scripted::{Random, Script, Scripted};
 pub(crate) use searching::{Mcts, Minimax};
@@ -25,8 +27,19 @@ pub trait Agent: Send + Sync {
         turns.par_iter_mut().map(|(state, rng)| self.act(state, rng)).collect()
     }
 
+    /// Like [`Self::act`], but once `go_on` answers `false` it soon gives the best action found so far.
+    /// This is how time limits reach an agent. One that always answers quickly can keep the default.
+    fn act_while(&self, state: &State, rng: &mut Rng, _go_on: &(dyn Fn() -> bool + Sync)) -> Result<Action> {
+        self.act(state, rng)
+    }
+
     /// Whether it never makes a random choice.
     fn is_deterministic(&self) -> bool {
+        false
+    }
+
+    /// Whether a match should ask it about one game at a time on each thread, as an outside program needs.
+    fn plays_whole_games(&self) -> bool {
         false
     }
 

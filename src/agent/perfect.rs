@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
-use super::Agent;
+use super::{Agent, Minimax};
 use crate::games::ExactSolver;
-use crate::search::Watch;
-use crate::{Action, Error, Game, Result, Rng, State};
+use crate::search::{Unsolved, Watch};
+use crate::{Action, Error, Game, Player, Result, Rng, State};
 
 const RESISTANCE_PLIES: usize = 8;
+const HURRIED_PLIES: usize = 3;
 const MAX_TABLE_BYTES: usize = 512 << 20;
 
 pub struct Perfect {
@@ -27,19 +28,36 @@ impl Perfect {
 
 impl Agent for Perfect {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
+        self.act_while(state, rng, &|| true)
+    }
+
+    /// Out of time, it is no longer perfect.
+    fn act_while(&self, state: &State, rng: &mut Rng, go_on: &(dyn Fn() -> bool + Sync)) -> Result<Action> {
         let mover = state.mover()?;
         let solver = self.solver.get_or_init(|| ExactSolver::new(&self.game, MAX_TABLE_BYTES, true));
         let solver = solver.as_ref().map_err(Error::clone)?;
-        let reaches = |state: &State, value| solver.reaches(state, mover, value, &mut Watch::endless()) == Ok(true);
-        let mut actions = state.legal_actions();
-        rng.shuffle(&mut actions);
-        if let Some(value) = [1, 0].into_iter().find(|&value| reaches(state, value)) {
+        let action = perfect_action(solver, state, mover, rng, &mut Watch::new(&|_| go_on()));
+        action.or_else(|Unsolved| Minimax { depth: HURRIED_PLIES, slip: 0.0 }.act(state, rng))
+    }
+}
+
+fn perfect_action(
+    solver: &ExactSolver,
+    state: &State,
+    mover: Player,
+    rng: &mut Rng,
+    watch: &mut Watch,
+) -> Result<Action, Unsolved> {
+    let mut actions = state.legal_actions();
+    rng.shuffle(&mut actions);
+    for value in [1, 0] {
+        if solver.reaches(state, mover, value, watch)? {
             for &action in &actions {
-                if reaches(&state.after(action)?, value) {
+                if solver.reaches(&state.after(action).expect("the action is legal"), mover, value, watch)? {
                     return Ok(action);
                 }
             }
         }
-        Ok(state.inner.resisting_action(RESISTANCE_PLIES, rng))
     }
+    state.inner.resisting_action(RESISTANCE_PLIES, rng, watch)
 }

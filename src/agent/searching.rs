@@ -1,6 +1,7 @@
 //! Opponents that search without a network.
 
 use super::Agent;
+use crate::search::Watch;
 use crate::{Action, Result, Rng, State};
 
 pub struct Minimax {
@@ -9,10 +10,24 @@ pub struct Minimax {
     pub slip: f64,
 }
 
+fn unhurried_minimax(state: &State, depth: usize, rank: usize, rng: &mut Rng) -> Action {
+    state.inner.minimax_action(depth, rank, rng, &mut Watch::endless()).expect("nothing stops the search")
+}
+
 impl Agent for Minimax {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
         let rank = usize::from(rng.chance(self.slip));
-        state.mover().map(|_| state.inner.minimax_action(self.depth, rank, rng))
+        state.mover().map(|_| unhurried_minimax(state, self.depth, rank, rng))
+    }
+
+    /// Searches ever deeper, so that there is always a finished search to fall back on.
+    fn act_while(&self, state: &State, rng: &mut Rng, go_on: &(dyn Fn() -> bool + Sync)) -> Result<Action> {
+        state.mover()?;
+        let (rank, go_on) = (usize::from(rng.chance(self.slip)), |_| go_on());
+        let shallow = unhurried_minimax(state, 1, rank, rng);
+        let deeper = (2..=self.depth)
+            .map_while(|depth| state.inner.minimax_action(depth, rank, rng, &mut Watch::new(&go_on)).ok());
+        Ok(deeper.last().unwrap_or(shallow))
     }
 }
 
@@ -22,6 +37,10 @@ pub struct Mcts {
 
 impl Agent for Mcts {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
-        state.mover().map(|_| state.inner.mcts_action(self.playouts, rng))
+        self.act_while(state, rng, &|| true)
+    }
+
+    fn act_while(&self, state: &State, rng: &mut Rng, go_on: &(dyn Fn() -> bool + Sync)) -> Result<Action> {
+        state.mover().map(|_| state.inner.mcts_action(self.playouts, rng, go_on))
     }
 }

@@ -2,14 +2,17 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::Tally;
+use super::boards::{Board, play_out};
 use super::tally::wilson_interval;
-use crate::{Action, Agent, Game, Player, Result, Rng, State};
+use crate::{Action, Agent, Game, Player, Result, Rng};
 
 /// Games played side by side, so that networks see batches. Even, to keep an opening's two games together.
 const GAMES_AT_ONCE: usize = 256;
 
 /// The random opening that keeps two deterministic agents from repeating two games.
-const DEFAULT_OPENING_PLIES: usize = 2;
+pub fn default_opening_plies(game: &Game) -> usize {
+    2.min((game.spec().cells() - 1) / 2)
+}
 
 /// A series of games with alternating seats. Its result does not depend on the number of threads.
 ///
@@ -44,6 +47,14 @@ pub struct MatchResult {
     pub opening_plies: usize,
     /// Wilson's 95% interval. Between two deterministic agents, a repeated game counts once.
     pub win_rate_ci95: [f64; 2],
+    /// The same for [`Tally::score`]. Draws make it wider than it need be.
+    pub score_ci95: [f64; 2],
+    /// How many of its losses were forfeits.
+    pub forfeits: usize,
+    /// How many of its wins were.
+    pub opponent_forfeits: usize,
+    /// The games that count as independent.
+    pub(crate) trials: usize,
 }
 
 impl MatchResult {
@@ -51,13 +62,6 @@ impl MatchResult {
     pub fn total(&self) -> Tally {
         self.as_first + self.as_second
     }
-}
-
-struct Board {
-    state: State,
-    moves: Vec<Action>,
-    agent_seat: Player,
-    rng: Rng,
 }
 
 impl Match {
@@ -84,12 +88,21 @@ impl Match {
 
     /// Plays the games. `agent` moves first in the first of them.
     pub fn play(&self, agent: &dyn Agent, opponent: &dyn Agent) -> Result<MatchResult> {
-        let deterministic = agent.is_deterministic() && opponent.is_deterministic();
-        let room = (self.game.spec().cells() - 1) / 2;
+        self.play_watched([agent, opponent], &mut |_| Ok(()))
+    }
+
+    /// Like [`Self::play`], and shows each finished game to `watcher`, in order.
+    pub(crate) fn play_watched(
+        &self,
+        players: [&dyn Agent; 2],
+        watcher: &mut dyn FnMut(&Board) -> Result<()>,
+    ) -> Result<MatchResult> {
+        // An outside program may or may not make random choices, so it is not counted on to.
+        let deterministic = players.iter().all(|player| player.is_deterministic() || player.plays_whole_games());
         let opening_plies =
-            self.opening_plies.unwrap_or(if deterministic { DEFAULT_OPENING_PLIES.min(room) } else { 0 });
+            self.opening_plies.unwrap_or(if deterministic { default_opening_plies(&self.game) } else { 0 });
         let mut rng = Rng::new(self.seed);
-        let (mut tallies, mut seen) = ([Tally::default(); 2], HashSet::new());
+        let (mut tallies, mut forfeits, mut seen) = ([Tally::default(); 2], [0; 2], HashSet::new());
         for played in (0..self.games).step_by(GAMES_AT_ONCE) {
             let mut boards = Vec::new();
             let count = GAMES_AT_ONCE.min(self.games - played);
@@ -99,16 +112,31 @@ impl Match {
                     boards.push(Board::new(&self.game, &opening, seat, rng.fork())?);
                 }
             }
-            play_out(&mut boards, agent, opponent)?;
+            play_out(&mut boards, players)?;
             for board in boards {
+                watcher(&board)?;
+                if let Some((loser, _)) = board.forfeit {
+                    forfeits[usize::from(loser != board.agent_seat)] += 1;
+                }
                 tallies[board.agent_seat.index()].count(board.agent_value());
                 seen.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one((board.agent_seat, board.moves)));
             }
         }
-        let [as_first, as_second] = tallies;
-        let trials = if deterministic { seen.len() } else { self.games };
-        let win_rate_ci95 = wilson_interval((as_first + as_second).win_rate(), trials);
-        Ok(MatchResult { as_first, as_second, distinct_games: seen.len(), opening_plies, win_rate_ci95 })
+        let ([as_first, as_second], [forfeits, opponent_forfeits]) = (tallies, forfeits);
+        let (total, trials) = (as_first + as_second, if deterministic { seen.len() } else { self.games });
+        let [win_rate_ci95, score_ci95] = [total.win_rate(), total.score()].map(|rate| wilson_interval(rate, trials));
+        let distinct_games = seen.len();
+        Ok(MatchResult {
+            as_first,
+            as_second,
+            distinct_games,
+            opening_plies,
+            win_rate_ci95,
+            score_ci95,
+            forfeits,
+            opponent_forfeits,
+            trials,
+        })
     }
 
     /// The first player's results when `first` opens with `action`, against `second`.
@@ -118,38 +146,9 @@ impl Match {
             let boards = (played..self.games).take(GAMES_AT_ONCE);
             let mut boards: Vec<Board> =
                 boards.map(|_| Board::new(&self.game, &[action], Player::First, rng.fork())).collect::<Result<_>>()?;
-            play_out(&mut boards, first, second)?;
+            play_out(&mut boards, [first, second])?;
             boards.iter().for_each(|board| tally.count(board.agent_value()));
         }
         Ok(tally)
     }
-}
-
-impl Board {
-    fn new(game: &Game, opening: &[Action], agent_seat: Player, rng: Rng) -> Result<Self> {
-        let mut state = game.start();
-        opening.iter().try_for_each(|&action| state.play(action))?;
-        Ok(Self { state, moves: opening.to_vec(), agent_seat, rng })
-    }
-
-    fn agent_value(&self) -> i8 {
-        self.state.outcome().expect("the game was played out").value_for(self.agent_seat)
-    }
-}
-
-fn play_out(boards: &mut [Board], agent: &dyn Agent, opponent: &dyn Agent) -> Result<()> {
-    while boards.iter().any(|board| board.state.outcome().is_none()) {
-        for (player, is_agent, role) in [(agent, true, "the agent's move"), (opponent, false, "the opponent's move")] {
-            let is_due =
-                |board: &&mut Board| board.state.to_move().is_some_and(|mover| (mover == board.agent_seat) == is_agent);
-            let mut due: Vec<&mut Board> = boards.iter_mut().filter(is_due).collect();
-            let mut turns: Vec<_> = due.iter_mut().map(|board| (&board.state, &mut board.rng)).collect();
-            let actions = crate::agent::choose_all(player, &mut turns)?;
-            for (board, action) in due.into_iter().zip(actions) {
-                board.state.play(action).map_err(|error| error.at(role))?;
-                board.moves.push(action);
-            }
-        }
-    }
-    Ok(())
 }

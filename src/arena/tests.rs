@@ -54,3 +54,42 @@ fn an_opening_longer_than_any_game_is_refused() {
     let series = Match::new(&Game::new("gomoku:3x3:3").unwrap()).opening_plies(9);
     assert!(series.play(&FirstLegal, &FirstLegal).unwrap_err().to_string().contains("9 opening plies"));
 }
+
+fn rate(agents: usize, results: &[([usize; 2], f64, usize)]) -> Vec<super::ratings::Rating> {
+    let pairing = |&(agents, score, trials): &_| super::ratings::Pairing { agents, score, trials };
+    super::ratings::ratings(agents, &results.iter().map(pairing).collect::<Vec<_>>())
+}
+
+#[test]
+fn two_agents_get_the_rating_and_interval_of_the_formula_even_if_one_always_wins() {
+    for score in [0.5, 0.75, 1.0] {
+        let (ratings, share) = (rate(2, &[([0, 1], score, 100)]), (100.0 * score + 0.5) / 101.0);
+        let elo = 200.0 * f64::log10(share / (1.0 - share));
+        let half = 1.959_964 * 200.0 / std::f64::consts::LN_10 / (101.0 * share * (1.0 - share)).sqrt();
+        assert!((ratings[0].elo - elo).abs() < 1e-6 && (ratings[1].elo + elo).abs() < 1e-6);
+        assert!((ratings[0].ci95[1] - elo - half).abs() < 1e-3, "{ratings:?}");
+    }
+}
+
+#[test]
+fn a_ladder_of_certain_wins_is_rated_finitely_and_in_order() {
+    let results: Vec<_> = (0..20).flat_map(|a| (a + 1..20).map(move |b| ([a, b], 1.0, 10_000_000))).collect();
+    let ratings = rate(20, &results);
+    assert!(ratings.is_sorted_by(|a, b| a.elo > b.elo + 1000.0));
+    assert!(ratings.iter().all(|rating| rating.ci95[0].is_finite() && rating.ci95[0] < rating.elo));
+}
+
+#[test]
+fn the_intervals_hold_the_true_rating_19_times_in_20() {
+    let (truth, mut rng, mut held) = ([-150.0, 0.0, 30.0, 120.0], Rng::new(0), 0);
+    for _ in 0..500 {
+        let mut play = |[a, b]: [usize; 2]| {
+            let chance = 1.0 / (1.0 + 10_f64.powf((truth[b] - truth[a]) / 400.0));
+            ([a, b], (0..100).filter(|_| rng.chance(chance)).count() as f64 / 100.0, 100)
+        };
+        let ratings = rate(4, &[[0, 1], [0, 2], [0, 3], [1, 2], [1, 3], [2, 3]].map(&mut play));
+        held +=
+            ratings.iter().zip(truth).filter(|(rating, elo)| (rating.ci95[0]..rating.ci95[1]).contains(elo)).count();
+    }
+    assert!((1860..1940).contains(&held), "{held} of 2000");
+}

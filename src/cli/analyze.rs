@@ -13,7 +13,7 @@ const VALUES_SHOWN: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// [default: the agent's game, or gomoku]
+    /// [default: the game that the file or the agent names, or gomoku]
     #[arg(long)]
     game: Option<Game>,
     /// Show this agent's move, and its values if it has any
@@ -24,9 +24,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let game = context.game(arguments.game.as_ref(), &arguments.agent)?;
+    let choose_game = |named: Option<Game>| context.game(arguments.game.as_ref().or(named.as_ref()), &arguments.agent);
+    let (game, positions) = arguments.positions.read(choose_game)?;
     let agent = arguments.agent.as_ref().map(|text| context.roster.agent(text, &game)).transpose()?;
-    let positions = arguments.positions.read(&game)?;
     let choices = agent.as_deref().map(|agent| choices(agent, &positions, context.seed())).transpose()?;
     for (index, position) in positions.iter().enumerate() {
         let opinion = agent.as_ref().zip(choices.as_ref()).map(|(agent, choices)| Opinion {

@@ -76,7 +76,8 @@ fn median_ms(duration: Duration, mut measure: impl FnMut() -> Result<Duration>) 
 /// The trainer's own update, on uniform random planes.
 fn time_updates(learner: &mut Learner, duration: Duration, rng: &mut Rng) -> Result<f64> {
     let (encoder, device) = (learner.online().encoder.clone(), learner.online().device.clone());
-    let settings = UpdateSettings { learning_rate: 1e-4, max_gradient_norm: 1.0, clamp_bootstrap: false };
+    let settings =
+        UpdateSettings { learning_rate: 1e-4, muon_scale: 0.0, max_gradient_norm: 1.0, clamp_bootstrap: false };
     median_ms(duration, || {
         let [now, next] = [(); 2].map(|()| Inputs {
             count: BATCH,
@@ -86,6 +87,7 @@ fn time_updates(learner: &mut Learner, duration: Duration, rng: &mut Rng) -> Res
         let batch = Batch {
             now,
             next,
+            next_rows: (0..BATCH as i32).collect(),
             taken: vec![0; BATCH],
             rewards: vec![0.0; BATCH],
             discounts: vec![1.0; BATCH],

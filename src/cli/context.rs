@@ -1,6 +1,7 @@
 //! What every command is given, and how commands settle on a game and an agent.
 
 use std::path::PathBuf;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::store::{RunFolder, SavedAgent};
 use crate::{Error, Game, Result, Roster};
@@ -15,6 +16,11 @@ pub struct Context {
 impl Context {
     pub fn seed(&self) -> u64 {
         self.seed.unwrap_or(0)
+    }
+
+    /// A person does not want the same game every time.
+    pub fn seed_or_clock(&self) -> u64 {
+        self.seed.unwrap_or_else(|| SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64)
     }
 
     /// The game that was asked for, or else that of the first trained agent named, or else the first of the registry.

@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
-use super::output::{self, percent};
+use super::forfeits::{self, ForfeitNotes};
+use super::output::{self, percent, record};
 use super::positions::FileArguments;
 use super::solving::SolverArguments;
 use super::{Context, count, mistakes};
-use crate::arena::{Match, MatchResult, Tally};
+use crate::arena::{Match, MatchResult};
 use crate::{Game, Result};
 
 #[derive(clap::Args)]
@@ -42,17 +43,24 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let game = context.game(arguments.game.as_ref(), [&name].into_iter().chain(&arguments.opponents))?;
     let agent = context.roster.agent(&name, &game)?;
     if let Some(path) = &arguments.file.positions {
-        let positions = arguments.file.read(path, &game)?;
+        let (_, positions) = arguments.file.read(path, |_| Ok(game.clone()))?;
         return mistakes::report(&game, (&name, &*agent), &positions, &arguments.solver, context);
     }
     let opponents: Vec<_> =
         arguments.opponents.iter().map(|text| context.roster.agent(text, &game)).collect::<Result<_>>()?;
     let series = Match::new(&game).games(arguments.games).seed(context.seed());
     let series = arguments.opening_plies.into_iter().fold(series, Match::opening_plies);
-    let header = ["opponent", "wins", "95% interval", "W-D-L", "as first", "as second", "distinct", "opening plies"];
+    let header =
+        ["opponent", "wins", "95% interval", "score", "W-D-L", "as first", "as second", "distinct", "opening plies"];
     let mut rows = vec![header.map(String::from).to_vec()];
+    let (mut notes, mut forfeited) = (ForfeitNotes::default(), String::new());
     for (opponent_name, opponent) in arguments.opponents.iter().zip(opponents) {
-        let result = series.play(&*agent, &*opponent)?;
+        let names = [name.as_str(), opponent_name];
+        let result = series.play_watched([&*agent, &*opponent], &mut |board| {
+            notes.note(board, names);
+            Ok(())
+        })?;
+        forfeited += &forfeits::summary(names, [result.forfeits, result.opponent_forfeits]);
         if context.json {
             output::print(as_json(&game, &name, opponent_name, &result))?;
         }
@@ -61,7 +69,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if context.json {
         return Ok(());
     }
-    output::print(format!("{name} at {game}, {} games an opponent\n{}", arguments.games, output::table(&rows)))
+    output::print(format!(
+        "{name} at {game}, {} games an opponent\n{}{forfeited}",
+        arguments.games,
+        output::table(&rows)
+    ))
 }
 
 fn as_json(game: &Game, agent: &str, opponent: &str, result: &MatchResult) -> serde_json::Value {
@@ -76,6 +88,10 @@ fn as_json(game: &Game, agent: &str, opponent: &str, result: &MatchResult) -> se
         "losses": total.losses,
         "win_rate": total.win_rate(),
         "win_rate_ci95": result.win_rate_ci95,
+        "score": total.score(),
+        "score_ci95": result.score_ci95,
+        "forfeits": result.forfeits,
+        "opponent_forfeits": result.opponent_forfeits,
         "distinct_games": result.distinct_games,
         "opening_plies": result.opening_plies,
         "as_first": result.as_first,
@@ -84,11 +100,11 @@ fn as_json(game: &Game, agent: &str, opponent: &str, result: &MatchResult) -> se
 }
 
 fn as_row(opponent: &str, result: &MatchResult) -> Vec<String> {
-    let record = |tally: Tally| format!("{}-{}-{}", tally.wins, tally.draws, tally.losses);
     vec![
         opponent.to_owned(),
         percent(result.total().win_rate()),
         result.win_rate_ci95.map(percent).join(" to "),
+        percent(result.total().score()),
         record(result.total()),
         record(result.as_first),
         record(result.as_second),

@@ -2,15 +2,13 @@
 
 use std::path::PathBuf;
 
-use rayon::prelude::*;
 use serde_json::json;
 
-use super::picture::{self, Heatmap};
 use super::solving::{SolverArguments, Supervisor, out_of_time};
 use super::{Context, count, output};
-use crate::arena::Match;
-use crate::game::notation::column_letter;
-use crate::{Action, Error, Game, Player, Result};
+use crate::arena::{Heatmap, Openings};
+use crate::report::{Format, HeatmapPicture, write_picture};
+use crate::{Game, Player, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -39,135 +37,53 @@ pub struct Arguments {
     solver: SolverArguments,
 }
 
-/// The openings that are tried on each cell that has any.
-type Openings = Vec<Vec<Action>>;
-
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let game = context.game(arguments.game.as_ref(), &arguments.agent)?;
     let path = arguments.out.clone().unwrap_or_else(|| format!("heatmap-{}.png", game.name().replace(':', "-")).into());
-    let format = picture::Format::of(&path)?;
-    let openings = openings(&game, arguments.all_amounts || arguments.values);
-    let (title, scores, range, decimals) = match &arguments.agent {
-        None => {
-            let title = format!("winning openings of {} on each cell, under perfect play", openings[0].len());
-            (title, winning_openings(&game, &openings, &arguments.solver)?, [0.0, openings[0].len() as f64], 0)
-        }
-        Some(agent) if arguments.values => {
-            (format!("Q-values of {agent}"), q_values(&game, &openings, agent, context)?, [-1.0, 1.0], 2)
-        }
-        Some(agent) => {
-            let opponent = arguments.opponent.as_ref().unwrap_or(agent);
-            let scores = win_rates(&game, &openings, [agent, opponent], arguments.games, context)?;
-            (format!("win rate by first move, {agent} against {opponent}"), scores, [0.0, 1.0], 2)
-        }
-    };
-    let spec = game.spec();
-    let rows: Vec<Vec<f64>> = scores.chunks(spec.columns).map(<[f64]>::to_vec).collect();
-    let label = |column: usize| {
-        if rows.len() < spec.rows { game.format_action(column) } else { column_letter(column).to_string() }
-    };
-    let heatmap = Heatmap {
-        title: format!("{game}: {title}"),
-        columns: (0..spec.columns).map(label).collect(),
-        rows,
-        range,
-        decimals,
-    };
+    let format = Format::of(&path)?;
+    let heatmap = score(&game, arguments, context)?;
+    let picture = HeatmapPicture { game: &game, heatmap: &heatmap };
     // Neither a closed pipe nor a failed write should cost the other result.
-    let drawn = picture::write(&heatmap, format, &path);
+    let drawn = write_picture(&picture, format, &path);
     if context.json {
-        let number = |score: &f64| if decimals == 0 { json!(*score as u64) } else { json!(score) };
+        let number = |score: &f64| if heatmap.decimals == 0 { json!(*score as u64) } else { json!(score) };
         let scores: Vec<Vec<_>> = heatmap.rows.iter().map(|row| row.iter().map(number).collect()).collect();
-        output::print(
-            json!({ "game": game.name(), "title": title, "scores": scores, "picture": path.display().to_string() }),
-        )?;
+        let path = path.display().to_string();
+        output::print(json!({ "game": game.name(), "title": heatmap.title, "scores": scores, "picture": path }))?;
     } else {
-        output::print(as_text(&heatmap))?;
+        output::print(format!("{}\n{}", picture.title(), as_table(&heatmap)))?;
     }
     drawn?;
     tracing::info!("drew {}", path.display());
     Ok(())
 }
 
-/// Where a cell takes several amounts, those tried are 1, half and all unless `every_amount`.
-fn openings(game: &Game, every_amount: bool) -> Openings {
-    let (per_cell, slots) = (game.spec().slots_per_cell, game.start().inner.slots());
-    let on_cell = |slots: &[(Action, usize)]| {
-        let with_amount = |amount: usize| slots.iter().find(|(_, slot)| slot % per_cell + 1 == amount.max(1));
-        if every_amount || !game.spec().has_amounts {
-            slots.iter().map(|&(action, _)| action).collect()
-        } else {
-            [1, per_cell / 2, per_cell].into_iter().filter_map(with_amount).map(|&(action, _)| action).collect()
-        }
+fn score(game: &Game, arguments: &Arguments, context: &Context) -> Result<Heatmap> {
+    let openings = Openings::new(game, arguments.all_amounts || arguments.values);
+    let Some(name) = &arguments.agent else {
+        let supervisor = Supervisor::new(game, &arguments.solver)?;
+        return openings.winning(|state| {
+            let attempt = supervisor.attempt(|solver, watch| solver.reaches(state, Player::First, 1, watch));
+            attempt.answer.ok_or_else(|| out_of_time(1))
+        });
     };
-    slots.chunk_by(|a, b| a.1 / per_cell == b.1 / per_cell).map(on_cell).collect()
-}
-
-fn winning_openings(game: &Game, openings: &Openings, limits: &SolverArguments) -> Result<Vec<f64>> {
-    let supervisor = Supervisor::new(game, limits)?;
-    // Symmetric openings are one question, which threads should not work on twice.
-    let representative =
-        |action: Action| game.spec().symmetries.iter().map(|symmetry| symmetry.actions[action]).min().unwrap_or(action);
-    let mut distinct: Vec<Action> = openings.concat().into_iter().map(representative).collect();
-    distinct.sort_unstable();
-    distinct.dedup();
-    let wins = |&action: &Action| {
-        let state = game.start().after(action)?;
-        supervisor
-            .attempt(|solver, watch| solver.reaches(&state, Player::First, 1, watch))
-            .answer
-            .ok_or_else(|| out_of_time(1))
-    };
-    let answers: Vec<bool> = distinct.par_iter().with_max_len(1).map(wins).collect::<Result<_>>()?;
-    let is_winning = |&&action: &&Action| answers[distinct.partition_point(|&known| known < representative(action))];
-    Ok(openings.iter().map(|actions| actions.iter().filter(is_winning).count() as f64).collect())
-}
-
-fn q_values(game: &Game, openings: &Openings, agent: &str, context: &Context) -> Result<Vec<f64>> {
-    let values = context.roster.agent(agent, game)?.values(&game.start());
-    let values =
-        values.ok_or_else(|| Error::input(format!("--values needs a network, and `{agent}` has no values")))?;
-    let highest = |actions: &Vec<Action>| {
-        values
-            .iter()
-            .filter(|(action, _)| actions.contains(action))
-            .map(|&(_, value)| f64::from(value))
-            .fold(f64::MIN, f64::max)
-    };
-    Ok(openings.iter().map(highest).collect())
-}
-
-fn win_rates(
-    game: &Game,
-    openings: &Openings,
-    names: [&String; 2],
-    games: usize,
-    context: &Context,
-) -> Result<Vec<f64>> {
-    let (first, second) = (context.roster.agent(names[0], game)?, context.roster.agent(names[1], game)?);
-    let deterministic = first.is_deterministic() && second.is_deterministic();
-    if deterministic {
+    let agent = context.roster.agent(name, game)?;
+    if arguments.values {
+        return openings.values((name, &*agent));
+    }
+    let opponent_name = arguments.opponent.as_ref().unwrap_or(name);
+    let opponent = context.roster.agent(opponent_name, game)?;
+    if agent.is_deterministic() && opponent.is_deterministic() {
         tracing::warn!("neither agent makes random choices, so each opening is one game; try --opponent or --values");
     }
-    let bar = output::progress_bar(openings.len() as u64, "[{wide_bar}] {pos}/{len} cells  ETA {eta}");
-    let rate = |actions: &Vec<Action>| {
-        let mut total = 0.0;
-        for &action in actions {
-            let series = Match::new(game)
-                .games(if deterministic { 1 } else { games })
-                .seed(context.seed() ^ (action as u64) << 32);
-            total += series.play_opening(action, &*first, &*second)?.win_rate();
-        }
-        bar.inc(1);
-        Ok(total / actions.len() as f64)
-    };
-    openings.par_iter().map(rate).collect()
+    let bar = output::progress_bar(openings.cells() as u64, "[{wide_bar}] {pos}/{len} cells  ETA {eta}");
+    openings.win_rates([(name, &*agent), (opponent_name, &*opponent)], arguments.games, context.seed(), || bar.inc(1))
 }
 
-fn as_text(heatmap: &Heatmap) -> String {
+fn as_table(heatmap: &Heatmap) -> String {
     let header = [String::new()].into_iter().chain(heatmap.columns.clone()).collect();
     let rows = heatmap.rows.iter().enumerate().map(|(index, row)| {
         [heatmap.row_label(index)].into_iter().chain(row.iter().map(|&score| heatmap.format(score))).collect()
     });
-    format!("{}\n{}", heatmap.title, output::table(&[header].into_iter().chain(rows).collect::<Vec<_>>()))
+    output::table(&[header].into_iter().chain(rows).collect::<Vec<_>>())
 }

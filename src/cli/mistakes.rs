@@ -25,7 +25,7 @@ pub fn report(
     }
     let supervisor = (unscored > 0).then(|| Supervisor::new(game, limits)).transpose()?;
     let values: Vec<_> = positions.par_iter().map(|position| action_values(position, supervisor.as_ref())).collect();
-    let (mut mistakes, mut random_mistakes) = (0, 0.0);
+    let (mut mistakes, mut decisive, mut random_mistakes) = (0, 0, 0.0);
     for (values_here, choice) in values.iter().zip(analyze::choices(agent, positions, context.seed())?) {
         let values_here =
             values_here.as_ref().ok_or_else(|| out_of_time(values.iter().filter(|values| values.is_none()).count()))?;
@@ -33,6 +33,7 @@ pub fn report(
         let wrong: Vec<Action> =
             values_here.iter().filter(|&&(_, value)| Some(value) < best).map(|&(action, _)| action).collect();
         mistakes += usize::from(choice.is_some_and(|action| wrong.contains(&action)));
+        decisive += usize::from(!wrong.is_empty());
         random_mistakes += wrong.len() as f64 / values_here.len() as f64;
     }
     let count = positions.len();
@@ -42,13 +43,15 @@ pub fn report(
             "game": game.name(),
             "agent": name,
             "positions": count,
+            "decisive_positions": decisive,
             "mistakes": mistakes,
             "mistake_rate": rate,
             "random_mistake_rate": random_rate,
         }));
     }
     output::print(format!(
-        "{name} makes {mistakes} mistakes in {count} positions: {}. A random mover makes {}.",
+        "{name} makes {mistakes} mistakes in {count} positions: {}. A random mover makes {}.\n\
+         {decisive} of the positions offer a mistake.",
         percent(rate),
         percent(random_rate)
     ))

@@ -2,19 +2,28 @@
 
 mod analyze;
 mod bench;
+mod brain;
 mod context;
 mod eval;
+mod forfeits;
 mod heatmap;
 mod mistakes;
 mod output;
-mod picture;
+mod play;
 mod positions;
 mod progress;
+mod report;
 mod run;
+mod runs;
+mod seeds;
+mod serve;
+mod signals;
 mod solve;
 mod solving;
+mod terminal_board;
+mod tournament;
 
-use std::{ops::RangeInclusive, path::PathBuf, process::ExitCode};
+use std::{ops::RangeInclusive, path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
 
@@ -22,10 +31,15 @@ use crate::nn::DeviceName;
 use crate::{Error, ErrorKind, Result, Roster};
 use context::Context;
 
+/// The protocol's milliseconds have 31 bits.
+const MAX_ENGINE_TIME: Duration = Duration::from_millis(i32::MAX as u64);
+
 const EXAMPLES: &str = "\
 Examples:
   trainer run configs/stage4_threeway.toml
   trainer eval --opponent threatening:0.5
+  trainer play
+  trainer serve
   trainer analyze --agent runs/stage4_threeway e5 d4
   trainer solve --game connect4 4453
 
@@ -47,8 +61,8 @@ struct Globals {
     /// The folder that holds the runs
     #[arg(long, global = true, value_name = "DIR", default_value = "runs")]
     runs: PathBuf,
-    /// Seeds every random choice [default: the config's seed for `run`, otherwise 0]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    /// Seeds every random choice [default: the config's seed for `run`, the clock for `play` and `serve`, otherwise 0]
+    #[arg(long, global = true, value_name = "N", value_parser = parse_seed)]
     seed: Option<u64>,
     /// [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = count(1..=1024))]
@@ -56,6 +70,9 @@ struct Globals {
     /// Where networks run
     #[arg(long, global = true, value_enum, ignore_case = true, default_value_t)]
     device: DeviceName,
+    /// The time that an `engine:` is told it has for a move [default: 1]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = solving::parse_duration)]
+    engine_time: Option<Duration>,
     /// Print results as JSON
     #[arg(long, global = true)]
     json: bool,
@@ -67,18 +84,36 @@ enum Command {
     Run(run::Arguments),
     /// Play an agent against opponents, or count its mistakes on scored positions
     Eval(eval::Arguments),
+    /// Play a round robin, and rate the agents
+    Tournament(tournament::Arguments),
+    /// Play against an agent in the terminal
+    Play(play::Arguments),
+    /// Play, watch training and see openings in a browser
+    Serve(serve::Arguments),
+    /// List the runs, with their state and best result
+    Runs,
+    /// Write runs' curves as a picture and their metrics as CSV
+    Report(report::Arguments),
     /// Show positions, their legal moves and what an agent makes of them
     Analyze(analyze::Arguments),
     /// Find who wins a position under perfect play
     Solve(solve::Arguments),
     /// Score and draw every first move
     Heatmap(heatmap::Arguments),
+    /// Be a Gomoku engine that speaks the Gomocup protocol
+    Brain(brain::Arguments),
     /// Time the network update and the environments
     Bench(bench::Arguments),
 }
 
 fn count(range: RangeInclusive<usize>) -> impl Fn(&str) -> Result<usize> + Clone + Send + Sync {
     move |text| crate::numbers::parse_count(text, range.clone())
+}
+
+/// A config stores its seed as a signed number.
+fn parse_seed(text: &str) -> Result<u64> {
+    let seed = text.trim().replace('_', "").parse::<i64>().ok().and_then(|seed| u64::try_from(seed).ok());
+    seed.ok_or_else(|| Error::input(format!("it must be a whole number from 0 to {}", i64::MAX)))
 }
 
 /// Runs the `trainer` command on this process's arguments, with the agents of `roster`.
@@ -92,10 +127,11 @@ fn count(range: RangeInclusive<usize>) -> impl Fn(&str) -> Result<usize> + Clone
 pub fn main(roster: Roster) -> ExitCode {
     let Cli { command, globals } = Cli::parse();
     output::start_logging();
+    signals::listen();
     let Err(error) = execute(command, globals, roster) else { return ExitCode::SUCCESS };
     let (label, status) = match error.kind() {
         ErrorKind::Input => ("error", 2),
-        ErrorKind::Failure => ("error", 1),
+        ErrorKind::Failure | ErrorKind::Forfeit => ("error", 1),
         ErrorKind::Interrupted => ("interrupted", 130),
     };
     output::note(&format!("{label}: {error}"));
@@ -104,12 +140,19 @@ pub fn main(roster: Roster) -> ExitCode {
 
 fn execute(command: Command, globals: Globals, mut roster: Roster) -> Result<()> {
     roster.device = globals.device.open()?;
+    roster.engine_time = globals.engine_time.map(|time| time.min(MAX_ENGINE_TIME)).or(roster.engine_time);
     let threads = rayon::ThreadPoolBuilder::new().num_threads(globals.threads.unwrap_or(0)).stack_size(16 << 20);
     let context = Context { runs: globals.runs, seed: globals.seed, json: globals.json, roster };
     // Working inside the pool makes this thread one of the workers, instead of one more that waits for them.
     threads.build().map_err(Error::failure)?.install(|| match command {
-        Command::Run(arguments) => run::run(arguments, &context),
+        Command::Run(arguments) => run::run(&arguments, &context),
         Command::Eval(arguments) => eval::run(&arguments, &context),
+        Command::Tournament(arguments) => tournament::run(&arguments, &context),
+        Command::Brain(arguments) => brain::run(&arguments, &context),
+        Command::Play(arguments) => play::run(&arguments, &context),
+        Command::Serve(arguments) => serve::run(&arguments, &context),
+        Command::Runs => runs::run(&context),
+        Command::Report(arguments) => report::run(&arguments, &context),
         Command::Analyze(arguments) => analyze::run(&arguments, &context),
         Command::Solve(arguments) => solve::run(&arguments, &context),
         Command::Heatmap(arguments) => heatmap::run(&arguments, &context),

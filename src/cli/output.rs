@@ -7,6 +7,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt::format::Writer, prelude::*};
 
+use crate::arena::Tally;
 use crate::{Error, Result};
 
 /// Draws nothing unless standard error is a terminal.
@@ -14,8 +15,13 @@ static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// Prints a result. When the reader has gone, as `head` does, the process ends quietly.
 pub fn print(text: impl std::fmt::Display) -> Result<()> {
-    match BARS.suspend(|| writeln!(io::stdout(), "{text}")) {
-        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+    prompt(&format!("{text}\n"))
+}
+
+/// Like [`print`], without ending the line.
+pub fn prompt(text: &str) -> Result<()> {
+    match BARS.suspend(|| io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush())) {
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => super::signals::exit(0),
         written => written.map_err(|cause| Error::failure(format!("cannot write to standard output: {cause}"))),
     }
 }
@@ -66,13 +72,26 @@ pub fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
         rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
     };
-    let pad = |(column, cell): (usize, &String)| match column {
+    let pad = |(column, cell): (usize, String)| match column {
         0 => format!("{cell:<0$}", width(0)),
         _ => format!("{cell:>0$}", width(column)),
     };
-    rows.iter().map(|row| row.iter().enumerate().map(pad).collect::<Vec<_>>().join("  ")).collect::<Vec<_>>().join("\n")
+    rows.iter()
+        .map(|row| row.iter().map(|cell| printable(cell)).enumerate().map(pad).collect::<Vec<_>>().join("  "))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
+}
+
+/// Wins, draws and losses.
+pub fn record(tally: Tally) -> String {
+    format!("{}-{}-{}", tally.wins, tally.draws, tally.losses)
+}
+
+/// `text` on one line, with nothing that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
 }

@@ -7,6 +7,9 @@ use crate::{Error, Game, Result, State};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
+/// Begins a comment that names a file's game.
+pub const GAME_COMMENT: &str = "# game:";
+
 #[derive(clap::Args)]
 pub struct PositionArguments {
     /// The moves from the start, such as `e5 d4`, `4453` or `b2:4`
@@ -36,23 +39,32 @@ pub struct Position {
 }
 
 impl PositionArguments {
-    pub fn read(&self, game: &Game) -> Result<Vec<Position>> {
-        match &self.file.positions {
-            Some(path) => self.file.read(path, game),
-            None => Ok(vec![plain(&self.moves.join(" "), game)?]),
+    /// `choose_game` is told the game that the file names, if it names one.
+    pub fn read(&self, choose_game: impl FnOnce(Option<Game>) -> Result<Game>) -> Result<(Game, Vec<Position>)> {
+        if let Some(path) = &self.file.positions {
+            return self.file.read(path, choose_game);
         }
+        let game = choose_game(None)?;
+        plain(&self.moves.join(" "), &game).map(|position| (game, vec![position]))
     }
 }
 
 impl FileArguments {
-    pub fn read(&self, path: &Path, game: &Game) -> Result<Vec<Position>> {
+    pub fn read(
+        &self,
+        path: &Path,
+        choose_game: impl FnOnce(Option<Game>) -> Result<Game>,
+    ) -> Result<(Game, Vec<Position>)> {
         let (text, name) = if path == Path::new("-") {
             let name = Path::new("standard input");
             (read_text_from(std::io::stdin(), name, MAX_FILE_BYTES)?, name)
         } else {
             (read_text(path, MAX_FILE_BYTES)?, path)
         };
-        parse(&text, &name.display().to_string(), game, self.scored)
+        let named =
+            text.lines().find_map(|line| Game::new(line.trim().to_lowercase().strip_prefix(GAME_COMMENT)?).ok());
+        let game = choose_game(named)?;
+        parse(&text, &name.display().to_string(), &game, self.scored).map(|positions| (game, positions))
     }
 }
 
@@ -111,8 +123,7 @@ fn judge_scored(lines: &[(usize, &str)], name: &str, game: &Game) -> Result<bool
 }
 
 fn plain(moves: &str, game: &Game) -> Result<Position> {
-    let texts: Vec<String> = game.parse_moves(moves)?.into_iter().map(|action| game.format_action(action)).collect();
-    let moves = if texts.is_empty() { "start".to_owned() } else { texts.join(" ") };
+    let moves = game.format_moves(&game.parse_moves(moves)?);
     Ok(Position { state: game.position(&moves)?, moves, action_scores: None })
 }
 

@@ -1,18 +1,14 @@
 //! Shows training: a bar on a terminal, log lines elsewhere.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 
-use super::output;
+use super::{output, signals};
 use crate::train::{Config, Event, Observer, Record};
-use crate::{Error, Result};
 
 const BAR_STEPS: f64 = 1e5;
 const BETWEEN_LOSS_LINES: Duration = Duration::from_secs(15);
-
-static STOP_REQUESTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Display {
     bar: ProgressBar,
@@ -23,15 +19,10 @@ pub struct Display {
 
 impl Display {
     /// From here on Ctrl-C and SIGTERM save the run before stopping. A second one stops at once, which is safe too.
-    pub fn new() -> Result<Self> {
-        let on_signal = || {
-            if STOP_REQUESTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-        };
-        ctrlc::set_handler(on_signal).map_err(Error::failure)?;
+    pub fn new() -> Self {
+        signals::be_patient();
         let bar = output::progress_bar(BAR_STEPS as u64, "{prefix} [{wide_bar}] {percent}%  ETA {eta}\n{wide_msg}");
-        Ok(Self { bar, stage: None, last_loss_line: Instant::now() })
+        Self { bar, stage: None, last_loss_line: Instant::now() }
     }
 }
 
@@ -75,6 +66,6 @@ impl Observer for Display {
             }
             self.bar.set_prefix(format!("{} ({}/{})", config.stages[stage].name, stage + 1, sizes.len()));
         }
-        !STOP_REQUESTED.load(Ordering::Relaxed)
+        !signals::stop_requested()
     }
 }

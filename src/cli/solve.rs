@@ -24,7 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let game = &arguments.game;
-    let positions = arguments.positions.read(game)?;
+    let (_, positions) = arguments.positions.read(|_| Ok(game.clone()))?;
     let supervisor = Supervisor::new(game, &arguments.solver)?;
     let mut unsolved = 0;
     for position in &positions {

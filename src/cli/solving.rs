@@ -43,7 +43,7 @@ fn parse_memory(text: &str) -> Result<usize> {
     bytes.ok_or_else(|| Error::input("write a size from 1MB to 1024GB"))
 }
 
-fn parse_duration(text: &str) -> Result<Duration> {
+pub fn parse_duration(text: &str) -> Result<Duration> {
     let seconds = parse_quantity(text, &[(&["", "s"], 1.0), (&["m", "min"], 60.0), (&["h"], 3600.0)]);
     seconds
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())

@@ -11,6 +11,8 @@ use crate::nn::{Inputs, Network, cpu, floats};
 pub struct Batch {
     pub now: Inputs,
     pub next: Inputs,
+    /// Each transition's row in `next`; any row where the discount is 0.
+    pub next_rows: Vec<i32>,
     /// The network output of each action taken.
     pub taken: Vec<i32>,
     pub rewards: Vec<f32>,
@@ -29,6 +31,8 @@ pub struct Labels {
 #[derive(Clone, Copy, Debug)]
 pub struct UpdateSettings {
     pub learning_rate: f64,
+    /// Above 0, convolutions take Muon's steps, of this size in units of the learning rate.
+    pub muon_scale: f64,
     pub max_gradient_norm: f64,
     pub clamp_bootstrap: bool,
 }
@@ -46,6 +50,11 @@ pub struct Learner {
 fn matrix(values: Vec<f32>, rows: usize, device: &Device) -> Tensor<2> {
     let shape = [rows, values.len() / rows];
     Tensor::from_data(TensorData::new(values, shape), device)
+}
+
+fn column(indices: Vec<i32>, device: &Device) -> Tensor<2, Int> {
+    let shape = [indices.len(), 1];
+    Tensor::from_data(TensorData::new(indices, shape), device)
 }
 
 impl Learner {
@@ -83,21 +92,21 @@ impl Learner {
         // The tracked copy has the new running statistics. Once the others are gone, its weights change in place.
         let trained = tracked.snapshot();
         drop((tracked, self.online.take()));
-        self.online = Some(self.adam.step(trained, gradients, settings.learning_rate, settings.max_gradient_norm));
+        self.online = Some(self.adam.step(trained, gradients, settings));
     }
 
     /// The gradients of the loss, and a tensor of the loss and the mean Q-value.
     pub(super) fn gradients(&self, tracked: &Network, batch: Batch, clamp: bool) -> (FlatGradients, Tensor<1>) {
-        let Batch { now, next, taken, rewards, discounts, labels } = batch;
+        let Batch { now, next, next_rows, taken, rewards, discounts, labels } = batch;
         let (count, plain) = (now.count, &self.target.device);
         let predict = || {
             let (planes, legal) = tracked.upload(now);
             tracked.forward(planes, legal)
         };
         let (values, next_values) = cpu::join(plain, predict, || self.next_values(next));
+        let next_values = next_values.gather(0, column(next_rows, plain));
         let targets = loss::targets(matrix(rewards, count, plain), matrix(discounts, count, plain), next_values, clamp);
-        let taken = Tensor::<2, Int>::from_data(TensorData::new(taken, [count, 1]), &tracked.device);
-        let taken_values = values.clone().gather(1, taken);
+        let taken_values = values.clone().gather(1, column(taken, &tracked.device));
         let mut total = loss::squared_error(taken_values.clone(), Tensor::from_inner(targets), None);
         if let Some(labels) = labels {
             let [known, weights] = [labels.values, labels.weights].map(|values| matrix(values, count, &tracked.device));

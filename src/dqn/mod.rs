@@ -2,6 +2,7 @@
 
 mod learner;
 mod loss;
+mod muon;
 mod optimiser;
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,10 @@
-//! Adam with clipping by the global norm. Burn's own clips each tensor by itself.
+//! Adam with clipping by the global norm, and optionally Muon for the convolutions.
+//! Burn's own optimisers clip each tensor by itself, and its Muon takes only matrices.
 
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
 use burn::tensor::{Gradients, Tensor, TensorData};
 
+use super::{UpdateSettings, muon};
 use crate::nn::cpu::{self, AdamStep};
 use crate::nn::{Network, floats};
 use crate::{Error, Result};
@@ -10,6 +12,8 @@ use crate::{Error, Result};
 /// PyTorch's defaults.
 const BETAS: [f64; 2] = [0.9, 0.999];
 const EPSILON: f64 = 1e-8;
+
+const CONVOLUTION_RANK: usize = 4;
 
 /// One entry for each of [`Network::tensors`]; running statistics have no gradient.
 pub type FlatGradients = Vec<Option<Tensor<1>>>;
@@ -75,13 +79,8 @@ impl Adam {
     }
 
     /// Takes the network by value so that its weights can change in place.
-    pub fn step(
-        &mut self,
-        mut network: Network,
-        gradients: FlatGradients,
-        learning_rate: f64,
-        max_norm: f64,
-    ) -> Network {
+    pub fn step(&mut self, mut network: Network, gradients: FlatGradients, settings: UpdateSettings) -> Network {
+        let UpdateSettings { learning_rate, muon_scale, max_gradient_norm, .. } = settings;
         self.steps += 1;
         let [first, second] = BETAS.map(|beta| 1.0 - beta.powf(self.steps as f64));
         let mut mapper = Stepper {
@@ -90,7 +89,8 @@ impl Adam {
                 step_size: (learning_rate * second.sqrt() / first) as f32,
                 epsilon: (EPSILON * second.sqrt()) as f32,
             },
-            clip: Clip::new(&gradients, max_norm, cpu::serves(&network.device)),
+            muon_step: (muon_scale > 0.0).then_some((muon_scale * learning_rate) as f32),
+            clip: Clip::new(&gradients, max_gradient_norm, cpu::serves(&network.device)),
             pending: std::mem::take(&mut self.moments).into_iter().zip(gradients),
             moments: &mut self.moments,
         };
@@ -125,6 +125,7 @@ impl Adam {
 
 struct Stepper<'a, I> {
     step: AdamStep,
+    muon_step: Option<f32>,
     clip: Clip,
     pending: I,
     moments: &'a mut Vec<[Tensor<1>; 2]>,
@@ -139,7 +140,13 @@ impl<I: Iterator<Item = ([Tensor<1>; 2], Option<Tensor<1>>)>> ModuleMapper for S
         };
         param.map(|weight| {
             let shape = weight.dims();
-            let [weight, mean, square] = self.clip.step(self.step, [weight.reshape([-1]), mean, square], gradient);
+            // Under Muon both moments are still kept up, so that a later stage can go back to Adam.
+            let muon_step = self.muon_step.filter(|_| D == CONVOLUTION_RANK);
+            let step = if muon_step.is_some() { AdamStep { step_size: 0.0, ..self.step } } else { self.step };
+            let [mut weight, mean, square] = self.clip.step(step, [weight.reshape([-1]), mean, square], gradient);
+            if let Some(size) = muon_step {
+                weight = weight - muon::direction(mean.clone(), shape[D - 1]) * size;
+            }
             self.moments.push([mean, square]);
             weight.reshape(shape)
         })

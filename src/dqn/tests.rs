@@ -9,7 +9,8 @@ use crate::nn::tests::{network, tiny_configs};
 use crate::nn::{Inputs, Network, floats};
 use crate::testing::assert_close;
 
-const SETTINGS: UpdateSettings = UpdateSettings { learning_rate: 1e-3, max_gradient_norm: 0.1, clamp_bootstrap: true };
+const SETTINGS: UpdateSettings =
+    UpdateSettings { learning_rate: 1e-3, muon_scale: 0.0, max_gradient_norm: 0.1, clamp_bootstrap: true };
 const COUNT: usize = 8;
 
 fn batch(network: &Network, seed: u64) -> Batch {
@@ -24,6 +25,7 @@ fn batch(network: &Network, seed: u64) -> Batch {
     Batch {
         now,
         next,
+        next_rows: (0..COUNT as i32).collect(),
         taken: (0..COUNT as i32).map(|row| row % 4).collect(),
         rewards: values(1),
         discounts: vec![-0.9; COUNT],
@@ -77,11 +79,20 @@ fn the_optimiser_is_burns_adam_on_gradients_clipped_by_their_global_norm() {
             .sum::<f32>()
             .sqrt();
         assert_eq!(norm > 1.0, scale > 1.0);
-        ours = adam.step(ours, gradients, 0.01, 1.0);
+        ours = adam.step(ours, gradients, UpdateSettings { learning_rate: 0.01, max_gradient_norm: 1.0, ..SETTINGS });
         let clipped = GradientsParams::from_grads((loss(&theirs) * (1.0 / norm).min(1.0)).backward(), &theirs.layers);
         theirs.layers = stock.step(0.01, theirs.layers, clipped);
     }
     assert_close(&weights(&ours), &weights(&theirs), 1e-3);
+}
+
+#[test]
+fn muons_direction_evens_out_the_singular_values() {
+    let momentum = Tensor::from_data([0.0, -30.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0], &Device::flex());
+    let direction = floats(muon::direction(momentum, 2));
+    assert!((-2.4..-1.3).contains(&direction[1]) && (1.3..2.4).contains(&direction[2]), "{direction:?}");
+    assert_eq!(direction.iter().filter(|&&value| value == 0.0).count(), 6);
+    assert_eq!(floats(muon::direction(Tensor::zeros([4], &Device::flex()), 2)), [0.0; 4]);
 }
 
 #[test]
@@ -134,6 +145,7 @@ mod devices {
         let before = values(learner.online());
         let (gradients, _) = learner.gradients(&learner.online().tracked(), batch(start, 0), true);
         (0..3).for_each(|step| learner.update(batch(start, step), SETTINGS));
+        learner.update(batch(start, 3), UpdateSettings { muon_scale: 0.5, ..SETTINGS });
         let adam = learner.adam.to_bytes();
         assert_eq!(Adam::from_bytes(start, &adam).unwrap().to_bytes(), adam);
         [

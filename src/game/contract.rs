@@ -1,6 +1,6 @@
 //! What a game must provide. `games/conformance.rs` checks the laws stated here on every game.
 
-use super::{Action, Encoding, Player, Spec, Status, Terms};
+use super::{Action, Encoding, Player, Scene, Spec, Status, Terms};
 use crate::{Result, Rng};
 
 /// The rules. Methods that concern a move are only called while the game is going on.
@@ -55,7 +55,7 @@ pub(crate) trait Rules: Send + Sync + 'static {
     }
 }
 
-/// Moves and positions as text.
+/// Moves and positions as text and pictures.
 pub(crate) trait Notation: Rules {
     /// The moves in one lower-case word, legal or not.
     fn parse_word(&self, word: &str) -> Result<Vec<Action>>;
@@ -63,6 +63,8 @@ pub(crate) trait Notation: Rules {
     fn format_action(&self, action: Action) -> String;
 
     fn render(&self, position: &Self::Position) -> String;
+
+    fn scene(&self, position: &Self::Position) -> Scene;
 }
 
 /// The result that an action forces, as the rules alone show it.

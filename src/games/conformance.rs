@@ -266,3 +266,45 @@ fn no_text_makes_a_parser_panic() {
     }
     assert!((10_000..20_000).contains(&refused));
 }
+
+#[test]
+fn searched_proofs_agree_with_the_exact_solver() {
+    for (name, least_plies) in
+        [("gomoku:4x4:3", 1), ("gomoku:5x5:4", 12), ("gomoku:5x6", 19), ("connect4:4x5", 0), ("aggression:2x4", 0)]
+    {
+        let game = Game::new(name).unwrap();
+        let (solver, mut deep) = (ExactSolver::new(&game, 16 << 20, false).unwrap(), 0);
+        for (_, state) in
+            positions(&game).iter().filter(|(moves, state)| moves.len() >= least_plies && state.outcome().is_none())
+        {
+            let proofs = state.inner.searched_proofs(300);
+            deep += proofs.len() - state.inner.proofs().len();
+            for proof in proofs {
+                let truth = solver.outcome(&state.after(proof.action).unwrap(), &mut Watch::endless()).unwrap();
+                assert_eq!(proof.value, truth.value_for(state.mover().unwrap()), "{proof:?} in {state:?}");
+            }
+        }
+        assert!(deep > 0, "{name}");
+    }
+}
+
+#[test]
+fn a_scene_shows_every_move_and_why_the_game_ended() {
+    for_each_position(|_, moves, state| {
+        let scene = state.inner.scene();
+        assert_eq!(scene.cells.iter().flatten().count(), moves.len());
+        let Some(Outcome::Win(winner)) = state.outcome() else {
+            return assert!(
+                scene.winning_cells.is_empty() && scene.armies.is_none_or(|armies| armies.sweeps.is_empty())
+            );
+        };
+        assert!(scene.winning_cells.len() >= scene.line_length.unwrap_or(0));
+        assert!(scene.winning_cells.iter().all(|&cell| scene.cells[cell].unwrap().owner == winner));
+        if let Some(armies) = scene.armies {
+            let rank = |side: Player| (armies.survivors[side.index()], armies.initiative == Some(side));
+            let fallen: usize = armies.sweeps.iter().map(|sweep| sweep.fallen.len()).sum();
+            assert!(rank(winner) > rank(winner.opponent()));
+            assert_eq!(armies.survivors[0].0 + armies.survivors[1].0 + fallen, moves.len());
+        }
+    });
+}

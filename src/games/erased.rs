@@ -2,7 +2,7 @@
 
 use std::{any::Any, sync::Arc};
 
-use crate::game::{Features, Notation, Proof, Spec, Status, Tactics, Terms};
+use crate::game::{Features, Notation, Proof, Scene, Spec, Status, Tactics, Terms};
 use crate::search::{self, Solution, Solvable, Solver, SolverOptions, Unsolved, Watch};
 use crate::{Action, Encoding, Player, Result, Rng};
 
@@ -26,6 +26,7 @@ pub trait AnyPosition: Any + Send + Sync {
     fn parse_word(&self, word: &str) -> Result<Vec<Action>>;
     fn format_action(&self, action: Action) -> String;
     fn render(&self) -> String;
+    fn scene(&self) -> Scene;
 
     fn observe(&self, viewer: Player, encoding: Encoding, planes: &mut [f32]);
     /// Each legal action with its output in a convolutional head.
@@ -33,6 +34,8 @@ pub trait AnyPosition: Any + Send + Sync {
     /// Zero for an action that is illegal or ends the game.
     fn shaping(&self, action: Action) -> Terms;
     fn proofs(&self) -> Vec<Proof>;
+    /// [`Self::proofs`], and those that a search of about `states` positions adds.
+    fn searched_proofs(&self, states: u64) -> Vec<Proof>;
     fn exploring_action(&self, rng: &mut Rng) -> Action;
     fn pack(&self, bytes: &mut [u8]);
     fn unpack(&mut self, bytes: &[u8]);
@@ -40,10 +43,11 @@ pub trait AnyPosition: Any + Send + Sync {
     fn threatening_action(&self, rng: &mut Rng) -> Option<Action>;
     fn strategic_action(&self, rng: &mut Rng) -> Option<Action>;
     fn style_action(&self, style: usize, rng: &mut Rng) -> Option<Action>;
-    fn minimax_action(&self, depth: usize, rank: usize, rng: &mut Rng) -> Action;
-    fn resisting_action(&self, depth: usize, rng: &mut Rng) -> Action;
-    fn mcts_action(&self, playouts: usize, rng: &mut Rng) -> Action;
+    fn minimax_action(&self, depth: usize, rank: usize, rng: &mut Rng, watch: &mut Watch) -> Result<Action, Unsolved>;
+    fn resisting_action(&self, depth: usize, rng: &mut Rng, watch: &mut Watch) -> Result<Action, Unsolved>;
+    fn mcts_action(&self, playouts: usize, rng: &mut Rng, go_on: &dyn Fn() -> bool) -> Action;
 
+    fn key(&self) -> u128;
     fn is_tractable(&self) -> bool;
     fn solver(&self, options: SolverOptions) -> Box<dyn Solver<dyn AnyPosition>>;
 }
@@ -123,6 +127,10 @@ impl<R: Complete> AnyPosition for Bound<R> {
         self.rules.render(&self.position)
     }
 
+    fn scene(&self) -> Scene {
+        self.rules.scene(&self.position)
+    }
+
     fn observe(&self, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
         self.rules.observe(&self.position, viewer, encoding, planes);
     }
@@ -142,6 +150,14 @@ impl<R: Complete> AnyPosition for Bound<R> {
 
     fn proofs(&self) -> Vec<Proof> {
         self.rules.proofs(&self.position)
+    }
+
+    fn searched_proofs(&self, states: u64) -> Vec<Proof> {
+        let mut proofs = self.proofs();
+        let mut open = self.legal_actions();
+        open.retain(|&action| proofs.iter().all(|proof| proof.action != action));
+        proofs.extend(self.rules.clone().searched_proofs(&self.position, &open, states));
+        proofs
     }
 
     fn exploring_action(&self, rng: &mut Rng) -> Action {
@@ -168,16 +184,20 @@ impl<R: Complete> AnyPosition for Bound<R> {
         self.rules.style_action(style, &self.position, rng)
     }
 
-    fn minimax_action(&self, depth: usize, rank: usize, rng: &mut Rng) -> Action {
-        search::minimax_action(&*self.rules, &self.position, depth, rank, rng)
+    fn minimax_action(&self, depth: usize, rank: usize, rng: &mut Rng, watch: &mut Watch) -> Result<Action, Unsolved> {
+        search::minimax_action(&*self.rules, &self.position, (depth, rank), rng, watch)
     }
 
-    fn resisting_action(&self, depth: usize, rng: &mut Rng) -> Action {
-        search::resisting_action(&*self.rules, &self.position, depth, rng)
+    fn resisting_action(&self, depth: usize, rng: &mut Rng, watch: &mut Watch) -> Result<Action, Unsolved> {
+        search::resisting_action(&*self.rules, &self.position, depth, rng, watch)
     }
 
-    fn mcts_action(&self, playouts: usize, rng: &mut Rng) -> Action {
-        search::mcts_action(&*self.rules, &self.position, playouts, rng)
+    fn mcts_action(&self, playouts: usize, rng: &mut Rng, go_on: &dyn Fn() -> bool) -> Action {
+        search::mcts_action(&*self.rules, &self.position, playouts, rng, go_on)
+    }
+
+    fn key(&self) -> u128 {
+        self.rules.key(&self.position)
     }
 
     fn is_tractable(&self) -> bool {

@@ -78,6 +78,12 @@ impl Game {
         super::state::describe_action(&*self.0, action)
     }
 
+    /// Moves as [`Game::parse_moves`] reads them.
+    pub(crate) fn format_moves(&self, actions: &[Action]) -> String {
+        let texts: Vec<String> = actions.iter().map(|&action| self.format_action(action)).collect();
+        if texts.is_empty() { "start".to_owned() } else { texts.join(" ") }
+    }
+
     /// `plies` uniformly random moves after which the game still goes on.
     pub(crate) fn random_opening(&self, plies: usize, rng: &mut Rng) -> Result<Vec<Action>> {
         const ATTEMPTS: usize = 10_000;

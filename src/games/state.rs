@@ -72,6 +72,12 @@ impl State {
         self.to_move().ok_or_else(|| Error::input("the game is over"))
     }
 
+    /// The cell that a legal action fills.
+    pub(crate) fn cell_of(&self, action: Action) -> Option<usize> {
+        let (_, slot) = self.inner.slots().into_iter().find(|&(legal, _)| legal == action)?;
+        Some(slot / self.inner.spec().slots_per_cell)
+    }
+
     pub(crate) fn packed(&self) -> Vec<u8> {
         let mut bytes = vec![0; self.inner.spec().packed_bytes];
         self.inner.pack(&mut bytes);

@@ -1,4 +1,5 @@
 use super::Network;
+use crate::agent::Evaluator;
 use crate::{Action, Agent, Error, Result, Rng, State};
 
 /// Plays the legal action with the highest Q-value: no search and no rules of thumb.
@@ -10,9 +11,15 @@ impl NetworkAgent {
         let best = values.iter().min_by(|a, b| b.1.total_cmp(&a.1));
         best.map(|&(action, _)| action).ok_or_else(|| Error::input("the game is over"))
     }
+}
 
-    fn plays(&self, state: &State) -> bool {
-        state.inner.spec().name == self.0.encoder.game.name()
+impl Evaluator for NetworkAgent {
+    fn action_values(&self, states: &[&State]) -> Result<Vec<Vec<(Action, f32)>>> {
+        let game = &self.0.encoder.game;
+        if states.iter().any(|state| state.inner.spec().name != game.name()) {
+            return Err(Error::input(format!("this network only plays {game}")));
+        }
+        Ok(self.0.action_values(states))
     }
 }
 
@@ -23,10 +30,7 @@ impl Agent for NetworkAgent {
 
     fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
         let states: Vec<&State> = turns.iter().map(|(state, _)| *state).collect();
-        if !states.iter().all(|state| self.plays(state)) {
-            return Err(Error::input(format!("this network only plays {}", self.0.encoder.game)));
-        }
-        self.0.action_values(&states).iter().map(|values| Self::greedy(values)).collect()
+        self.action_values(&states)?.iter().map(|values| Self::greedy(values)).collect()
     }
 
     fn is_deterministic(&self) -> bool {
@@ -34,6 +38,6 @@ impl Agent for NetworkAgent {
     }
 
     fn values(&self, state: &State) -> Option<Vec<(Action, f32)>> {
-        self.plays(state).then(|| self.0.action_values(&[state]).remove(0))
+        self.action_values(&[state]).ok()?.pop()
     }
 }

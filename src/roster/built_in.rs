@@ -1,5 +1,7 @@
 //! The names and arguments of the agents that every game has.
 
+use std::path::Path;
+
 use super::Roster;
 use crate::agent::{Mcts, Minimax, Perfect, Random, Script, Scripted};
 use crate::numbers::parse_count;
@@ -7,6 +9,7 @@ use crate::{Error, Result};
 
 const MAX_DEPTH: usize = 20;
 const MAX_PLAYOUTS: usize = 10_000_000;
+const MAX_EVALUATIONS: usize = 1_000_000;
 
 pub fn register_all(roster: &mut Roster) {
     roster.register("random", |arguments, _| no_arguments(arguments).map(|()| Random));
@@ -30,6 +33,17 @@ pub fn register_all(roster: &mut Roster) {
 
 pub fn no_arguments(arguments: &str) -> Result<()> {
     if arguments.is_empty() { Ok(()) } else { Err(Error::input("it takes no arguments")) }
+}
+
+/// Reads `N:PATH`.
+pub fn search_arguments(arguments: &str) -> Result<(usize, &Path)> {
+    const EXAMPLE: &str = "search:600:runs/stage4_threeway";
+    let (evaluations, path) = arguments.split_once(':').unwrap_or((arguments, ""));
+    let evaluations = count(evaluations, MAX_EVALUATIONS, "number of evaluations", EXAMPLE)?;
+    match path.trim() {
+        "" => Err(Error::input(format!("it needs a run or checkpoint, as in `{EXAMPLE}`"))),
+        path => Ok((evaluations, Path::new(path))),
+    }
 }
 
 fn probability(text: &str, before: &str) -> Result<f64> {

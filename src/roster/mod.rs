@@ -4,11 +4,17 @@ mod built_in;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
+
+pub(crate) use built_in::search_arguments;
 
 use crate::agent::{Script, Scripted};
 use crate::error::unknown;
+use crate::gomocup::{DEFAULT_MOVE_TIME, Engine};
 use crate::{Agent, Error, Game, Result};
+
+const SEARCH: &str = "search";
+const ENGINE: &str = "engine";
 
 type Factory = dyn Fn(&str, &Game) -> Result<Arc<dyn Agent>> + Send + Sync;
 
@@ -38,6 +44,8 @@ type Factory = dyn Fn(&str, &Game) -> Result<Arc<dyn Agent>> + Send + Sync;
 #[derive(Clone)]
 pub struct Roster {
     factories: BTreeMap<String, Arc<Factory>>,
+    /// An engine's time for a move, or `None` where no program may be started.
+    pub(crate) engine_time: Option<Duration>,
     #[cfg(feature = "train")]
     pub(crate) device: burn::tensor::Device,
 }
@@ -53,6 +61,7 @@ impl Roster {
     pub fn new() -> Self {
         let mut roster = Self {
             factories: BTreeMap::new(),
+            engine_time: Some(DEFAULT_MOVE_TIME),
             #[cfg(feature = "train")]
             device: burn::tensor::Device::flex(),
         };
@@ -74,41 +83,73 @@ impl Roster {
     /// The agent that `text` stands for in `game`. A name wins over a path that is spelt the same.
     pub fn agent(&self, text: &str, game: &Game) -> Result<Arc<dyn Agent>> {
         let (name, arguments) = split(text);
+        let agent = match self.path_in(text) {
+            _ if name == SEARCH && !self.factories.contains_key(SEARCH) => {
+                search_arguments(arguments).and_then(|(evaluations, path)| self.trained(path, Some(evaluations), game))
+            }
+            Some(path) if !game.spec().styles.contains(&name.as_str()) => self.trained(path, None, game),
+            _ => return self.by_name(text, game),
+        };
+        agent.map_err(|error| error.at(format!("agent `{text}`")))
+    }
+
+    /// Like [`Self::agent`], but it reads no file.
+    pub(crate) fn by_name(&self, text: &str, game: &Game) -> Result<Arc<dyn Agent>> {
+        let (name, arguments) = split(text);
         let styles = game.spec().styles;
         let agent = if let Some(factory) = self.factories.get(&name) {
             factory(arguments, game)
         } else if let Some(style) = styles.iter().position(|style| *style == name) {
             let agent = Scripted { script: Script::Style(style), probability: 1.0 };
             built_in::no_arguments(arguments).map(|()| Arc::new(agent) as Arc<dyn Agent>)
-        } else if let Some(path) = self.path_in(text) {
-            self.trained(path, game)
+        } else if name == ENGINE {
+            self.engine(arguments, game)
         } else {
-            return Err(unknown(
-                &format!("{game} agent"),
-                &name,
-                self.factories.keys().map(String::as_str).chain(styles.iter().copied()),
-            ));
+            let known = self.factories.keys().map(String::as_str).chain([SEARCH, ENGINE]).chain(styles.iter().copied());
+            return Err(unknown(&format!("{game} agent"), &name, known));
         };
         agent.map_err(|error| error.at(format!("agent `{text}`")))
     }
 
-    /// The path that `text` is, if it is one.
-    pub(crate) fn path_in<'a>(&self, text: &'a str) -> Option<&'a Path> {
-        let path = Path::new(text);
-        let looks_like_one = path.exists() || text.contains(std::path::is_separator) || text.ends_with(".ckpt");
-        (looks_like_one && !self.factories.contains_key(&split(text).0)).then_some(path)
+    /// For names that come from a file or a web page.
+    pub(crate) fn without_programs(&self) -> Self {
+        Self { engine_time: None, ..self.clone() }
     }
 
+    fn engine(&self, command: &str, game: &Game) -> Result<Arc<dyn Agent>> {
+        let refusal =
+            || Error::input("a config or a web page never starts a program; name engines on the command line");
+        Ok(Arc::new(Engine::new(command, game, self.engine_time.ok_or_else(refusal)?)?))
+    }
+
+    /// The run or checkpoint that `text` names, if it names one.
+    pub(crate) fn path_in<'a>(&self, text: &'a str) -> Option<&'a Path> {
+        let (name, arguments) = split(text);
+        if self.factories.contains_key(&name) || name == ENGINE {
+            return None;
+        }
+        if name == SEARCH {
+            return arguments.split_once(':').map(|(_, path)| Path::new(path.trim()));
+        }
+        let path = Path::new(text);
+        (path.exists() || text.contains(std::path::is_separator) || text.ends_with(".ckpt")).then_some(path)
+    }
+
+    /// The network at `path`, alone or with so many evaluations of search a move.
     #[cfg(feature = "train")]
-    fn trained(&self, path: &Path, game: &Game) -> Result<Arc<dyn Agent>> {
+    pub(crate) fn trained(&self, path: &Path, search: Option<usize>, game: &Game) -> Result<Arc<dyn Agent>> {
         if !path.exists() {
             return Err(Error::input("there is no such run or checkpoint"));
         }
-        Ok(Arc::new(crate::nn::NetworkAgent(crate::store::SavedAgent::read(path)?.network(game, &self.device)?)))
+        let network = crate::nn::NetworkAgent(crate::store::SavedAgent::read(path)?.network(game, &self.device)?);
+        Ok(match search {
+            Some(evaluations) => Arc::new(crate::agent::Guided { evaluator: network, evaluations }),
+            None => Arc::new(network),
+        })
     }
 
     #[cfg(not(feature = "train"))]
-    fn trained(&self, _: &Path, _: &Game) -> Result<Arc<dyn Agent>> {
+    fn trained(&self, _: &Path, _: Option<usize>, _: &Game) -> Result<Arc<dyn Agent>> {
         Err(Error::input("trained agents need boardgym's `train` feature"))
     }
 }

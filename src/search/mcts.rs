@@ -11,6 +11,8 @@ const EXPLORATION: f32 = 1.4;
 /// The tree stops growing here, at about half a gigabyte.
 const MAX_NODES: usize = 1 << 24;
 
+const PLAYOUTS_BETWEEN_QUESTIONS: usize = 32;
+
 struct Node {
     action: u32,
     visits: u32,
@@ -26,11 +28,17 @@ impl Node {
     }
 }
 
-pub fn mcts_action<R: Rules>(rules: &R, position: &R::Position, playouts: usize, rng: &mut Rng) -> Action {
+pub fn mcts_action<R: Rules>(
+    rules: &R,
+    position: &R::Position,
+    playouts: usize,
+    rng: &mut Rng,
+    go_on: &dyn Fn() -> bool,
+) -> Action {
     let mut tree = Tree { rules, nodes: vec![Node::new(0, None)] };
     tree.expand(0, position, rng);
-    for _ in 0..playouts {
-        if tree.nodes[0].proven.is_some() {
+    for done in 1..=playouts {
+        if tree.nodes[0].proven.is_some() || (done % PLAYOUTS_BETWEEN_QUESTIONS == 0 && !go_on()) {
             break;
         }
         tree.simulate(0, *position, rng);

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::{Unsolved, Watch};
 use crate::game::{Status, Tactics};
 use crate::{Action, Player, Rng};
 
@@ -12,30 +13,46 @@ const WIN: i64 = 1 << 60;
 pub fn minimax_action<R: Tactics>(
     rules: &R,
     position: &R::Position,
-    depth: usize,
-    rank: usize,
+    (depth, rank): (usize, usize),
     rng: &mut Rng,
-) -> Action {
-    Search::new(rules, position, depth, true).ranked_action(position, depth, rank, i64::MAX, rng)
+    watch: &mut Watch,
+) -> Result<Action, Unsolved> {
+    Search::new(rules, position, depth, true, watch).ranked_action(position, depth, rank, i64::MAX, rng)
 }
 
 /// In a lost position, one of the moves that a `depth`-ply search without a heuristic sees losing last.
-pub fn resisting_action<R: Tactics>(rules: &R, position: &R::Position, depth: usize, rng: &mut Rng) -> Action {
-    Search::new(rules, position, depth, false).ranked_action(position, depth, 0, 0, rng)
+pub fn resisting_action<R: Tactics>(
+    rules: &R,
+    position: &R::Position,
+    depth: usize,
+    rng: &mut Rng,
+    watch: &mut Watch,
+) -> Result<Action, Unsolved> {
+    Search::new(rules, position, depth, false, watch).ranked_action(position, depth, 0, 0, rng)
 }
 
 /// All values are for `root`: Aggression's heuristic is not the negative of the other side's.
-struct Search<'a, R: Tactics> {
+struct Search<'a, 'w, R: Tactics> {
     rules: &'a R,
     root: Player,
     uses_heuristic: bool,
     /// The action that last caused a cut at each depth.
     killers: Vec<Option<Action>>,
+    watch: &'a mut Watch<'w>,
+    /// Once the watch has stopped the search, values are meaningless.
+    stopped: bool,
 }
 
-impl<'a, R: Tactics> Search<'a, R> {
-    fn new(rules: &'a R, position: &R::Position, depth: usize, uses_heuristic: bool) -> Self {
-        Self { rules, root: rules.mover(position), uses_heuristic, killers: vec![None; depth + 1] }
+impl<'a, 'w, R: Tactics> Search<'a, 'w, R> {
+    fn new(rules: &'a R, position: &R::Position, depth: usize, uses_heuristic: bool, watch: &'a mut Watch<'w>) -> Self {
+        Self {
+            rules,
+            root: rules.mover(position),
+            uses_heuristic,
+            killers: vec![None; depth + 1],
+            watch,
+            stopped: false,
+        }
     }
 
     /// No value may exceed `ceiling`. Shuffling first breaks ties fairly without having to prove any.
@@ -46,7 +63,7 @@ impl<'a, R: Tactics> Search<'a, R> {
         rank: usize,
         ceiling: i64,
         rng: &mut Rng,
-    ) -> Action {
+    ) -> Result<Action, Unsolved> {
         let mut actions = self.rules.search_actions(position);
         rng.shuffle(&mut actions);
         let mut top: Vec<(Action, i64)> = Vec::new();
@@ -63,10 +80,14 @@ impl<'a, R: Tactics> Search<'a, R> {
                 top.truncate(rank + 1);
             }
         }
-        top.last().expect("an unfinished position has a move").0
+        if self.stopped { Err(Unsolved) } else { Ok(top.last().expect("an unfinished position has a move").0) }
     }
 
     fn value(&mut self, position: &R::Position, depth: usize, mut alpha: i64, mut beta: i64) -> i64 {
+        self.stopped = self.stopped || self.watch.visit().is_err();
+        if self.stopped {
+            return 0;
+        }
         let mover = match self.rules.status(position) {
             Status::Over(outcome) => return i64::from(outcome.value_for(self.root)) * (WIN + depth as i64),
             Status::ToMove(_) if depth == 0 && !self.uses_heuristic => return 0,
@@ -137,7 +158,8 @@ pub mod tests {
                 let mut values: Vec<i64> = rules.search_actions(&position).into_iter().map(value).collect();
                 values.sort_by_key(|&value| Reverse(value));
                 for (rank, &expected) in values.iter().take(2).enumerate() {
-                    assert_eq!(value(minimax_action(rules, &position, depth, rank, &mut rng)), expected);
+                    let action = minimax_action(rules, &position, (depth, rank), &mut rng, &mut Watch::endless());
+                    assert_eq!(value(action.unwrap()), expected);
                 }
                 position = rules.after(&position, rules.random_action(&position, &mut rng));
             }

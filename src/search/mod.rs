@@ -3,12 +3,14 @@
 //! A value is negated, and a window swapped, only when the mover changes.
 
 mod general_solver;
+mod labels;
 mod mcts;
 mod minimax;
 mod solver;
 mod table;
 
 pub(crate) use general_solver::{GeneralSolver, Solvable, canonical_key};
+pub(crate) use labels::solved_proofs;
 pub(crate) use mcts::mcts_action;
 #[cfg(test)]
 pub(crate) use minimax::tests::assert_pruning_changes_nothing;

@@ -33,6 +33,7 @@ pub struct Unsolved;
 /// Counts the states that a solver visits, and now and then asks whether to go on.
 pub struct Watch<'a> {
     pub states: u64,
+    max_states: u64,
     go_on: &'a dyn Fn(u64) -> bool,
 }
 
@@ -41,7 +42,11 @@ impl<'a> Watch<'a> {
 
     /// `go_on` is told the count so far.
     pub fn new(go_on: &'a dyn Fn(u64) -> bool) -> Self {
-        Self { states: 0, go_on }
+        Self { states: 0, max_states: u64::MAX, go_on }
+    }
+
+    pub fn limited(max_states: u64) -> Self {
+        Self { max_states, ..Self::endless() }
     }
 
     pub fn endless() -> Self {
@@ -52,6 +57,6 @@ impl<'a> Watch<'a> {
     pub fn visit(&mut self) -> Result<(), Unsolved> {
         self.states += 1;
         let stop = self.states.is_multiple_of(Self::STATES_BETWEEN_QUESTIONS) && !(self.go_on)(self.states);
-        if stop { Err(Unsolved) } else { Ok(()) }
+        if stop || self.states > self.max_states { Err(Unsolved) } else { Ok(()) }
     }
 }

@@ -2,8 +2,11 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::{Error, Result};
+
+const LOCK_RETRIES: usize = 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunFolder {
@@ -22,6 +25,20 @@ impl RunFolder {
             folders.filter_map(|folder| Some((folder.latest().metadata().ok()?.modified().ok()?, folder))).collect();
         dated.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.1.path.cmp(&b.1.path)));
         dated.into_iter().map(|(_, folder)| folder).collect()
+    }
+
+    pub fn name(&self) -> String {
+        let real = self.path.file_name().is_none().then(|| self.path.canonicalize().ok()).flatten();
+        real.as_ref().unwrap_or(&self.path).file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn lock_file(&self) -> PathBuf {
+        self.path.join("lock")
+    }
+
+    /// Whether a trainer is at work here.
+    pub fn is_locked(&self) -> bool {
+        File::open(self.lock_file()).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     pub fn config(&self) -> PathBuf {
@@ -53,10 +70,18 @@ impl RunFolder {
     /// Creates the folder and keeps other trainers out until the file is dropped.
     /// The system releases the lock when the process dies, so none goes stale.
     pub fn lock(&self) -> Result<File> {
-        let (stages, path) = (self.path.join("stages"), self.path.join("lock"));
+        let (stages, path) = (self.path.join("stages"), self.lock_file());
         fs::create_dir_all(&stages).map_err(|cause| Error::writing(&self.path, cause))?;
         let file = File::create(&path).map_err(|cause| Error::writing(&path, cause))?;
-        match file.try_lock() {
+        let mut attempt = file.try_lock();
+        // `is_locked` holds the lock for an instant.
+        for _ in 0..LOCK_RETRIES {
+            if matches!(attempt, Err(TryLockError::WouldBlock)) {
+                std::thread::sleep(Duration::from_millis(10));
+                attempt = file.try_lock();
+            }
+        }
+        match attempt {
             Ok(()) => Ok(file),
             Err(TryLockError::WouldBlock) => {
                 Err(Error::input(format!("another trainer is training {}", self.path.display())))

@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::checkpoint::{RunFacts, agent_sections, sections_of};
 use super::config::Config;
-use super::metrics::{Event, MetricsFile, Record};
+use super::metrics::{Event, MetricsFile, Record, read_records};
 use super::resume::{self, Plan};
 use super::session::Session;
+use super::tensorboard::EventFile;
 use crate::nn::Network;
 use crate::store::{RunFolder, SavedAgent, link_atomically, write_atomically};
 use crate::{Error, ErrorKind, Result, Roster};
@@ -70,7 +71,8 @@ pub fn run(request: Request, roster: &Roster, observer: &mut dyn Observer) -> Re
         }
     };
     let metrics = MetricsFile::open(&folder.metrics(), facts.metrics_bytes)?;
-    let mut run = Run { folder, session, facts, metrics, observer, last_saved: Instant::now() };
+    let events = EventFile::open(&folder.path, &read_records(&folder.metrics())?)?;
+    let mut run = Run { folder, session, facts, metrics, events, observer, last_saved: Instant::now() };
     if is_new {
         run.record(Event::StageStart)?;
     }
@@ -101,6 +103,7 @@ struct Run<'a> {
     facts: RunFacts,
     last_saved: Instant,
     metrics: MetricsFile,
+    events: EventFile,
     observer: &'a mut dyn Observer,
 }
 
@@ -149,6 +152,7 @@ impl Run<'_> {
         let seconds = ((self.facts.seconds + self.last_saved.elapsed().as_secs_f64()) * 1e3).round() / 1e3;
         let record = Record { stage, updates: progress.updates, games: progress.games, seconds, event };
         self.observer.record(&record);
+        self.events.add(&record);
         self.metrics.append(&record)
     }
 
@@ -168,6 +172,7 @@ impl Run<'_> {
         if session.progress.stage.finished {
             link_atomically(&folder.latest(), &folder.stage(&session.stage().name))?;
         }
+        self.events.flush()?;
         self.last_saved = Instant::now();
         self.facts.seconds += (self.last_saved - started).as_secs_f64();
         Ok(())

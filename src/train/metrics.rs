@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
 /// One line of `metrics.jsonl`. The counts and seconds are those of the whole run.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub stage: String,
     pub updates: u64,
@@ -20,7 +20,7 @@ pub struct Record {
     pub event: Event,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
     StageStart,
@@ -79,4 +79,11 @@ pub fn read_start(path: &Path, length: u64) -> Vec<u8> {
     let mut bytes = Vec::new();
     File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).ok();
     bytes
+}
+
+/// The records of a metrics file. A line that is still being written, or is from a later version, is passed over.
+pub fn read_records(path: &Path) -> Result<Vec<Record>> {
+    let lines = BufReader::new(File::open(path).map_err(|cause| Error::reading(path, cause))?).split(b'\n');
+    let records = lines.filter_map(|line| line.map(|line| serde_json::from_slice(&line).ok()).transpose());
+    records.collect::<Result<_, _>>().map_err(|cause| Error::reading(path, cause))
 }

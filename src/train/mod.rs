@@ -5,18 +5,22 @@ mod checkpoint;
 mod config;
 mod curriculum;
 mod evaluation;
+mod labels;
 mod metrics;
 mod naming;
 mod opponents;
 mod replay;
 mod resume;
 mod sampling;
+mod scalars;
 mod session;
 mod table;
+mod tensorboard;
 #[cfg(test)]
 mod tests;
 
 pub use config::Config;
-pub use curriculum::{Observer, Request, run};
-pub use metrics::{Event, Record};
+pub use curriculum::{Observer, Request, Summary, run};
+pub use metrics::{Event, Record, read_records};
 pub use naming::run_name;
+pub use scalars::Scalars;

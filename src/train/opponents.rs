@@ -21,7 +21,7 @@ pub struct Opponents {
 impl Opponents {
     pub fn new(roster: &Roster, game: &Game, pool: Vec<Network>) -> Self {
         let pool = pool.into_iter().map(|network| Arc::new(NetworkAgent(network))).collect();
-        Self { roster: roster.clone(), game: game.clone(), named: HashMap::new(), pool }
+        Self { roster: roster.without_programs(), game: game.clone(), named: HashMap::new(), pool }
     }
 
     pub fn named(&mut self, name: &str) -> Result<Arc<dyn Agent>> {

@@ -1,5 +1,6 @@
 //! The replay buffer: a ring of fixed-size records of packed states.
 
+use super::labels::LabelCache;
 use crate::game::{MAX_TERMS, Terms};
 use crate::{Action, Error, Game, Result, State};
 
@@ -21,11 +22,13 @@ pub struct Replay {
     records: Vec<u8>,
     /// The oldest record, once the ring is full.
     oldest: usize,
+    /// One for each record.
+    labels: Vec<LabelCache>,
 }
 
 impl Replay {
     pub fn new(game: &Game, capacity: usize) -> Self {
-        Self { game: game.clone(), capacity, records: Vec::new(), oldest: 0 }
+        Self { game: game.clone(), capacity, records: Vec::new(), oldest: 0, labels: Vec::new() }
     }
 
     pub fn record_bytes(game: &Game) -> usize {
@@ -42,8 +45,10 @@ impl Replay {
         record.extend(transition.terms.iter().flat_map(|term| term.to_le_bytes()));
         if self.len() < self.capacity {
             self.records.extend(record);
+            self.labels.push(LabelCache::default());
         } else {
             self.records[self.oldest * record.len()..][..record.len()].copy_from_slice(&record);
+            self.labels[self.oldest] = LabelCache::default();
             self.oldest = (self.oldest + 1) % self.capacity;
         }
     }
@@ -51,7 +56,7 @@ impl Replay {
     /// The transition that is `age_rank` places from the oldest.
     pub fn get(&self, age_rank: usize) -> Transition {
         let (size, packed) = (Self::record_bytes(&self.game), self.game.spec().packed_bytes);
-        let record = &self.records[(self.oldest + age_rank) % self.len() * size..][..size];
+        let record = &self.records[self.slot(age_rank) * size..][..size];
         let state = |start: usize| {
             let mut state = self.game.start();
             state.inner.unpack(&record[start..start + packed]);
@@ -68,6 +73,14 @@ impl Replay {
         }
     }
 
+    fn slot(&self, age_rank: usize) -> usize {
+        (self.oldest + age_rank) % self.len()
+    }
+
+    pub fn labels(&self, age_rank: usize) -> &LabelCache {
+        &self.labels[self.slot(age_rank)]
+    }
+
     /// The records, oldest first.
     pub fn to_bytes(&self) -> Vec<u8> {
         let (newer, older) = self.records.split_at(self.oldest * Self::record_bytes(&self.game));
@@ -80,6 +93,8 @@ impl Replay {
         if !bytes.len().is_multiple_of(size) {
             return Err(Error::input("the replay does not fit the game"));
         }
-        Ok(Self { records: bytes[bytes.len().saturating_sub(capacity * size)..].to_vec(), ..Self::new(game, capacity) })
+        let records = bytes[bytes.len().saturating_sub(capacity * size)..].to_vec();
+        let labels = records.chunks(size).map(|_| LabelCache::default()).collect();
+        Ok(Self { records, labels, ..Self::new(game, capacity) })
     }
 }

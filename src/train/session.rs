@@ -153,7 +153,7 @@ impl Session {
     /// Ends the stage, makes one update, or plays one ply at every table, whichever is due.
     pub fn step(&mut self) -> Result<Vec<Event>> {
         if self.budget_share() >= 1.0 {
-            self.finish_stage()
+            self.finish_stage(true)
         } else if self.progress.stage.unlearnt_transitions >= self.stage().learner.transitions_per_update {
             self.learn()
         } else {
@@ -191,14 +191,18 @@ impl Session {
             gamma: settings.gamma as f32,
             symmetries: stage.replay.symmetries,
             label_weight: settings.proven_label_weight.at(share) as f32,
+            label_search_states: settings.label_search_states,
         };
         let batch = sampler.sample(&self.replay, settings.batch_size, &mut self.progress.rng);
         let (max_gradient_norm, clamp_bootstrap) = (settings.max_gradient_norm, settings.clamp_bootstrap);
         let started = Instant::now();
-        self.learner.update(
-            batch,
-            UpdateSettings { learning_rate: settings.learning_rate.at(share), max_gradient_norm, clamp_bootstrap },
-        );
+        let update = UpdateSettings {
+            learning_rate: settings.learning_rate.at(share),
+            muon_scale: settings.muon_scale,
+            max_gradient_norm,
+            clamp_bootstrap,
+        };
+        self.learner.update(batch, update);
 
         let progress = &mut self.progress;
         progress.update_seconds += started.elapsed().as_secs_f64();
@@ -216,11 +220,21 @@ impl Session {
         }
         // The end of the stage has an evaluation of its own.
         let evaluate = evaluate && self.budget_share() < 1.0;
-        self.events(report, evaluate)
+        let mut events = self.events(report, evaluate)?;
+        if self.earns_promotion(&events) {
+            events.extend(self.finish_stage(false)?);
+        }
+        Ok(events)
     }
 
-    fn finish_stage(&mut self) -> Result<Vec<Event>> {
-        let mut events = self.events(self.progress.stage.unreported_updates > 0, true)?;
+    fn earns_promotion(&self, events: &[Event]) -> bool {
+        let mark = self.stage().evaluation.promote_at_win_rate;
+        let passes = |event: &Event| matches!(event, Event::Evaluation { win_rates, .. } if win_rates.values().all(|&rate| rate >= mark));
+        mark > 0.0 && events.iter().any(passes)
+    }
+
+    fn finish_stage(&mut self, evaluate: bool) -> Result<Vec<Event>> {
+        let mut events = self.events(self.progress.stage.unreported_updates > 0, evaluate)?;
         events.push(Event::StageEnd { games_by_opponent: self.progress.stage.games_by_opponent.clone() });
         self.progress.stage.finished = true;
         Ok(events)

@@ -29,7 +29,7 @@ impl Aggression {
     }
 
     #[inline]
-    fn sweep(&self, attacking: &Troops, defending: &mut Troops) -> Survivors {
+    pub(super) fn sweep(&self, attacking: &Troops, defending: &mut Troops) -> Survivors {
         let mut survivors = Survivors::default();
         for (cell, troops) in defending[..self.army].iter_mut().enumerate().filter(|(_, troops)| **troops > 0) {
             if self.pressure(attacking, cell) > usize::from(*troops) {

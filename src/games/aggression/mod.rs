@@ -4,12 +4,13 @@
 
 mod combat;
 mod features;
+mod scene;
 mod solving;
 mod tactics;
 #[cfg(test)]
 mod tests;
 
-use crate::game::{Notation, Rules, Spec, Status, Symmetry, notation};
+use crate::game::{Notation, Rules, Scene, Spec, Status, Symmetry, notation};
 use crate::{Action, Error, Player, Result, Rng};
 
 const MAX_SIDE: usize = 12;
@@ -205,6 +206,10 @@ impl Notation for Aggression {
     fn format_action(&self, action: Action) -> String {
         let (cell, amount) = self.cell_and_amount(action);
         format!("{}:{amount}", notation::format_cell(cell, &self.spec))
+    }
+
+    fn scene(&self, position: &Position) -> Scene {
+        self.draw(position)
     }
 
     fn render(&self, position: &Position) -> String {

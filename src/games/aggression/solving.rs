@@ -2,9 +2,11 @@
 //!
 //! The pruning rests on two facts: more troops on a cell never hurt their owner, and neither does the initiative.
 
+use std::sync::Arc;
+
 use super::{Aggression, Position};
-use crate::game::Rules;
-use crate::search::{Solvable, canonical_key};
+use crate::game::{Proof, Rules};
+use crate::search::{Solvable, canonical_key, solved_proofs};
 use crate::{Action, Outcome, Player};
 
 impl Aggression {
@@ -37,6 +39,10 @@ impl Solvable for Aggression {
             held.map(|cell| (cell, u16::from_le_bytes([position.troops[0][cell], position.troops[1][cell]])));
         // The reserves follow from the board, and the initiative from the reserves.
         canonical_key(&self.spec.symmetries, contents, position.status.to_byte())
+    }
+
+    fn searched_proofs(self: Arc<Self>, position: &Position, actions: &[Action], states: u64) -> Vec<Proof> {
+        solved_proofs(self, position, actions, position.empty_cells.into(), states)
     }
 
     fn evident_outcome(&self, position: &Position) -> Option<Outcome> {

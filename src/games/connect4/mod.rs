@@ -10,7 +10,7 @@ mod tests;
 use std::{ops::RangeInclusive, sync::Arc};
 
 use super::lines::{EMPTY, Grid, LineGame, Placement, Position, Stone, stone};
-use crate::game::{Spec, Symmetry, notation};
+use crate::game::{Look, Spec, Symmetry, notation};
 use crate::search::{Solver, SolverOptions};
 use crate::{Action, Error, Player, Result};
 
@@ -38,6 +38,7 @@ impl Placement for Board {
     const DEFAULT: (usize, usize, usize) = (6, 7, 4);
     const SIDES: RangeInclusive<usize> = 4..=MAX_SIDE;
     const EMPTY_BOARD: Self = Self { stones: [EMPTY; _], heights: [0; _], bits: [0; 2] };
+    const LOOK: Look = Look::Discs;
     const BLOCKED: &str = "the column is full";
     const STYLES: &[&str] = &styles::NAMES;
     const OWN_PLANES: usize = 2;

@@ -2,12 +2,13 @@
 
 #[cfg(test)]
 mod tests;
+mod threats;
 
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, sync::Arc};
 
-use super::lines::{EMPTY, Grid, LineGame, Placement, Stone, stone};
-use crate::game::{Spec, Symmetry, notation};
-use crate::{Action, Player, Result};
+use super::lines::{EMPTY, Grid, LineGame, Placement, Position, Stone, pack_stones, stone};
+use crate::game::{Look, Proof, Rules, Spec, Status, Symmetry, notation};
+use crate::{Action, Game, Player, Result, State};
 
 pub type Gomoku = LineGame<Board>;
 
@@ -20,11 +21,29 @@ const NEAR: isize = 2;
 #[derive(Clone, Copy)]
 pub struct Board([Stone; MAX_SIDE * MAX_SIDE]);
 
+/// What the Gomocup protocol needs.
+impl Game {
+    /// The winning length, if this is Gomoku.
+    pub(crate) fn gomoku_length(&self) -> Option<usize> {
+        let parts: Vec<&str> = self.name().split(':').collect();
+        (parts[0] == Board::NAME).then(|| Gomoku::parse(&parts[1..]).ok()).flatten().map(|rules| rules.grid.length)
+    }
+
+    /// Any stones, which no game need lead to, with `mover` to move. A cell must be free.
+    pub(crate) fn gomoku_position(&self, owners: impl Iterator<Item = Option<Player>>, mover: Player) -> State {
+        let (mut state, mut bytes) = (self.start(), vec![0; self.spec().packed_bytes]);
+        pack_stones(Status::ToMove(mover), owners.map(|owner| owner.map_or(EMPTY, stone)), &mut bytes);
+        state.inner.unpack(&bytes);
+        state
+    }
+}
+
 impl Placement for Board {
     const NAME: &str = "gomoku";
     const DEFAULT: (usize, usize, usize) = (9, 9, 5);
     const SIDES: RangeInclusive<usize> = 3..=MAX_SIDE;
     const EMPTY_BOARD: Self = Self([EMPTY; _]);
+    const LOOK: Look = Look::Stones;
     const BLOCKED: &str = "the cell is taken";
 
     #[inline]
@@ -72,6 +91,10 @@ impl Placement for Board {
             }
         }
         (0..grid.cells()).filter(|&cell| near[cell] && self.0[cell] == EMPTY).collect()
+    }
+
+    fn searched_proofs(game: Arc<Gomoku>, position: &Position<Self>, actions: &[Action], states: u64) -> Vec<Proof> {
+        threats::proofs(&game.grid, &position.board, game.mover(position), actions, states)
     }
 
     fn is_tractable(grid: &Grid) -> bool {

@@ -26,6 +26,15 @@ pub fn packed_bytes(grid: &Grid) -> usize {
     1 + grid.cells().div_ceil(4)
 }
 
+pub fn pack_stones(status: Status, stones: impl Iterator<Item = Stone>, bytes: &mut [u8]) {
+    bytes.fill(0);
+    bytes[0] = status.to_byte();
+    for (cell, held) in stones.enumerate() {
+        let code = u8::from(held == stone(Player::First)) + 2 * u8::from(held == stone(Player::Second));
+        bytes[1 + cell / 4] |= code << (cell % 4 * 2);
+    }
+}
+
 /// The bits of each byte as floats, lowest first.
 static BITS_AS_FLOATS: [[f32; 8]; 256] = {
     let (mut table, mut at) = ([[0.0; 8]; 256], 0);
@@ -131,12 +140,7 @@ impl<B: Placement> Features for LineGame<B> {
     }
 
     fn pack(&self, position: &Position<B>, bytes: &mut [u8]) {
-        bytes.fill(0);
-        bytes[0] = position.status.to_byte();
-        for (cell, &held) in position.board.stones()[..self.grid.cells()].iter().enumerate() {
-            let code = u8::from(held == stone(Player::First)) + 2 * u8::from(held == stone(Player::Second));
-            bytes[1 + cell / 4] |= code << (cell % 4 * 2);
-        }
+        pack_stones(position.status, position.board.stones()[..self.grid.cells()].iter().copied(), bytes);
     }
 
     fn unpack(&self, bytes: &[u8]) -> Position<B> {

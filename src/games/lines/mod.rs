@@ -9,10 +9,11 @@ mod tests;
 
 use std::{marker::PhantomData, ops::RangeInclusive, sync::Arc};
 
+pub use features::pack_stones;
 pub use grid::{EMPTY, Grid, Stone, stone};
 
-use crate::game::{Notation, Rules, Spec, Status, Symmetry, notation};
-use crate::search::{GeneralSolver, Solver, SolverOptions};
+use crate::game::{Look, Notation, Piece, Proof, Rules, Scene, Spec, Status, Symmetry, notation};
+use crate::search::{GeneralSolver, Solver, SolverOptions, solved_proofs};
 use crate::{Action, Error, Outcome, Player, Result};
 
 /// How a line game's actions put stones on the grid: all that sets one such game apart.
@@ -22,6 +23,7 @@ pub trait Placement: Copy + Send + Sync + 'static {
     const DEFAULT: (usize, usize, usize);
     const SIDES: RangeInclusive<usize>;
     const EMPTY_BOARD: Self;
+    const LOOK: Look;
     /// Why an action with no landing cell is illegal.
     const BLOCKED: &str;
     const STYLES: &[&str] = &[];
@@ -63,6 +65,17 @@ pub trait Placement: Copy + Send + Sync + 'static {
 
     /// Whether `perfect` can answer from the empty board in reasonable time.
     fn is_tractable(grid: &Grid) -> bool;
+
+    /// See [`crate::search::Solvable::searched_proofs`].
+    fn searched_proofs(
+        game: Arc<LineGame<Self>>,
+        position: &Position<Self>,
+        actions: &[Action],
+        states: u64,
+    ) -> Vec<Proof> {
+        let plies_left = game.grid.cells() - usize::from(position.stones_down);
+        solved_proofs(game, position, actions, plies_left, states)
+    }
 
     fn solver(game: Arc<LineGame<Self>>, options: SolverOptions) -> Box<dyn Solver<Position<Self>>> {
         Box::new(GeneralSolver::new(game, options))
@@ -204,6 +217,26 @@ impl<B: Placement> Notation for LineGame<B> {
 
     fn format_action(&self, action: Action) -> String {
         B::format_action(&self.spec, action)
+    }
+
+    fn scene(&self, position: &Position<B>) -> Scene {
+        let stones = &position.board.stones()[..self.grid.cells()];
+        let piece = |&held: &Stone| {
+            Player::BOTH.into_iter().find(|&side| held == stone(side)).map(|owner| Piece { owner, troops: None })
+        };
+        let mut winning_cells = Vec::new();
+        self.grid.for_each_open_line(stones, |line, _, count| {
+            winning_cells.extend(line.iter().map(|&cell| usize::from(cell)).filter(|_| count == self.grid.length));
+        });
+        winning_cells.sort_unstable();
+        winning_cells.dedup();
+        Scene {
+            look: B::LOOK,
+            cells: stones.iter().map(piece).collect(),
+            line_length: Some(self.grid.length),
+            winning_cells,
+            armies: None,
+        }
     }
 
     fn render(&self, position: &Position<B>) -> String {

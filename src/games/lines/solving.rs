@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{EMPTY, LineGame, Placement, Position};
-use crate::game::{Rules, Tactics};
+use crate::game::{Proof, Rules, Tactics};
 use crate::search::{Solvable, Solver, SolverOptions, canonical_key};
 use crate::{Action, Player};
 
@@ -27,6 +27,10 @@ impl<B: Placement> Solvable for LineGame<B> {
         let mut actions = self.legal_actions(position);
         actions.sort_by_cached_key(|&action| -self.heuristic(&self.after(position, action), mover));
         actions
+    }
+
+    fn searched_proofs(self: Arc<Self>, position: &Position<B>, actions: &[Action], states: u64) -> Vec<Proof> {
+        B::searched_proofs(self, position, actions, states)
     }
 
     fn solver(self: Arc<Self>, options: SolverOptions) -> Box<dyn Solver<Position<B>>> {

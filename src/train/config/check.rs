@@ -5,6 +5,7 @@ use std::{fmt::Display, ops::RangeInclusive};
 use super::schedule::Schedule;
 use super::{Config, OpponentKind, Problem, Stage};
 use crate::nn::Network;
+use crate::train::labels::LabelCache;
 use crate::train::replay::Replay;
 use crate::{Result, Roster};
 
@@ -104,8 +105,13 @@ impl Checker<'_> {
         self.range("learner.target_every_updates", learner.target_every_updates, 1..=MAX_COUNT);
         self.range("learner.max_gradient_norm", learner.max_gradient_norm, 1e-6..=1e9);
         self.schedule("learner.proven_label_weight", learner.proven_label_weight, 0.0..=100.0);
+        self.range("learner.label_search_states", learner.label_search_states, 0..=10_000_000);
+        self.range("learner.muon_scale", learner.muon_scale, 0.0..=100.0);
         self.range("evaluation.games", evaluation.games, 1..=1_000_000);
         self.range("evaluation.every_updates", evaluation.every_updates, 1..=MAX_COUNT);
+        self.range("evaluation.promote_at_win_rate", evaluation.promote_at_win_rate, 0.0..=1.0);
+        let can_promote = evaluation.promote_at_win_rate == 0.0 || !evaluation.opponents.is_empty();
+        self.require(can_promote, "evaluation.promote_at_win_rate", "it needs evaluation.opponents");
         self.range("output.metrics_every_updates", output.metrics_every_updates, 1..=MAX_COUNT);
         self.range("output.checkpoint_every_seconds", output.checkpoint_every_seconds, 0.0..=86_400.0);
         let (warmup, capacity) = (replay.warmup_transitions, replay.capacity_transitions);
@@ -134,11 +140,9 @@ impl Checker<'_> {
 
     fn memory(&mut self, stage: &Stage, network_fits: bool) {
         let game = &self.config.game;
-        self.range(
-            "replay.capacity_transitions",
-            stage.replay.capacity_transitions,
-            1..=MAX_REPLAY_BYTES / Replay::record_bytes(game),
-        );
+        let labels = LabelCache::most_bytes(game, stage.learner.label_search_states);
+        let most = MAX_REPLAY_BYTES / (Replay::record_bytes(game) + labels);
+        self.range("replay.capacity_transitions", stage.replay.capacity_transitions, 1..=most);
         let channels: usize = if network_fits { self.config.network.convolution_widths().iter().sum() } else { 1 };
         let per_position = game.spec().cells() * (channels + 8 * game.spec().slots_per_cell);
         self.range("learner.batch_size", stage.learner.batch_size, 1..=(MAX_ACTIVATIONS / per_position).min(16_384));

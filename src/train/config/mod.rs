@@ -47,7 +47,7 @@ impl Config {
         }
         let config = Self::from_table(resolved, &mut problems);
         if let Some(config) = &config {
-            check::check(config, roster, &mut problems);
+            check::check(config, &roster.without_programs(), &mut problems);
         }
         config.filter(|_| problems.is_empty()).ok_or_else(|| sources.report(&problems))
     }

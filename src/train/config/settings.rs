@@ -142,6 +142,8 @@ pub struct Learner {
     pub max_gradient_norm: f64,
     pub clamp_bootstrap: bool,
     pub proven_label_weight: Schedule,
+    pub label_search_states: u64,
+    pub muon_scale: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -149,6 +151,7 @@ pub struct Evaluation {
     pub opponents: Vec<String>,
     pub games: usize,
     pub every_updates: u64,
+    pub promote_at_win_rate: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -207,3 +207,15 @@ fn no_override_panics() {
     });
     assert!(loads.filter(Result::is_err).count() > 150);
 }
+
+#[test]
+fn a_config_never_starts_a_program() {
+    for setting in [
+        "play.opponents=[{agent='engine:true'}]",
+        "play.opponents=[{agent=' ENGINE',argument=1}]",
+        "evaluation.opponents=['engine:true']",
+    ] {
+        let error = Config::load(Path::new("configs/smoke.toml"), &[setting.to_owned()], &Roster::new()).unwrap_err();
+        assert!(error.to_string().contains("never starts a program"), "{error}");
+    }
+}

@@ -106,3 +106,14 @@ fn a_lucky_score_does_not_hold_the_title_but_a_collapse_does_not_take_it() {
     assert!(!is_clearly_below(0.93, 0.95, 800));
     assert!(is_clearly_below(0.90, 0.95, 800));
 }
+
+#[test]
+fn a_stage_ends_early_once_every_win_rate_reaches_the_mark() {
+    let updates = |opponents: &str| {
+        let evaluation =
+            format!("evaluation={{opponents={opponents},games=40,every_updates=50,promote_at_win_rate=0.5}}");
+        first_stage(&tiny("stage0_sparse", &["game=gomoku:3x3:3", "budget.updates=400", &evaluation])).progress.updates
+    };
+    assert!(updates("['random']") < 400);
+    assert_eq!(updates("['random','perfect']"), 400);
+}

@@ -5,8 +5,9 @@ use crate::env::Rewards;
 use crate::nn::{Encoder, tests::tiny_configs};
 use crate::testing::assert_close;
 use crate::train::config::{OpponentKind, Transitions};
+use crate::train::labels::LabelCache;
 use crate::train::replay::{Replay, Transition};
-use crate::train::sampling::Sampler;
+use crate::train::sampling::{Sample, Sampler};
 use crate::train::table::{Table, TableRecord};
 use crate::{Game, Player, Rng};
 
@@ -29,6 +30,10 @@ fn transitions((game, moves): (&str, &str), kind: Transitions) -> Vec<Transition
 }
 
 fn batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) -> Rewards) -> Batch {
+    searched_batch(played, kind, rewards, 0)
+}
+
+fn searched_batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) -> Rewards, states: u64) -> Batch {
     let game = Game::new(played.0).unwrap();
     let encoder = &Encoder::new(&game, &tiny_configs()[1]);
     let sampler = Sampler {
@@ -38,8 +43,14 @@ fn batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) -> Rewards)
         gamma: 0.5,
         symmetries: false,
         label_weight: 1.0,
+        label_search_states: states,
     };
-    sampler.batch(&transitions(played, kind).into_iter().map(|transition| (transition, 0)).collect::<Vec<_>>())
+    let sample = |transition: Transition| Sample {
+        proofs: LabelCache::default().proofs(&transition.state, states),
+        transition,
+        symmetry: 0,
+    };
+    sampler.batch(&transitions(played, kind).into_iter().map(sample).collect::<Vec<_>>())
 }
 
 #[test]
@@ -83,6 +94,28 @@ fn labels_mark_wins_and_moves_that_allow_one() {
     }
     let labels = batch(QUICK_WIN, Transitions::Negamax, Rewards::sparse).labels.unwrap();
     assert_eq!((labels.values[9 * 4 + 2], labels.weights[9 * 4 + 2]), (1.0, 1.0));
+}
+
+#[test]
+fn a_move_that_search_proves_takes_its_label_as_the_target_and_needs_no_next_state() {
+    let played = ("connect4", "4 4 5 5 3");
+    let batch = searched_batch(played, Transitions::Negamax, Rewards::sparse, 50);
+    // The last move makes an open three. It counts as a win in all the 38 plies that are left.
+    assert_eq!((batch.rewards[4], batch.discounts[4]), (0.5_f32.powi(37), 0.0));
+    assert_eq!((batch.discounts[0], &batch.next_rows[..3]), (-0.5, &[0, 1, 2][..]));
+}
+
+#[test]
+fn a_new_record_does_not_get_the_labels_of_the_one_that_it_replaces() {
+    let (game, all) = (Game::new(QUICK_WIN.0).unwrap(), transitions(QUICK_WIN, Transitions::Negamax));
+    let mut replay = Replay::new(&game, 2);
+    for transition in &all {
+        replay.push(transition);
+        for rank in 0..replay.len() {
+            let state = replay.get(rank).state;
+            assert_eq!(replay.labels(rank).proofs(&state, 100), state.inner.searched_proofs(100));
+        }
+    }
 }
 
 #[test]

@@ -1,65 +1,18 @@
 //! The `trainer` command, as scripts use it.
 #![cfg(feature = "train")]
 
+mod arena;
+mod play;
+mod reports;
+mod serve;
+mod trainer;
+
 use std::path::Path;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use temp_dir::TempDir;
-
-const QUICK: &str = "run configs/smoke.toml --set game=gomoku:6x6:4 --set budget.updates=40 --set evaluation.games=4 \
-                     --set output.checkpoint_every_seconds=0.01 --set output.metrics_every_updates=3";
-
-struct Trainer(TempDir);
-
-impl Trainer {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    /// `@` in the arguments stands for the folder of the runs.
-    fn start(&self, arguments: &str) -> Child {
-        let folder = self.0.path().to_str().unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_trainer"));
-        command
-            .args(["--runs", folder, "--threads", "2"])
-            .args(arguments.split_whitespace().map(|word| word.replace('@', folder)));
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-    }
-
-    fn output(&self, arguments: &str) -> Output {
-        self.start(arguments).wait_with_output().unwrap()
-    }
-
-    fn lines(&self, arguments: &str) -> Vec<Value> {
-        let output = self.output(&format!("--json {arguments}"));
-        assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
-        parse_lines(&output.stdout)
-    }
-
-    fn json(&self, arguments: &str) -> Value {
-        let [line] = <[Value; 1]>::try_from(self.lines(arguments)).unwrap();
-        line
-    }
-
-    fn metrics(&self) -> Vec<Value> {
-        let mut lines = parse_lines(&std::fs::read(self.0.child("smoke/metrics.jsonl")).unwrap());
-        lines.iter_mut().for_each(|line| line["seconds"] = Value::Null);
-        lines
-    }
-
-    fn wait_for(&self, file: &str, child: &mut Child) {
-        while !self.0.child(file).exists() {
-            assert!(child.try_wait().unwrap().is_none() || self.0.child(file).exists());
-            std::thread::sleep(Duration::from_millis(2));
-        }
-    }
-}
-
-fn parse_lines(bytes: &[u8]) -> Vec<Value> {
-    str::from_utf8(bytes).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
+use trainer::{QUICK, Trainer, parse_lines};
 
 #[test]
 fn a_trained_agent_can_be_evaluated_and_questioned() {
@@ -206,6 +159,12 @@ fn bad_input_gets_one_message_and_status_2() {
         ("eval --agent random --opponent strategic:2", "strategic:2"),
         ("eval --agent random --opponent random --games 0", "--games"),
         ("eval --agent random --opponent perfect --game aggression:5x5", "mcts"),
+        ("run configs/smoke.toml --seeds 1,2,1", "each seed once"),
+        ("tournament random", "from 2 to 64 agents"),
+        ("tournament --game connect4 random engine:true", "for gomoku"),
+        ("brain --agent random --game connect4", "for gomoku"),
+        ("report missing", "missing is no run"),
+        ("play --seat third", "--seat"),
         ("analyze e5 e5", "`e5` is illegal: the cell is taken"),
         ("analyze --positions -", "no positions"),
         ("heatmap --game aggression --out a.gif", ".png or .svg"),

@@ -1,0 +1,121 @@
+//! A score for each first move, as heatmaps show it.
+
+use rayon::prelude::*;
+
+use super::Match;
+use crate::game::notation::column_letter;
+use crate::{Action, Agent, Error, Game, Result, State};
+
+pub struct Heatmap {
+    pub title: String,
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<f64>>,
+    /// The scores at the two ends of the colour scale.
+    pub range: [f64; 2],
+    pub decimals: usize,
+}
+
+impl Heatmap {
+    pub fn format(&self, score: f64) -> String {
+        format!("{score:.0$}", self.decimals)
+    }
+
+    pub fn row_label(&self, row: usize) -> String {
+        if self.rows.len() > 1 { (row + 1).to_string() } else { String::new() }
+    }
+}
+
+pub struct Openings {
+    game: Game,
+    /// The first moves that are tried on each cell that has any.
+    by_cell: Vec<Vec<Action>>,
+}
+
+impl Openings {
+    /// Where a cell takes several amounts, those tried are 1, half and all unless `every_amount`.
+    pub fn new(game: &Game, every_amount: bool) -> Self {
+        let (per_cell, slots) = (game.spec().slots_per_cell, game.start().inner.slots());
+        let on_cell = |slots: &[(Action, usize)]| {
+            let with_amount = |amount: usize| slots.iter().find(|(_, slot)| slot % per_cell + 1 == amount.max(1));
+            if every_amount || !game.spec().has_amounts {
+                slots.iter().map(|&(action, _)| action).collect()
+            } else {
+                [1, per_cell / 2, per_cell].into_iter().filter_map(with_amount).map(|&(action, _)| action).collect()
+            }
+        };
+        Self {
+            game: game.clone(),
+            by_cell: slots.chunk_by(|a, b| a.1 / per_cell == b.1 / per_cell).map(on_cell).collect(),
+        }
+    }
+
+    pub fn cells(&self) -> usize {
+        self.by_cell.len()
+    }
+
+    /// How many of each cell's openings lead to a state that `first_player_wins`.
+    pub fn winning(&self, first_player_wins: impl Fn(&State) -> Result<bool> + Sync) -> Result<Heatmap> {
+        let symmetries = &self.game.spec().symmetries;
+        // Symmetric openings are one question, which threads should not work on twice.
+        let representative =
+            |action: Action| symmetries.iter().map(|symmetry| symmetry.actions[action]).min().unwrap_or(action);
+        let mut distinct: Vec<Action> = self.by_cell.concat().into_iter().map(representative).collect();
+        distinct.sort_unstable();
+        distinct.dedup();
+        let wins = |&action: &Action| first_player_wins(&self.game.start().after(action)?);
+        let answers: Vec<bool> = distinct.par_iter().with_max_len(1).map(wins).collect::<Result<_>>()?;
+        let is_winning =
+            |&&action: &&Action| answers[distinct.partition_point(|&known| known < representative(action))];
+        let scores = self.by_cell.iter().map(|actions| actions.iter().filter(is_winning).count() as f64).collect();
+        let tried = self.by_cell[0].len();
+        Ok(self.heatmap(
+            format!("winning openings of {tried} on each cell, under perfect play"),
+            scores,
+            [0.0, tried as f64],
+            0,
+        ))
+    }
+
+    /// The agent's highest value on each cell.
+    pub fn values(&self, (name, agent): (&str, &dyn Agent)) -> Result<Heatmap> {
+        let values = agent.values(&self.game.start());
+        let values = values.ok_or_else(|| Error::input(format!("values need a network, and `{name}` has none")))?;
+        let highest = |actions: &Vec<Action>| {
+            let here = values.iter().filter(|(action, _)| actions.contains(action));
+            here.map(|&(_, value)| f64::from(value)).fold(f64::MIN, f64::max)
+        };
+        Ok(self.heatmap(format!("Q-values of {name}"), self.by_cell.iter().map(highest).collect(), [-1.0, 1.0], 2))
+    }
+
+    /// The first player's win rate over `games` games an opening, or one if neither makes random choices.
+    pub fn win_rates(
+        &self,
+        players: [(&str, &dyn Agent); 2],
+        games: usize,
+        seed: u64,
+        cell_done: impl Fn() + Sync,
+    ) -> Result<Heatmap> {
+        let [(first_name, first), (second_name, second)] = players;
+        let games = if first.is_deterministic() && second.is_deterministic() { 1 } else { games };
+        let rate = |actions: &Vec<Action>| {
+            let mut total = 0.0;
+            for &action in actions {
+                let series = Match::new(&self.game).games(games).seed(seed ^ (action as u64) << 32);
+                total += series.play_opening(action, first, second)?.win_rate();
+            }
+            cell_done();
+            Ok(total / actions.len() as f64)
+        };
+        let scores = self.by_cell.par_iter().map(rate).collect::<Result<_>>()?;
+        Ok(self.heatmap(format!("win rate by first move, {first_name} against {second_name}"), scores, [0.0, 1.0], 2))
+    }
+
+    fn heatmap(&self, title: String, scores: Vec<f64>, range: [f64; 2], decimals: usize) -> Heatmap {
+        let spec = self.game.spec();
+        let rows: Vec<Vec<f64>> = scores.chunks(spec.columns).map(<[f64]>::to_vec).collect();
+        let label = |column: usize| {
+            if rows.len() < spec.rows { self.game.format_action(column) } else { column_letter(column).to_string() }
+        };
+        Heatmap { title, columns: (0..spec.columns).map(label).collect(), rows, range, decimals }
+    }
+}

@@ -1,0 +1,66 @@
+//! Elo ratings from a round robin: the Bradley-Terry model, fitted by maximum likelihood.
+
+use super::tally::Z95;
+
+const ELO_PER_LOGIT: f64 = 400.0 / std::f64::consts::LN_10;
+const NEWTON_STEPS: usize = 100;
+
+/// What two agents made of each other.
+pub struct Pairing {
+    pub agents: [usize; 2],
+    /// The first one's share of the points.
+    pub score: f64,
+    /// How many independent games that rests on.
+    pub trials: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rating {
+    /// The mean of all agents is 0.
+    pub elo: f64,
+    pub ci95: [f64; 2],
+}
+
+/// Every pair counts one more game as drawn, which keeps all finite when someone wins every game.
+/// The intervals come from the curvature of the likelihood.
+pub fn ratings(agents: usize, pairings: &[Pairing]) -> Vec<Rating> {
+    let (mut strengths, mut covariance) = (vec![0.0_f64; agents], Vec::new());
+    // Only differences matter. Adding this to every entry pins the mean to 0, and comes back out of the inverse.
+    let pin = 1.0 / agents as f64;
+    for _ in 0..NEWTON_STEPS {
+        let (mut gradient, mut information) = (vec![0.0; agents], vec![vec![pin; agents]; agents]);
+        for &Pairing { agents: [a, b], score, trials } in pairings {
+            let (games, points) = (trials as f64 + 1.0, score * trials as f64 + 0.5);
+            let expected = 1.0 / (1.0 + (strengths[b] - strengths[a]).exp());
+            for (own, other, sign) in [(a, b, 1.0), (b, a, -1.0)] {
+                gradient[own] += sign * (points - games * expected);
+                information[own][own] += games * expected * (1.0 - expected);
+                information[own][other] -= games * expected * (1.0 - expected);
+            }
+        }
+        covariance = inverse(information);
+        let step: Vec<f64> = covariance.iter().map(|row| row.iter().zip(&gradient).map(|(a, b)| a * b).sum()).collect();
+        let longest = step.iter().fold(1.0_f64, |longest, part| longest.max(part.abs()));
+        strengths.iter_mut().zip(step).for_each(|(strength, part)| *strength += part / longest);
+    }
+    let rate = |(agent, strength): (usize, f64)| {
+        let (elo, half) = (ELO_PER_LOGIT * strength, ELO_PER_LOGIT * Z95 * (covariance[agent][agent] - pin).sqrt());
+        Rating { elo, ci95: [elo - half, elo + half] }
+    };
+    strengths.into_iter().enumerate().map(rate).collect()
+}
+
+/// Gauss-Jordan elimination in place. A positive definite matrix needs no pivoting.
+fn inverse(mut matrix: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
+    for pivot in 0..matrix.len() {
+        let mut scaled = std::mem::take(&mut matrix[pivot]);
+        let divisor = std::mem::replace(&mut scaled[pivot], 1.0);
+        scaled.iter_mut().for_each(|value| *value /= divisor);
+        for row in matrix.iter_mut().filter(|row| !row.is_empty()) {
+            let factor = std::mem::take(&mut row[pivot]);
+            row.iter_mut().zip(&scaled).for_each(|(value, scaled)| *value -= factor * scaled);
+        }
+        matrix[pivot] = scaled;
+    }
+    matrix
+}

@@ -1,0 +1,30 @@
+//! Tells the user why games were forfeited.
+
+use std::collections::HashSet;
+
+use crate::arena::Board;
+
+/// Beyond this many different notes, the counts in the results must do.
+const MAX_NOTES: usize = 20;
+
+#[derive(Default)]
+pub struct ForfeitNotes(HashSet<String>);
+
+impl ForfeitNotes {
+    /// `names` are those of the agent and its opponent. Each reason is given once.
+    pub fn note(&mut self, board: &Board, names: [&str; 2]) {
+        let Some((loser, reason)) = &board.forfeit else { return };
+        let note = format!("{} forfeits a game: {reason}", names[usize::from(*loser != board.agent_seat)]);
+        if self.0.len() < MAX_NOTES && self.0.insert(note.clone()) {
+            tracing::warn!("{note}");
+        }
+    }
+}
+
+/// A line for the results, for each side that forfeited.
+pub fn summary(names: [&str; 2], forfeits: [usize; 2]) -> String {
+    let line = |side: usize| {
+        format!("\n{} forfeited {} of its games against {}.", names[side], forfeits[side], names[1 - side])
+    };
+    (0..2).filter(|&side| forfeits[side] > 0).map(line).collect()
+}

@@ -1,0 +1,203 @@
+//! `trainer play`
+
+use std::io::BufRead;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::terminal_board::{draw, mark};
+use super::{Context, output, solving};
+use crate::gomocup::read_line;
+use crate::{Action, Agent, Error, ErrorKind, Game, Outcome, Player, Result, Rng, State};
+
+const LEVELS: [&str; 3] = ["easy", "challenging", "complex"];
+const WITHOUT_A_RUN: &str = "challenging";
+/// Gives hints where the opponent's own would be poor.
+const ADVISER: &str = "mcts:50000";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Seat {
+    First,
+    Second,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  trainer play\n  trainer play --game aggression --agent complex --seat second")]
+pub struct Arguments {
+    /// [default: the agent's game, or gomoku]
+    #[arg(long)]
+    game: Option<Game>,
+    /// Your opponent [default: the newest trained agent, or else challenging]
+    #[arg(long)]
+    agent: Option<String>,
+    /// Your seat
+    #[arg(long, value_enum, ignore_case = true, default_value = "first")]
+    seat: Seat,
+    /// After this long the agent plays the best move that it has found
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = solving::parse_duration)]
+    think_time: Duration,
+}
+
+struct Sitting<'a> {
+    context: &'a Context,
+    game: Game,
+    you: Player,
+    name: String,
+    agent: Arc<dyn Agent>,
+    think_time: Duration,
+    rng: Rng,
+    /// Each move so far, with the position before it.
+    history: Vec<(State, Action)>,
+    state: State,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        console::set_colors_enabled(false);
+    }
+    let newest = || context.newest_run(arguments.game.as_ref()).unwrap_or_else(|_| WITHOUT_A_RUN.to_owned());
+    let name = arguments.agent.clone().unwrap_or_else(newest);
+    let game = context.game(arguments.game.as_ref(), [&name])?;
+    let mut sitting = Sitting {
+        context,
+        you: Player::BOTH[arguments.seat as usize],
+        agent: context.roster.agent(&name, &game)?,
+        name: output::printable(&name),
+        think_time: arguments.think_time,
+        rng: Rng::new(context.seed_or_clock()),
+        history: Vec::new(),
+        state: game.start(),
+        game,
+    };
+    output::print(format!(
+        "{}: you are {} against {}.\n{}\n",
+        sitting.game,
+        mark(sitting.you),
+        sitting.name,
+        sitting.help()
+    ))?;
+    sitting.converse(&mut std::io::stdin().lock())
+}
+
+impl Sitting<'_> {
+    fn help(&self) -> String {
+        let legal = self.game.start().legal_actions();
+        let example = self.game.format_action(legal[legal.len() / 2]);
+        let levels: Vec<&str> =
+            LEVELS.into_iter().filter(|level| self.context.roster.agent(level, &self.game).is_ok()).collect();
+        format!(
+            "Type a move such as {example}, or undo, hint, new or quit.\nTo change your opponent, type one of: {}.",
+            levels.join(", ")
+        )
+    }
+
+    fn converse(&mut self, input: &mut impl BufRead) -> Result<()> {
+        let mut has_changed = true;
+        loop {
+            if has_changed && !self.answer_and_show()? {
+                return Ok(());
+            }
+            output::prompt(if self.state.outcome().is_some() { "undo, new or quit: " } else { "Your move: " })?;
+            let line = read_line(input).map_err(|cause| Error::reading("standard input".as_ref(), cause))?;
+            let Some(line) =
+                line.map(|line| line.to_lowercase()).filter(|line| !["quit", "q", "exit"].contains(&line.as_str()))
+            else {
+                return output::print(format!("\nMoves: {}", self.game.format_moves(&self.moves())));
+            };
+            has_changed = match self.obey(&line) {
+                Err(error) if error.kind() == ErrorKind::Input => {
+                    output::print(output::printable(&error.to_string())).map(|()| false)
+                }
+                other => other,
+            }?;
+        }
+    }
+
+    /// Lets the agent move until it is your turn. `false` if it forfeits.
+    fn answer_and_show(&mut self) -> Result<bool> {
+        while self.state.to_move() == Some(self.you.opponent()) {
+            if !self.history.is_empty() {
+                self.show()?;
+            }
+            match self.think(&*self.agent.clone()) {
+                Ok(action) => {
+                    self.play(action)?;
+                    output::print(format!("{} plays {}.", self.name, self.game.format_action(action)))?;
+                }
+                Err(error) if error.kind() == ErrorKind::Forfeit => {
+                    return output::print(format!("You win: {} forfeits, as {error}.", self.name)).map(|()| false);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        self.show()?;
+        match self.state.outcome() {
+            Some(Outcome::Win(winner)) if winner == self.you => output::print("You win!"),
+            Some(Outcome::Win(_)) => output::print(format!("{} wins.", self.name)),
+            Some(Outcome::Draw) => output::print("It is a draw."),
+            None => Ok(()),
+        }?;
+        Ok(true)
+    }
+
+    fn show(&self) -> Result<()> {
+        output::print(draw(&self.state, self.history.last().and_then(|(before, action)| before.cell_of(*action))))
+    }
+
+    fn moves(&self) -> Vec<Action> {
+        self.history.iter().map(|&(_, action)| action).collect()
+    }
+
+    fn think(&mut self, agent: &dyn Agent) -> Result<Action> {
+        let (started, limit) = (Instant::now(), self.think_time);
+        let action = agent.act_while(&self.state, &mut self.rng, &|| started.elapsed() < limit)?;
+        if started.elapsed() >= limit {
+            output::print("The thinking time ran out, so this is the best move found by then.")?;
+        }
+        Ok(action)
+    }
+
+    fn play(&mut self, action: Action) -> Result<()> {
+        let next = self.state.after(action)?;
+        self.history.push((std::mem::replace(&mut self.state, next), action));
+        Ok(())
+    }
+
+    /// Whether the position has changed.
+    fn obey(&mut self, line: &str) -> Result<bool> {
+        match line {
+            "undo" | "u" => {
+                let yours = self.history.iter().rposition(|(before, _)| before.to_move() == Some(self.you));
+                self.go_back_to(yours.ok_or_else(|| Error::input("You have no move to undo."))?);
+            }
+            "new" => self.go_back_to(0),
+            "hint" => return self.hint().map(|()| false),
+            "help" | "?" => return output::print(self.help()).map(|()| false),
+            level if LEVELS.contains(&level) => {
+                (self.agent, self.name) = (self.context.roster.agent(level, &self.game)?, level.to_owned());
+                return output::print(format!("Your opponent is now {level}.")).map(|()| false);
+            }
+            text => match self.game.parse_moves(text)?[..] {
+                [action] => self.play(action)?,
+                _ => return Err(Error::input("Type one move at a time.")),
+            },
+        }
+        Ok(true)
+    }
+
+    fn go_back_to(&mut self, plies: usize) {
+        if let Some((before, _)) = self.history.drain(plies..).next() {
+            self.state = before;
+        }
+    }
+
+    fn hint(&mut self) -> Result<()> {
+        self.state.mover()?;
+        let values = self.agent.values(&self.state);
+        let is_strong = values.is_some() || ["perfect", "complex"].contains(&self.name.to_lowercase().as_str());
+        let adviser = if is_strong { self.agent.clone() } else { self.context.roster.agent(ADVISER, &self.game)? };
+        let action = self.think(&*adviser)?;
+        let value = values.into_iter().flatten().find(|&(known, _)| known == action);
+        let value = value.map_or(String::new(), |(_, value)| format!(" (value {value:+.2})"));
+        output::print(format!("Hint: {}{value}", self.game.format_action(action)))
+    }
+}

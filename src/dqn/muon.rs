@@ -1,0 +1,26 @@
+//! Muon's step: the momentum with all its singular values brought near 1, so that rare directions learn as fast
+//! as common ones. The method and its coefficients are from Jordan et al., 2024.
+
+use burn::tensor::Tensor;
+
+use crate::nn::cpu;
+
+/// Of the polynomial a·x + b·x³ + c·x⁵ that each Newton-Schulz round applies to the singular values.
+const COEFFICIENTS: [f32; 3] = [3.4445, -4.775, 2.0315];
+const ROUNDS: usize = 5;
+
+/// The direction for a matrix with `columns` columns, with a root mean square of about 1 at full rank.
+pub fn direction(momentum: Tensor<1>, columns: usize) -> Tensor<1> {
+    let (rows, [a, b, c]) = (momentum.dims()[0] / columns, COEFFICIENTS);
+    let unit = if cpu::serves(&momentum.device()) {
+        momentum.clone() / (cpu::squared_norm(momentum).sqrt() + 1e-12)
+    } else {
+        momentum.clone() / ((momentum.clone() * momentum).sum().sqrt() + 1e-12)
+    };
+    let mut matrix = unit.reshape([rows, columns]);
+    for _ in 0..ROUNDS {
+        let gram = matrix.clone().transpose().matmul(matrix.clone());
+        matrix = matrix.clone() * a + matrix.matmul(gram.clone() * b + gram.clone().matmul(gram) * c);
+    }
+    matrix.reshape([-1]) * (rows.max(columns) as f32).sqrt()
+}

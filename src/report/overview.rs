@@ -1,0 +1,99 @@
+//! A run at a glance. It reads no checkpoint, so it is quick enough to repeat while the run trains.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::Result;
+use crate::store::RunFolder;
+use crate::text_file::read_text;
+use crate::train::{Config, Event, Record, read_records};
+
+const MAX_CONFIG_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RunState {
+    Training,
+    /// It can be resumed.
+    Stopped,
+    Finished,
+    Unreadable,
+}
+
+/// The evaluation that chose the best agent.
+#[derive(Clone, Debug, Serialize)]
+pub struct BestResult {
+    pub updates: u64,
+    pub score: f64,
+    pub win_rates: BTreeMap<String, f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Overview {
+    pub name: String,
+    pub state: RunState,
+    pub game: Option<String>,
+    pub smoke: bool,
+    pub stage: Option<String>,
+    pub updates: u64,
+    pub games: u64,
+    pub seconds: f64,
+    pub best: Option<BestResult>,
+    /// Why it is unreadable.
+    pub problem: Option<String>,
+}
+
+impl RunState {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Training => "training",
+            Self::Stopped => "stopped",
+            Self::Finished => "finished",
+            Self::Unreadable => "unreadable",
+        }
+    }
+}
+
+impl Overview {
+    pub fn config_text(folder: &RunFolder) -> Result<String> {
+        read_text(&folder.config(), MAX_CONFIG_BYTES)
+    }
+
+    pub fn read(folder: &RunFolder) -> Self {
+        let is_training = folder.is_locked();
+        let config = Self::config_text(folder).and_then(|text| Config::from_stored(&text));
+        let records = read_records(&folder.metrics());
+        let problem = config.as_ref().err().or(records.as_ref().err()).map(ToString::to_string);
+        let (config, records) = (config.ok(), records.unwrap_or_default());
+        let ends_the_run = |record: &Record| {
+            let last_stage = config.as_ref().and_then(|config| config.stages.last());
+            matches!(record.event, Event::StageEnd { .. }) && last_stage.is_some_and(|stage| stage.name == record.stage)
+        };
+        let last = records.last();
+        let state = match () {
+            () if is_training => RunState::Training,
+            () if problem.is_some() => RunState::Unreadable,
+            () if last.is_some_and(ends_the_run) => RunState::Finished,
+            () => RunState::Stopped,
+        };
+        let best = records.iter().rev().find_map(|record| match &record.event {
+            Event::Evaluation { win_rates, score, best: true } if !win_rates.is_empty() => {
+                Some(BestResult { updates: record.updates, score: *score, win_rates: win_rates.clone() })
+            }
+            _ => None,
+        });
+        Self {
+            name: folder.name(),
+            state,
+            game: config.as_ref().map(|config| config.game.to_string()),
+            smoke: config.as_ref().is_some_and(|config| config.smoke),
+            stage: last.map(|record| record.stage.clone()),
+            updates: last.map_or(0, |record| record.updates),
+            games: last.map_or(0, |record| record.games),
+            seconds: last.map_or(0.0, |record| record.seconds),
+            best,
+            problem,
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Writes a drawing as PNG or SVG.
+
+use std::path::Path;
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+use crate::store::write_atomically;
+use crate::{Error, Result};
+
+pub const FONT: &str = "sans-serif";
+
+pub type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
+
+pub trait Picture {
+    fn size(&self) -> (u32, u32);
+
+    fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>) -> Drawn<B>;
+}
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Png,
+    Svg,
+}
+
+impl Format {
+    /// Also checks that the folder exists, so that a long computation is not wasted on a typo.
+    pub fn of(path: &Path) -> Result<Self> {
+        if path.parent().is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
+            return Err(Error::input(format!("--out {}: there is no such folder", path.display())));
+        }
+        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "png" => Ok(Self::Png),
+            Some(extension) if extension == "svg" => Ok(Self::Svg),
+            _ => Err(Error::input(format!("--out {} must end in .png or .svg", path.display()))),
+        }
+    }
+}
+
+pub fn write_picture(picture: &impl Picture, format: Format, path: &Path) -> Result<()> {
+    // The font is built in, so that pictures need none installed.
+    plotters::style::register_font(FONT, FontStyle::Normal, epaint_default_fonts::UBUNTU_LIGHT)
+        .map_err(|_| Error::failure("the built-in font cannot be read"))?;
+    let size = picture.size();
+    let bytes = match format {
+        Format::Svg => {
+            let mut text = String::new();
+            picture.draw(&SVGBackend::with_string(&mut text, size).into_drawing_area()).map_err(Error::failure)?;
+            text.into_bytes()
+        }
+        Format::Png => {
+            let (mut pixels, mut bytes) = (vec![0; 3 * (size.0 * size.1) as usize], Vec::new());
+            picture.draw(&BitMapBackend::with_buffer(&mut pixels, size).into_drawing_area()).map_err(Error::failure)?;
+            let mut encoder = png::Encoder::new(&mut bytes, size.0, size.1);
+            encoder.set_color(png::ColorType::Rgb);
+            encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels)).map_err(Error::failure)?;
+            bytes
+        }
+    };
+    write_atomically(path, &[&bytes])
+}

@@ -1,0 +1,67 @@
+//! The metrics of some runs as one CSV table.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::train::{Event, Record, Scalars};
+use crate::{Error, Result};
+
+const MEASURES: [&str; 6] = [
+    "train/loss",
+    "train/mean_q",
+    "train/epsilon",
+    "train/learning_rate",
+    "train/updates_per_second",
+    "evaluation/score",
+];
+
+/// A spreadsheet would run a cell that begins like a formula.
+fn as_text(text: &str) -> String {
+    if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) {
+        format!("'{text}")
+    } else {
+        text.to_owned()
+    }
+}
+
+/// A row for each training and evaluation record. A cell is empty where its record has no such measure.
+pub fn as_csv(runs: &[(String, Vec<Record>)]) -> Result<Vec<u8>> {
+    let mut rows = Vec::new();
+    for (name, records) in runs {
+        let mut scalars = Scalars::default();
+        for record in records {
+            let event = match record.event {
+                Event::Training { .. } => "training",
+                Event::Evaluation { .. } => "evaluation",
+                _ => "",
+            };
+            let values: BTreeMap<String, f64> = scalars.of(record).into_iter().collect();
+            rows.extend((!event.is_empty()).then_some((name, record, event, values)));
+        }
+    }
+    let win_rates: BTreeSet<&str> = rows
+        .iter()
+        .flat_map(|row| row.3.keys())
+        .map(String::as_str)
+        .filter(|tag| tag.starts_with("win_rate/"))
+        .collect();
+    let tags: Vec<&str> = MEASURES.into_iter().chain(win_rates).collect();
+    let headings = tags.iter().map(|tag| tag.trim_start_matches("train/").trim_start_matches("evaluation/"));
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer
+        .write_record(["run", "stage", "event", "updates", "games", "seconds"].into_iter().chain(headings))
+        .map_err(Error::failure)?;
+    for (name, Record { stage, updates, games, seconds, .. }, event, values) in &rows {
+        let start = [
+            as_text(name),
+            as_text(stage),
+            event.to_string(),
+            updates.to_string(),
+            games.to_string(),
+            seconds.to_string(),
+        ];
+        let measures =
+            tags.iter().map(|&tag| values.get(tag).map_or(String::new(), |&value| (value as f32).to_string()));
+        writer.write_record(start.into_iter().chain(measures)).map_err(Error::failure)?;
+    }
+    writer.into_inner().map_err(Error::failure)
+}

@@ -1,0 +1,42 @@
+use super::*;
+use crate::train::{Event, Record};
+
+fn records() -> Vec<Record> {
+    let training = |loss| Event::Training { loss, mean_q: -0.5, epsilon: 0.1, learning_rate: 0.001 };
+    let evaluation = || Event::Evaluation { win_rates: [("a,\"b\"".to_owned(), 0.75)].into(), score: 0.8, best: true };
+    let events = [
+        ("one", 0, Event::StageStart),
+        ("one", 100, training(1.0)),
+        ("one", 100, evaluation()),
+        ("-two", 100, Event::StageStart),
+        ("-two", 100, evaluation()),
+        ("-two", 400, training(3.0)),
+    ];
+    let record = |(stage, updates, event): (&str, u64, Event)| Record {
+        stage: stage.into(),
+        updates,
+        games: 7,
+        seconds: (updates as f64).sqrt(),
+        event,
+    };
+    events.map(record).into()
+}
+
+#[test]
+fn curves_have_one_point_an_update_and_know_their_stages() {
+    let all = Curves::new(&records());
+    let points = |all: &Curves, tag: &str| all.curves.iter().find(|curve| curve.tag == tag).unwrap().points.clone();
+    assert_eq!(all.stages, [("one".to_owned(), 0), ("-two".to_owned(), 100)]);
+    assert_eq!(all.curves[0].points, [(100, 0.75)]);
+    assert_eq!(points(&all, "train/updates_per_second"), [(100, 10.0), (400, 30.0)]);
+    assert_eq!(points(&all.thinned(1), "train/loss"), [(400, 2.0)]);
+}
+
+#[test]
+fn names_stay_text_in_a_csv() {
+    let text = String::from_utf8(as_csv(&[("=1+1".to_owned(), records())]).unwrap()).unwrap();
+    let lines: Vec<&str> = text.lines().collect();
+    assert!(lines[0].ends_with(",score,\"win_rate/a,\"\"b\"\"\""), "{}", lines[0]);
+    assert_eq!(lines[2], "'=1+1,one,evaluation,100,7,10,,,,,,0.8,0.75");
+    assert_eq!(lines[4], "'=1+1,'-two,training,400,7,20,3,-0.5,0.1,0.001,30,,");
+}

@@ -1,0 +1,101 @@
+//! The runs and agents that the page may name. No path from a request is ever opened: a name must be in the listing.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::roster::search_arguments;
+use crate::store::RunFolder;
+use crate::{Agent, Error, Game, Result, Roster};
+
+/// How the page names a run as an agent, wherever the runs are kept.
+const RUN_PREFIX: &str = "runs/";
+/// Showing a search's values cannot be cut short, so its size is limited instead.
+const MAX_EVALUATIONS: usize = 10_000;
+/// `perfect` keeps what it has solved in a large table, which is worth keeping but not many times over.
+const AGENTS_KEPT: usize = 2;
+
+const OFFERED: [&str; 9] = [
+    "easy",
+    "challenging",
+    "complex",
+    "random",
+    "threatening:1.0",
+    "strategic:0.5",
+    "strategic:1.0",
+    "mcts:1000",
+    "mcts:100000",
+];
+
+struct Kept {
+    name: String,
+    game: Game,
+    agent: Arc<dyn Agent>,
+}
+
+pub struct Library {
+    runs: PathBuf,
+    roster: Roster,
+    /// The most recently used first.
+    kept: Mutex<Vec<Kept>>,
+}
+
+impl Library {
+    pub fn new(runs: PathBuf, roster: &Roster) -> Self {
+        Self { runs, roster: roster.without_programs(), kept: Mutex::default() }
+    }
+
+    /// The newest first, without those that links lead out of the folder.
+    pub fn runs(&self) -> Vec<RunFolder> {
+        let Ok(root) = self.runs.canonicalize() else { return Vec::new() };
+        let stays_inside = |folder: &RunFolder| {
+            let files = [folder.path.clone(), folder.config(), folder.metrics(), folder.best(), folder.lock_file()];
+            files.iter().all(|file| file.canonicalize().map_or(!file.is_symlink(), |real| real.starts_with(&root)))
+        };
+        RunFolder::all(&self.runs).into_iter().filter(stays_inside).collect()
+    }
+
+    pub fn run(&self, name: &str) -> Result<RunFolder> {
+        self.runs()
+            .into_iter()
+            .find(|folder| folder.name() == name)
+            .ok_or_else(|| Error::input(format!("there is no run `{name}`")))
+    }
+
+    /// The built-in agents that the page lists for `game`.
+    pub fn offered(&self, game: &Game) -> Vec<&'static str> {
+        let names = OFFERED.iter().chain(game.spec().styles).copied();
+        names.filter(|name| self.roster.by_name(name, game).is_ok()).collect()
+    }
+
+    /// Whether `text` is a bare network, whose moves take no time to speak of.
+    pub fn is_network(text: &str) -> bool {
+        text.starts_with(RUN_PREFIX)
+    }
+
+    /// A trained agent is read each time, since it may still be learning.
+    pub fn agent(&self, text: &str, game: &Game) -> Result<Arc<dyn Agent>> {
+        let (search, path) = match text.strip_prefix("search:").map(search_arguments).transpose()? {
+            Some((evaluations, path)) => (Some(evaluations), path.to_str().unwrap_or_default()),
+            None => (None, text),
+        };
+        if search > Some(MAX_EVALUATIONS) {
+            return Err(Error::input(format!("the page allows a search of up to {MAX_EVALUATIONS} evaluations")));
+        }
+        match path.strip_prefix(RUN_PREFIX) {
+            Some(name) => self.roster.trained(&self.run(name)?.path, search, game).map_err(|error| error.at(text)),
+            None if search.is_some() => Err(Error::input(format!("write search:N:{RUN_PREFIX}NAME"))),
+            None => self.built_in(text, game),
+        }
+    }
+
+    fn built_in(&self, name: &str, game: &Game) -> Result<Arc<dyn Agent>> {
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let agent = match kept.iter().position(|kept| kept.name == name && kept.game == *game) {
+            Some(at) => kept.remove(at).agent,
+            None => self.roster.by_name(name, game)?,
+        };
+        kept.insert(0, Kept { name: name.to_owned(), game: game.clone(), agent: agent.clone() });
+        kept.truncate(AGENTS_KEPT);
+        Ok(agent)
+    }
+}
