@@ -31,9 +31,7 @@ VARIANTS = {
     "two-ply-labels": ["learner.label_search_states=0"],
     "empty-board-starts": ["play.max_opening_plies=0"],
     "bare-planes-no-labels": ["network.planes=basic", "learner.proven_label_weight=0"],
-    "promotion": [
-        f"stages.{stage}.evaluation={{every_updates=120,promote_at_win_rate=0.5}}" for stage in EARLY_STAGES
-    ],
+    "promotion": [f"stages.{stage}.evaluation={{every_updates=120,promote_at_win_rate=0.5}}" for stage in EARLY_STAGES],
 }
 
 

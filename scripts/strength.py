@@ -88,7 +88,11 @@ def main() -> None:
         ("gomoku", "score against `minimax:4`", trainer.match("score", "minimax:4", 100)),
         ("connect4", "mistakes on the benchmark", trainer.mistakes(arguments.benchmark)),
         ("connect4", "wins moving first against `perfect`", trainer.match("win_rate", "perfect", 100, "--seat=first")),
-        ("aggression", "wins moving second against `perfect`", trainer.match("win_rate", "perfect", 500, "--seat=second")),
+        (
+            "aggression",
+            "wins moving second against `perfect`",
+            trainer.match("win_rate", "perfect", 500, "--seat=second"),
+        ),
         ("aggression", "wins kept", trainer.kept_wins(arguments.runs / "varied-games.txt")),
         ("aggression:5x5", "score against `mcts:1000`", trainer.match("score", "mcts:1000", 100)),
     ]

@@ -25,13 +25,20 @@ mod search;
 mod testing;
 
 #[cfg(feature = "train")]
+#[doc(hidden)]
+pub mod bindings;
+#[cfg(feature = "train")]
 pub mod cli;
 #[cfg(feature = "train")]
 mod dqn;
 #[cfg(feature = "train")]
+mod export;
+#[cfg(feature = "train")]
 mod nn;
 #[cfg(feature = "train")]
 mod report;
+#[cfg(all(test, feature = "train"))]
+mod robustness;
 #[cfg(feature = "train")]
 mod store;
 #[cfg(feature = "train")]

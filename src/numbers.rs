@@ -10,7 +10,3 @@ pub fn parse_count(text: &str, range: RangeInclusive<usize>) -> Result<usize> {
     let refusal = || Error::input(format!("it must be a whole number from {} to {}", range.start(), range.end()));
     value.map(|value| value as usize).filter(|count| range.contains(count)).ok_or_else(refusal)
 }
-
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}

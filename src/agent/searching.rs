@@ -24,10 +24,15 @@ impl Agent for Minimax {
     fn act_while(&self, state: &State, rng: &mut Rng, go_on: &(dyn Fn() -> bool + Sync)) -> Result<Action> {
         state.mover()?;
         let (rank, go_on) = (usize::from(rng.chance(self.slip)), |_| go_on());
-        let shallow = unhurried_minimax(state, 1, rank, rng);
-        let deeper = (2..=self.depth)
-            .map_while(|depth| state.inner.minimax_action(depth, rank, rng, &mut Watch::new(&go_on)).ok());
-        Ok(deeper.last().unwrap_or(shallow))
+        // Every depth starts from the same generator, so that a search that finishes plays as `act` does.
+        let start = rng.clone();
+        let mut best = unhurried_minimax(state, 1, rank, rng);
+        for depth in 2..=self.depth {
+            *rng = start.clone();
+            let Ok(action) = state.inner.minimax_action(depth, rank, rng, &mut Watch::new(&go_on)) else { break };
+            best = action;
+        }
+        Ok(best)
     }
 }
 

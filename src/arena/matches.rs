@@ -31,6 +31,8 @@ pub struct Match {
     games: usize,
     opening_plies: Option<usize>,
     seed: u64,
+    seat: Option<Player>,
+    illegal_moves_forfeit: bool,
 }
 
 /// A match as the agent, not its opponent, saw it.
@@ -67,7 +69,7 @@ impl MatchResult {
 impl Match {
     /// 200 games with the seed 0.
     pub fn new(game: &Game) -> Self {
-        Self { game: game.clone(), games: 200, opening_plies: None, seed: 0 }
+        Self { game: game.clone(), games: 200, opening_plies: None, seed: 0, seat: None, illegal_moves_forfeit: false }
     }
 
     /// Sets the number of games.
@@ -84,6 +86,16 @@ impl Match {
     /// Sets the seed of the openings and of the agents' choices.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Keeps the agent in one seat, or with `None` alternates.
+    pub(crate) fn seat(self, seat: Option<Player>) -> Self {
+        Self { seat, ..self }
+    }
+
+    /// By default an illegal move is an error.
+    pub(crate) fn illegal_moves_forfeit(self) -> Self {
+        Self { illegal_moves_forfeit: true, ..self }
     }
 
     /// Plays the games. `agent` moves first in the first of them.
@@ -108,11 +120,12 @@ impl Match {
             let count = GAMES_AT_ONCE.min(self.games - played);
             while boards.len() < count {
                 let opening = self.game.random_opening(opening_plies, &mut rng)?;
-                for seat in Player::BOTH.into_iter().take(count - boards.len()) {
+                let seats = Player::BOTH.into_iter().filter(|&seat| self.seat.is_none_or(|kept| kept == seat));
+                for seat in seats.take(count - boards.len()) {
                     boards.push(Board::new(&self.game, &opening, seat, rng.fork())?);
                 }
             }
-            play_out(&mut boards, players)?;
+            play_out(&mut boards, players, self.illegal_moves_forfeit)?;
             for board in boards {
                 watcher(&board)?;
                 if let Some((loser, _)) = board.forfeit {
@@ -146,7 +159,7 @@ impl Match {
             let boards = (played..self.games).take(GAMES_AT_ONCE);
             let mut boards: Vec<Board> =
                 boards.map(|_| Board::new(&self.game, &[action], Player::First, rng.fork())).collect::<Result<_>>()?;
-            play_out(&mut boards, [first, second])?;
+            play_out(&mut boards, [first, second], self.illegal_moves_forfeit)?;
             boards.iter().for_each(|board| tally.count(board.agent_value()));
         }
         Ok(tally)

@@ -12,6 +12,7 @@ const POSITIONS_AT_ONCE: usize = 256;
 const VALUES_SHOWN: usize = 8;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  trainer analyze --agent runs/stage4_threeway e5 d4")]
 pub struct Arguments {
     /// [default: the game that the file or the agent names, or gomoku]
     #[arg(long)]

@@ -1,16 +1,18 @@
 //! `trainer eval`
 
-use serde_json::json;
-
 use super::forfeits::{self, ForfeitNotes};
 use super::output::{self, percent, record};
 use super::positions::FileArguments;
 use super::solving::SolverArguments;
-use super::{Context, count, mistakes};
+use super::{Context, Seat, count, mistakes};
 use crate::arena::{Match, MatchResult};
+use crate::report::match_as_json;
 use crate::{Game, Result};
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  trainer eval --opponent threatening:0.5 --opponent mcts:1000\n  trainer eval --agent search:600:runs/connect4-stage4_threeway --opponent perfect --seat first"
+)]
 pub struct Arguments {
     /// Such as random, threatening:0.5, mcts:1000 or a run's path; repeat it for a table
     #[arg(
@@ -29,6 +31,9 @@ pub struct Arguments {
     /// Games against each opponent, with alternating seats
     #[arg(long, value_name = "N", default_value = "200", value_parser = count(1..=10_000_000))]
     games: usize,
+    /// Keep the agent in this seat
+    #[arg(long, value_enum, ignore_case = true)]
+    seat: Option<Seat>,
     /// Play each opening of K random plies from both seats [default: 2 if neither agent makes random choices, else 0]
     #[arg(long, value_name = "K", value_parser = count(0..=400))]
     opening_plies: Option<usize>,
@@ -48,7 +53,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     }
     let opponents: Vec<_> =
         arguments.opponents.iter().map(|text| context.roster.agent(text, &game)).collect::<Result<_>>()?;
-    let series = Match::new(&game).games(arguments.games).seed(context.seed());
+    let series = Match::new(&game).games(arguments.games).seed(context.seed()).seat(arguments.seat.map(Seat::player));
     let series = arguments.opening_plies.into_iter().fold(series, Match::opening_plies);
     let header =
         ["opponent", "wins", "95% interval", "score", "W-D-L", "as first", "as second", "distinct", "opening plies"];
@@ -62,7 +67,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         })?;
         forfeited += &forfeits::summary(names, [result.forfeits, result.opponent_forfeits]);
         if context.json {
-            output::print(as_json(&game, &name, opponent_name, &result))?;
+            output::print(match_as_json(&game, names, &result))?;
         }
         rows.push(as_row(opponent_name, &result));
     }
@@ -74,29 +79,6 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         arguments.games,
         output::table(&rows)
     ))
-}
-
-fn as_json(game: &Game, agent: &str, opponent: &str, result: &MatchResult) -> serde_json::Value {
-    let total = result.total();
-    json!({
-        "game": game.name(),
-        "agent": agent,
-        "opponent": opponent,
-        "games": total.games(),
-        "wins": total.wins,
-        "draws": total.draws,
-        "losses": total.losses,
-        "win_rate": total.win_rate(),
-        "win_rate_ci95": result.win_rate_ci95,
-        "score": total.score(),
-        "score_ci95": result.score_ci95,
-        "forfeits": result.forfeits,
-        "opponent_forfeits": result.opponent_forfeits,
-        "distinct_games": result.distinct_games,
-        "opening_plies": result.opening_plies,
-        "as_first": result.as_first,
-        "as_second": result.as_second,
-    })
 }
 
 fn as_row(opponent: &str, result: &MatchResult) -> Vec<String> {

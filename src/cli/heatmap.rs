@@ -11,6 +11,7 @@ use crate::report::{Format, HeatmapPicture, write_picture};
 use crate::{Game, Player, Result};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  trainer heatmap --game aggression:3x3:coarse --out openings.svg")]
 pub struct Arguments {
     /// [default: the agent's game]
     #[arg(long, required_unless_present = "agent")]

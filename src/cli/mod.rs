@@ -5,8 +5,10 @@ mod bench;
 mod brain;
 mod context;
 mod eval;
+mod export;
 mod forfeits;
 mod heatmap;
+mod init;
 mod mistakes;
 mod output;
 mod play;
@@ -25,10 +27,10 @@ mod tournament;
 
 use std::{ops::RangeInclusive, path::PathBuf, process::ExitCode, time::Duration};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::nn::DeviceName;
-use crate::{Error, ErrorKind, Result, Roster};
+use crate::{Error, ErrorKind, Player, Result, Roster};
 use context::Context;
 
 /// The protocol's milliseconds have 31 bits.
@@ -36,6 +38,7 @@ const MAX_ENGINE_TIME: Duration = Duration::from_millis(i32::MAX as u64);
 
 const EXAMPLES: &str = "\
 Examples:
+  trainer init
   trainer run configs/stage4_threeway.toml
   trainer eval --opponent threatening:0.5
   trainer play
@@ -80,6 +83,8 @@ struct Globals {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write the shipped configs into the current folder
+    Init(init::Arguments),
     /// Train an agent through a config's stages, or resume its run
     Run(run::Arguments),
     /// Play an agent against opponents, or count its mistakes on scored positions
@@ -102,8 +107,28 @@ enum Command {
     Heatmap(heatmap::Arguments),
     /// Be a Gomoku engine that speaks the Gomocup protocol
     Brain(brain::Arguments),
+    /// Write a network as safetensors and ONNX
+    Export(export::Arguments),
     /// Time the network update and the environments
     Bench(bench::Arguments),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(trainer completions bash)")]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Seat {
+    First,
+    Second,
+}
+
+impl Seat {
+    fn player(self) -> Player {
+        Player::BOTH[self as usize]
+    }
 }
 
 fn count(range: RangeInclusive<usize>) -> impl Fn(&str) -> Result<usize> + Clone + Send + Sync {
@@ -145,6 +170,9 @@ fn execute(command: Command, globals: Globals, mut roster: Roster) -> Result<()>
     let context = Context { runs: globals.runs, seed: globals.seed, json: globals.json, roster };
     // Working inside the pool makes this thread one of the workers, instead of one more that waits for them.
     threads.build().map_err(Error::failure)?.install(|| match command {
+        Command::Init(arguments) => init::run(&arguments, &context),
+        Command::Export(arguments) => export::run(&arguments, &context),
+        Command::Completions { shell } => print_completions(shell),
         Command::Run(arguments) => run::run(&arguments, &context),
         Command::Eval(arguments) => eval::run(&arguments, &context),
         Command::Tournament(arguments) => tournament::run(&arguments, &context),
@@ -158,4 +186,11 @@ fn execute(command: Command, globals: Globals, mut roster: Roster) -> Result<()>
         Command::Heatmap(arguments) => heatmap::run(&arguments, &context),
         Command::Bench(arguments) => bench::run(&arguments, &context),
     })
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+    // The library panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "trainer", &mut script);
+    output::prompt(&String::from_utf8_lossy(&script))
 }

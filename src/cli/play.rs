@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::terminal_board::{draw, mark};
-use super::{Context, output, solving};
+use super::{Context, Seat, output, solving};
 use crate::gomocup::read_line;
 use crate::{Action, Agent, Error, ErrorKind, Game, Outcome, Player, Result, Rng, State};
 
@@ -13,12 +13,6 @@ const LEVELS: [&str; 3] = ["easy", "challenging", "complex"];
 const WITHOUT_A_RUN: &str = "challenging";
 /// Gives hints where the opponent's own would be poor.
 const ADVISER: &str = "mcts:50000";
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Seat {
-    First,
-    Second,
-}
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  trainer play\n  trainer play --game aggression --agent complex --seat second")]
@@ -59,7 +53,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let game = context.game(arguments.game.as_ref(), [&name])?;
     let mut sitting = Sitting {
         context,
-        you: Player::BOTH[arguments.seat as usize],
+        you: arguments.seat.player(),
         agent: context.roster.agent(&name, &game)?,
         name: output::printable(&name),
         think_time: arguments.think_time,

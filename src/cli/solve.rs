@@ -1,14 +1,14 @@
 //! `trainer solve`
 
-use serde_json::json;
-
 use super::positions::{Position, PositionArguments};
 use super::solving::{Attempt, SolverArguments, Supervisor, out_of_time, verdict};
 use super::{Context, output};
+use crate::report::solution_as_json;
 use crate::search::Solution;
 use crate::{Game, Result};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  trainer solve --game connect4 4453")]
 pub struct Arguments {
     /// Such as connect4, aggression:2x5 or gomoku:4x4:3
     #[arg(long)]
@@ -46,15 +46,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 }
 
 fn as_json(game: &Game, position: &Position, attempt: &Attempt<Solution>) -> String {
-    let answer = attempt.answer;
-    let line = json!({
-        "moves": position.moves,
-        "winner": answer.map_or("unsolved", |solution| solution.outcome.name()),
-        "best": answer.and_then(|solution| solution.best).map(|action| game.format_action(action)),
-        "score": answer.and_then(|solution| solution.score),
-        "states": attempt.states,
-        "seconds": attempt.seconds,
-    });
+    let mut line = solution_as_json(game, attempt.answer, attempt.states);
+    line["moves"] = position.moves.as_str().into();
+    line["seconds"] = attempt.seconds.into();
     line.to_string()
 }
 

@@ -82,6 +82,9 @@ pub(crate) trait Features: Rules {
     /// Fills `planes`, laid out as plane, row, column. A symmetry moves cells within each plane.
     fn observe(&self, position: &Self::Position, viewer: Player, encoding: Encoding, planes: &mut [f32]);
 
+    /// The unfinished position that shows these basic planes to its mover. Other numbers give `None` or any position.
+    fn restore(&self, planes: &[f32]) -> Option<Self::Position>;
+
     /// Which output of a convolutional head holds a legal action's value.
     fn slot(&self, position: &Self::Position, action: Action) -> usize;
 

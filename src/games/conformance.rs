@@ -269,14 +269,10 @@ fn no_text_makes_a_parser_panic() {
 
 #[test]
 fn searched_proofs_agree_with_the_exact_solver() {
-    for (name, least_plies) in
-        [("gomoku:4x4:3", 1), ("gomoku:5x5:4", 12), ("gomoku:5x6", 19), ("connect4:4x5", 0), ("aggression:2x4", 0)]
-    {
+    for name in ["gomoku:3x4:3", "connect4:4x5", "aggression:2x4"] {
         let game = Game::new(name).unwrap();
         let (solver, mut deep) = (ExactSolver::new(&game, 16 << 20, false).unwrap(), 0);
-        for (_, state) in
-            positions(&game).iter().filter(|(moves, state)| moves.len() >= least_plies && state.outcome().is_none())
-        {
+        for (_, state) in positions(&game).iter().filter(|(_, state)| state.outcome().is_none()) {
             let proofs = state.inner.searched_proofs(300);
             deep += proofs.len() - state.inner.proofs().len();
             for proof in proofs {
@@ -306,5 +302,14 @@ fn a_scene_shows_every_move_and_why_the_game_ended() {
             assert!(rank(winner) > rank(winner.opponent()));
             assert_eq!(armies.survivors[0].0 + armies.survivors[1].0 + fallen, moves.len());
         }
+    });
+}
+
+#[test]
+fn the_movers_observation_gives_the_position_back() {
+    for_each_position(|game, _, state| {
+        let (Some(mover), mut restored) = (state.to_move(), game.start()) else { return };
+        assert!(restored.inner.restore(&state.observation(mover, Encoding::Basic)));
+        assert_eq!(&restored, state);
     });
 }

@@ -29,6 +29,8 @@ pub trait AnyPosition: Any + Send + Sync {
     fn scene(&self) -> Scene;
 
     fn observe(&self, viewer: Player, encoding: Encoding, planes: &mut [f32]);
+    /// Becomes the position of these planes, if there is one.
+    fn restore(&mut self, planes: &[f32]) -> bool;
     /// Each legal action with its output in a convolutional head.
     fn slots(&self) -> Vec<(Action, usize)>;
     /// Zero for an action that is illegal or ends the game.
@@ -135,6 +137,10 @@ impl<R: Complete> AnyPosition for Bound<R> {
         self.rules.observe(&self.position, viewer, encoding, planes);
     }
 
+    fn restore(&mut self, planes: &[f32]) -> bool {
+        self.rules.restore(planes).map(|position| self.position = position).is_some()
+    }
+
     fn slots(&self) -> Vec<(Action, usize)> {
         self.legal_actions().into_iter().map(|action| (action, self.rules.slot(&self.position, action))).collect()
     }
@@ -156,7 +162,7 @@ impl<R: Complete> AnyPosition for Bound<R> {
         let mut proofs = self.proofs();
         let mut open = self.legal_actions();
         open.retain(|&action| proofs.iter().all(|proof| proof.action != action));
-        proofs.extend(self.rules.clone().searched_proofs(&self.position, &open, states));
+        proofs.extend(search::solved_proofs(self.rules.clone(), &self.position, &open, states));
         proofs
     }
 

@@ -1,6 +1,9 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Encoding;
+use super::Network;
+use crate::{Encoding, Error, Game, Result};
+
+const MAX_WEIGHTS: usize = 100_000_000;
 
 /// A network's architecture: the `[network]` table of a config.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +54,35 @@ impl NetworkConfig {
             simple: SimpleSizes { channels: vec![64, 128, 128], dense_units: 512 },
             residual: ResidualSizes { blocks: 5, channels: 128, dense_head_channels: 32 },
         }
+    }
+
+    /// Each key whose size is beyond its limit, with a complaint.
+    pub fn problems(&self, game: &Game) -> Vec<(&'static str, String)> {
+        let Self { simple, residual, .. } = self;
+        let sizes = [
+            ("network.simple.dense_units", simple.dense_units, 1..=16_384),
+            ("network.residual.blocks", residual.blocks, 0..=64),
+            ("network.residual.channels", residual.channels, 1..=1024),
+            ("network.residual.dense_head_channels", residual.dense_head_channels, 1..=1024),
+        ];
+        let widths = simple.channels.iter().map(|&width| ("network.simple.channels", width, 1..=1024));
+        let outside = widths.chain(sizes).filter(|(_, size, range)| !range.contains(size));
+        let mut problems: Vec<_> = outside
+            .map(|(key, size, range)| (key, format!("{size} is outside {} to {}", range.start(), range.end())))
+            .collect();
+        if !(1..=64).contains(&simple.channels.len()) {
+            problems.push(("network.simple.channels", "list 1 to 64 widths".to_owned()));
+        }
+        let weights = if problems.is_empty() { Network::weight_count(game, self) } else { 0 };
+        if weights > MAX_WEIGHTS {
+            problems.push(("network", format!("{weights} weights are more than the limit of {MAX_WEIGHTS}")));
+        }
+        problems
+    }
+
+    /// Fails on the first of [`Self::problems`].
+    pub fn check(&self, game: &Game) -> Result<()> {
+        self.problems(game).first().map_or(Ok(()), |(key, complaint)| Err(Error::input(format!("{key}: {complaint}"))))
     }
 
     /// The output channels of each 3×3 convolution.

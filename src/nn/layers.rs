@@ -4,7 +4,7 @@ use burn::module::{Module, Param};
 use burn::nn::{BatchNorm, BatchNormConfig};
 use burn::tensor::{Device, Tensor, TensorData};
 
-use super::{Head, Kind, NetworkConfig, cpu, stock};
+use super::{Head, Kind, NetworkConfig, Operation, Weights, cpu, stock};
 use crate::Rng;
 
 /// Draws initial weights from our own generator, because Burn's is shared by the whole process.
@@ -172,5 +172,78 @@ impl Layers {
             Body::Residual(body) => body.forward(planes),
         };
         self.output.forward(features, false)
+    }
+}
+
+impl Convolution {
+    fn portable(&self, name: &str) -> Operation {
+        Operation::Convolution([
+            Weights::new(name, "weight", self.weight.val().permute([3, 2, 0, 1])),
+            Weights::new(name, "bias", self.bias.val()),
+        ])
+    }
+}
+
+impl Dense {
+    fn as_convolution(&self, name: &str) -> Operation {
+        let [inputs, outputs] = self.weight.dims();
+        let weight = self.weight.val().transpose().reshape([outputs, inputs, 1, 1]);
+        Operation::Convolution([Weights::new(name, "weight", weight), Weights::new(name, "bias", self.bias.val())])
+    }
+
+    /// Our inputs come cell by cell, and PyTorch's channel by channel.
+    fn as_linear(&self, name: &str, cells: usize) -> Operation {
+        let [inputs, outputs] = self.weight.dims();
+        let weight =
+            self.weight.val().reshape([cells, inputs / cells, outputs]).permute([2, 1, 0]).reshape([outputs, inputs]);
+        Operation::Linear([Weights::new(name, "weight", weight), Weights::new(name, "bias", self.bias.val())])
+    }
+}
+
+fn portable_norm(norm: &BatchNorm, name: &str) -> Operation {
+    let parts = [
+        ("weight", norm.gamma.val()),
+        ("bias", norm.beta.val()),
+        ("running_mean", norm.running_mean.value()),
+        ("running_var", norm.running_var.value()),
+    ];
+    Operation::BatchNorm(parts.map(|(part, tensor)| Weights::new(name, part, tensor)), norm.epsilon)
+}
+
+impl Layers {
+    /// What [`Self::forward`] does in inference, on a board of `cells`. Exported files have these names.
+    pub fn portable(&self, cells: usize) -> Vec<Operation> {
+        use Operation::{AddSkip, BeginSkip, Relu};
+        let mut all = Vec::new();
+        let flattened_cells = match &self.body {
+            Body::Simple(Simple { convolutions, norms, hidden }) => {
+                for (at, (layer, norm)) in convolutions.iter().zip(norms).enumerate() {
+                    all.extend([
+                        layer.portable(&format!("convolutions.{at}")),
+                        portable_norm(norm, &format!("norms.{at}")),
+                        Relu,
+                    ]);
+                }
+                all.extend(hidden.iter().flat_map(|(dense, norm)| {
+                    [dense.as_linear("hidden", cells), portable_norm(norm, "hidden_norm"), Relu]
+                }));
+                hidden.as_ref().map(|_| 1)
+            }
+            Body::Residual(Residual { stem, blocks, squeeze }) => {
+                all.extend([stem.portable("stem"), Relu]);
+                for (at, (first, second)) in blocks.iter().enumerate() {
+                    let [first, second] =
+                        [(first, 0), (second, 1)].map(|(layer, part)| layer.portable(&format!("blocks.{at}.{part}")));
+                    all.extend([BeginSkip, first, Relu, second, AddSkip, Relu]);
+                }
+                all.extend(squeeze.iter().flat_map(|squeeze| [squeeze.as_convolution("squeeze"), Relu]));
+                squeeze.as_ref().map(|_| cells)
+            }
+        };
+        all.push(
+            flattened_cells
+                .map_or_else(|| self.output.as_convolution("output"), |cells| self.output.as_linear("output", cells)),
+        );
+        all
     }
 }

@@ -7,6 +7,7 @@ mod device;
 mod encoder;
 mod layers;
 mod network;
+mod portable;
 mod stock;
 #[cfg(test)]
 pub mod tests;
@@ -16,3 +17,4 @@ pub use config::{Head, Kind, NetworkConfig};
 pub use device::DeviceName;
 pub use encoder::{Encoder, Inputs};
 pub use network::{Network, floats};
+pub use portable::{Operation, Weights};

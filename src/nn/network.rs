@@ -126,6 +126,7 @@ impl Network {
     }
 
     pub fn from_bytes(game: &Game, config: &NetworkConfig, bytes: &[u8], device: &Device) -> Result<Self> {
+        config.check(game)?;
         let mut network = Self::new(game, config, &mut Rng::new(0), device);
         network.layers = ModuleRecord::from_bytes(Bytes::from_bytes_vec(bytes.to_vec()))
             .and_then(|record| network.layers.try_load_record(record))

@@ -71,7 +71,7 @@ impl CurvePicture {
             .y_label_area_size(52)
             .build_cartesian_2d(0..end, low..high)?;
         let mut mesh = chart.configure_mesh();
-        mesh.x_labels(6).y_labels(6).max_light_lines(0).disable_x_mesh().bold_line_style(BLACK.mix(0.08));
+        mesh.x_labels(6).y_labels(6).light_line_style(TRANSPARENT).disable_x_mesh().bold_line_style(BLACK.mix(0.08));
         let percent = |share: &f64| format!("{:.0}%", 100.0 * share);
         if panel.is_share {
             mesh.y_label_formatter(&percent);
@@ -107,8 +107,7 @@ impl Picture for CurvePicture {
         for (line, ((name, run), colour)) in (1..).zip(self.runs.iter().zip(COLOURS.iter().cycle())) {
             let y = line * LEGEND_LINE as i32;
             let stages: Vec<&str> = run.stages.iter().map(|(name, _)| name.as_str()).collect();
-            let label =
-                format!("{name}   (dashes part the stages {})", stages.join(", ")).replace(char::is_control, " ");
+            let label = format!("{name}   (stages: {})", stages.join(", ")).replace(char::is_control, " ");
             legend.draw(&Rectangle::new([(24, y - 2), (56, y + 2)], colour.filled()))?;
             legend.draw_text(&label, &(FONT, 19).into_font().color(&BLACK), (66, y - 9))?;
         }

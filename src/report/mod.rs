@@ -1,10 +1,11 @@
-//! What runs have done, read from their folders, as numbers, pictures and tables.
+//! Runs and results as numbers, pictures and tables.
 
 mod curve_picture;
 mod curves;
 mod heatmap_picture;
 mod overview;
 mod picture;
+mod results;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -14,4 +15,5 @@ pub use curves::Curves;
 pub use heatmap_picture::HeatmapPicture;
 pub use overview::Overview;
 pub use picture::{Format, write_picture};
+pub use results::{match_as_json, solution_as_json};
 pub use table::as_csv;

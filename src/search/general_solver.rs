@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, sync::Arc};
 
 use super::{Bounds, Solution, Solver, SolverOptions, Table, Unsolved, Watch};
-use crate::game::{Proof, Rules, Status, Symmetry};
+use crate::game::{Rules, Status, Symmetry};
 use crate::{Action, Outcome, Player, Result};
 
 /// What a game tells the solver.
@@ -22,9 +22,8 @@ pub trait Solvable: Rules + Sized {
         None
     }
 
-    /// Proofs for those of `actions` that a search of about `states` positions settles. None of them wins at once
-    /// or lets the opponent do so. Where the length of the game is unknown, a proof gives the longest possible.
-    fn searched_proofs(self: Arc<Self>, position: &Self::Position, actions: &[Action], states: u64) -> Vec<Proof>;
+    /// The most plies that the game can still last.
+    fn most_plies_left(&self, position: &Self::Position) -> usize;
 
     fn solver(self: Arc<Self>, options: SolverOptions) -> Box<dyn Solver<Self::Position>> {
         Box::new(GeneralSolver::new(self, options))

@@ -8,18 +8,18 @@ use crate::game::{Proof, Status};
 
 const TABLE_BYTES_PER_STATE: usize = 16;
 
-/// The results of as many of `actions` as `states` are enough for. Each counts as lasting `plies_left`.
+/// The results of as many of `actions` as `states` are enough for. Each counts as lasting as long as it can.
 ///
 /// Every call has a new table and no book, so that the answer depends on nothing but the arguments.
 pub fn solved_proofs<R: Solvable>(
     rules: Arc<R>,
     position: &R::Position,
     actions: &[Action],
-    plies_left: usize,
     states: u64,
 ) -> Vec<Proof> {
     let Ok(table) = Table::new(states as usize * TABLE_BYTES_PER_STATE) else { return Vec::new() };
     let (mover, solver) = (rules.mover(position), rules.clone().solver(SolverOptions { table, uses_book: false }));
+    let plies = rules.most_plies_left(position).min(u8::MAX.into()) as u8;
     let (mut states_left, mut proofs) = (states, Vec::new());
     for (done, &action) in actions.iter().enumerate() {
         // The first actions fill the table for the others, so each may take twice its share.
@@ -33,7 +33,7 @@ pub fn solved_proofs<R: Solvable>(
             }),
         };
         states_left = states_left.saturating_sub(watch.states);
-        proofs.extend(value.map(|value| Proof { action, value, plies: plies_left.min(u8::MAX.into()) as u8 }));
+        proofs.extend(value.map(|value| Proof { action, value, plies }));
     }
     proofs
 }

@@ -36,7 +36,9 @@ impl SavedAgent {
 
     pub fn from_container(container: &Container) -> Result<Self> {
         let Description { game, network, smoke } = container.get_json("agent")?;
-        Ok(Self { game: Game::new(&game)?, config: network, smoke, weights: container.get("weights")?.to_vec() })
+        let game = Game::new(&game)?;
+        network.check(&game)?;
+        Ok(Self { game, config: network, smoke, weights: container.get("weights")?.to_vec() })
     }
 
     pub fn into_container(self) -> Result<Container> {

@@ -19,6 +19,8 @@ mod tensorboard;
 #[cfg(test)]
 mod tests;
 
+#[cfg(test)]
+pub use checkpoint::Checkpoint;
 pub use config::Config;
 pub use curriculum::{Observer, Request, Summary, run};
 pub use metrics::{Event, Record, read_records};

@@ -2,9 +2,11 @@
 #![cfg(feature = "train")]
 
 mod arena;
+mod faults;
 mod play;
 mod reports;
 mod serve;
+mod setup;
 mod trainer;
 
 use std::path::Path;
@@ -151,7 +153,9 @@ fn heatmaps_are_printed_and_drawn() {
 fn bad_input_gets_one_message_and_status_2() {
     let trainer = Trainer::new();
     for (arguments, cause) in [
-        ("run missing.toml", "missing.toml"),
+        ("run missing.toml", "missing.toml; `trainer init`"),
+        ("export --agent tests/fixtures/format1 --out a.pt", ".safetensors or .onnx"),
+        ("eval --agent tests/fixtures/format1 --game connect4 --opponent random", "not connect4"),
         ("run configs/smoke.toml --set learner.gama=1", "did you mean `gamma`"),
         ("run configs/smoke.toml --name ../up", "--name"),
         ("run configs/smoke.toml --from Cargo.toml", "no checkpoint"),

@@ -1,4 +1,4 @@
-//! What `trainer serve` answers and refuses. `tests/python/test_page.py` plays on the page itself.
+//! What `trainer serve` answers and refuses. `python/tests/test_page.py` plays on the page itself.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;

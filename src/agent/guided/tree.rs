@@ -5,18 +5,16 @@
 use std::collections::HashMap;
 
 use crate::game::Status;
-use crate::numbers::knob;
 use crate::{Action, Player, Result, State};
 
-use std::sync::LazyLock;
 /// How far a move's prior may lift it above its value.
-static EXPLORATION: LazyLock<f32> = LazyLock::new(|| knob("C", 1.0));
+const EXPLORATION: f32 = 1.0;
 /// The priors are a softmax of the network's values at this temperature.
-static PRIOR_TEMPERATURE: LazyLock<f32> = LazyLock::new(|| knob("TAU", 0.3));
+const PRIOR_TEMPERATURE: f32 = 0.3;
 /// The share of a node's value that comes from its best move, and not from the mean of those tried.
-static GREED: LazyLock<f32> = LazyLock::new(|| knob("GREED", 0.3));
+const GREED: f32 = 0.3;
 /// When the move is chosen, a value loses this over the root of its visits.
-static CAUTION: LazyLock<f32> = LazyLock::new(|| knob("CAUTION", 0.3));
+const CAUTION: f32 = 0.3;
 
 /// A round evaluates one leaf more for this many evaluations so far, up to a limit: wide rounds are quick but blind.
 const EVALUATIONS_PER_LEAF: usize = 8;
@@ -64,7 +62,7 @@ impl Edge {
 
     /// The value, less what may be luck.
     fn safe_value(&self) -> f32 {
-        self.value - if self.proven.is_some() { 0.0 } else { *CAUTION / (1.0 + self.visits as f32).sqrt() }
+        self.value - if self.proven.is_some() { 0.0 } else { CAUTION / (1.0 + self.visits as f32).sqrt() }
     }
 }
 
@@ -110,7 +108,7 @@ impl Node {
         for (edge, &(_, value)) in self.edges.iter_mut().zip(values) {
             edge.guess = value.clamp(-1.0, 1.0);
             edge.value = edge.proven.map_or(edge.guess, |proven| proven.value.into());
-            edge.prior = ((edge.guess - 1.0) / *PRIOR_TEMPERATURE).exp();
+            edge.prior = ((edge.guess - 1.0) / PRIOR_TEMPERATURE).exp();
         }
         self.evaluated = true;
         self.update();
@@ -135,7 +133,7 @@ impl Node {
                     best = (edge.safe_value(), edge.value);
                 }
             }
-            let value = *GREED * best.1 + (1.0 - *GREED) * (own + total) / visits;
+            let value = GREED * best.1 + (1.0 - GREED) * (own + total) / visits;
             self.value = Some(best_proof.map_or(value, |floor| value.max(floor.value.into())));
         }
     }
@@ -146,7 +144,7 @@ impl Node {
         let (visits, priors) = open().fold((1, 0.0), |(visits, priors), (_, edge)| {
             (visits + edge.visits + u32::from(edge.pending), priors + edge.prior)
         });
-        let reach = *EXPLORATION * (visits as f32).sqrt() / f32::max(priors, f32::MIN_POSITIVE);
+        let reach = EXPLORATION * (visits as f32).sqrt() / f32::max(priors, f32::MIN_POSITIVE);
         let promise = |edge: &Edge| {
             let (weight, pending) = (1.0 + edge.visits as f32, f32::from(edge.pending));
             (edge.value * weight - pending + reach * edge.prior) / (weight + pending)

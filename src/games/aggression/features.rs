@@ -109,6 +109,22 @@ impl Features for Aggression {
         }
     }
 
+    fn restore(&self, planes: &[f32]) -> Option<Position> {
+        let (plane, mut position) = (|index: usize| &planes[index * self.army..][..self.army], self.start());
+        let mover = if plane(2)[0] > 0.0 { Player::First } else { Player::Second };
+        for (side, shares) in [(mover, plane(3)), (mover.opponent(), plane(4))] {
+            for (cell, share) in shares.iter().enumerate() {
+                let troops = (share * self.army as f32).round() as u8;
+                position.troops[side.index()][cell] = troops;
+                position.reserves[side.index()] = position.reserves[side.index()].checked_sub(troops)?;
+            }
+        }
+        position.empty_cells = self.empty_cells(&position).count() as u8;
+        position.initiative = (position.reserve(mover.opponent()) == 0).then_some(mover.opponent());
+        position.status = Status::ToMove(mover);
+        (position.reserve(mover) > 0 && position.empty_cells > 0).then_some(position)
+    }
+
     fn slot(&self, _: &Position, action: Action) -> usize {
         action
     }

@@ -2,11 +2,9 @@
 //!
 //! The pruning rests on two facts: more troops on a cell never hurt their owner, and neither does the initiative.
 
-use std::sync::Arc;
-
 use super::{Aggression, Position};
-use crate::game::{Proof, Rules};
-use crate::search::{Solvable, canonical_key, solved_proofs};
+use crate::game::Rules;
+use crate::search::{Solvable, canonical_key};
 use crate::{Action, Outcome, Player};
 
 impl Aggression {
@@ -41,8 +39,8 @@ impl Solvable for Aggression {
         canonical_key(&self.spec.symmetries, contents, position.status.to_byte())
     }
 
-    fn searched_proofs(self: Arc<Self>, position: &Position, actions: &[Action], states: u64) -> Vec<Proof> {
-        solved_proofs(self, position, actions, position.empty_cells.into(), states)
+    fn most_plies_left(&self, position: &Position) -> usize {
+        position.empty_cells.into()
     }
 
     fn evident_outcome(&self, position: &Position) -> Option<Outcome> {

@@ -2,12 +2,11 @@
 
 #[cfg(test)]
 mod tests;
-mod threats;
 
-use std::{ops::RangeInclusive, sync::Arc};
+use std::ops::RangeInclusive;
 
-use super::lines::{EMPTY, Grid, LineGame, Placement, Position, Stone, pack_stones, stone};
-use crate::game::{Look, Proof, Rules, Spec, Status, Symmetry, notation};
+use super::lines::{EMPTY, Grid, LineGame, Placement, Stone, pack_stones, stone};
+use crate::game::{Look, Spec, Status, Symmetry, notation};
 use crate::{Action, Game, Player, Result, State};
 
 pub type Gomoku = LineGame<Board>;
@@ -91,10 +90,6 @@ impl Placement for Board {
             }
         }
         (0..grid.cells()).filter(|&cell| near[cell] && self.0[cell] == EMPTY).collect()
-    }
-
-    fn searched_proofs(game: Arc<Gomoku>, position: &Position<Self>, actions: &[Action], states: u64) -> Vec<Proof> {
-        threats::proofs(&game.grid, &position.board, game.mover(position), actions, states)
     }
 
     fn is_tractable(grid: &Grid) -> bool {

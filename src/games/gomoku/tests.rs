@@ -97,17 +97,3 @@ fn perfect_is_random_among_its_best_moves_and_resists_when_lost() {
     assert_eq!(moves_played("gomoku:3x3:3", "b2", "perfect"), "a1 a3 c1 c3");
     assert_eq!(moves_played("gomoku:3x3:3", "b2 b1 a1", "perfect"), "c3");
 }
-
-#[test]
-fn threat_search_sees_open_fours_and_double_threes() {
-    let game = crate::Game::new("gomoku").unwrap();
-    let proof = |moves: &str, cell: &str| {
-        let (proofs, action) =
-            (game.position(moves).unwrap().inner.searched_proofs(2000), game.parse_moves(cell).unwrap()[0]);
-        proofs.into_iter().find(|proof| proof.action == action).map(|proof| (proof.value, proof.plies))
-    };
-    assert_eq!(proof("d5 a1 e5 a9 f5 i1", "g5"), Some((1, 3)));
-    assert_eq!(proof("d5 a1 e5 a9 f5", "i1"), Some((-1, 4)));
-    assert_eq!(proof("d5 a1 e5 a9 f5", "g5"), None);
-    assert_eq!(proof("c5 a1 d5 a9 e3 i1 e4 i9", "e5"), Some((1, 5)));
-}

@@ -108,6 +108,18 @@ impl<B: Placement> Features for LineGame<B> {
         }
     }
 
+    fn restore(&self, planes: &[f32]) -> Option<Position<B>> {
+        let (cells, mut position) = (self.grid.cells(), self.start());
+        let mover = if planes[2 * cells] > 0.0 { Player::First } else { Player::Second };
+        for cell in (0..cells).filter(|&cell| planes[cell] + planes[cells + cell] > 0.5) {
+            position.board.landing(&self.grid, cell % self.spec.actions).filter(|&landing| landing == cell)?;
+            position.board.put(&self.grid, cell, if planes[cell] > 0.5 { mover } else { mover.opponent() });
+            position.stones_down += 1;
+        }
+        position.status = Status::ToMove(mover);
+        (usize::from(position.stones_down) < cells).then_some(position)
+    }
+
     fn slot(&self, position: &Position<B>, action: Action) -> usize {
         self.landing(position, action)
     }

@@ -12,8 +12,8 @@ use std::{marker::PhantomData, ops::RangeInclusive, sync::Arc};
 pub use features::pack_stones;
 pub use grid::{EMPTY, Grid, Stone, stone};
 
-use crate::game::{Look, Notation, Piece, Proof, Rules, Scene, Spec, Status, Symmetry, notation};
-use crate::search::{GeneralSolver, Solver, SolverOptions, solved_proofs};
+use crate::game::{Look, Notation, Piece, Rules, Scene, Spec, Status, Symmetry, notation};
+use crate::search::{GeneralSolver, Solver, SolverOptions};
 use crate::{Action, Error, Outcome, Player, Result};
 
 /// How a line game's actions put stones on the grid: all that sets one such game apart.
@@ -65,17 +65,6 @@ pub trait Placement: Copy + Send + Sync + 'static {
 
     /// Whether `perfect` can answer from the empty board in reasonable time.
     fn is_tractable(grid: &Grid) -> bool;
-
-    /// See [`crate::search::Solvable::searched_proofs`].
-    fn searched_proofs(
-        game: Arc<LineGame<Self>>,
-        position: &Position<Self>,
-        actions: &[Action],
-        states: u64,
-    ) -> Vec<Proof> {
-        let plies_left = game.grid.cells() - usize::from(position.stones_down);
-        solved_proofs(game, position, actions, plies_left, states)
-    }
 
     fn solver(game: Arc<LineGame<Self>>, options: SolverOptions) -> Box<dyn Solver<Position<Self>>> {
         Box::new(GeneralSolver::new(game, options))

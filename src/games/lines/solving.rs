@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{EMPTY, LineGame, Placement, Position};
-use crate::game::{Proof, Rules, Tactics};
+use crate::game::{Rules, Tactics};
 use crate::search::{Solvable, Solver, SolverOptions, canonical_key};
 use crate::{Action, Player};
 
@@ -29,8 +29,8 @@ impl<B: Placement> Solvable for LineGame<B> {
         actions
     }
 
-    fn searched_proofs(self: Arc<Self>, position: &Position<B>, actions: &[Action], states: u64) -> Vec<Proof> {
-        B::searched_proofs(self, position, actions, states)
+    fn most_plies_left(&self, position: &Position<B>) -> usize {
+        self.grid.cells() - usize::from(position.stones_down)
     }
 
     fn solver(self: Arc<Self>, options: SolverOptions) -> Box<dyn Solver<Position<B>>> {

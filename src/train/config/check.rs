@@ -4,12 +4,10 @@ use std::{fmt::Display, ops::RangeInclusive};
 
 use super::schedule::Schedule;
 use super::{Config, OpponentKind, Problem, Stage};
-use crate::nn::Network;
 use crate::train::labels::LabelCache;
 use crate::train::replay::Replay;
 use crate::{Result, Roster};
 
-const MAX_WEIGHTS: usize = 100_000_000;
 const MAX_REPLAY_BYTES: usize = 4 << 30;
 /// What the convolutions of one batch may keep for the backward pass.
 const MAX_ACTIVATIONS: usize = 1 << 30;
@@ -64,27 +62,9 @@ impl Checker<'_> {
     }
 
     fn network(&mut self) -> bool {
-        let (network, before) = (&self.config.network, self.problems.len());
-        self.require(
-            (1..=64).contains(&network.simple.channels.len()),
-            "network.simple.channels",
-            "list 1 to 64 widths",
-        );
-        for &width in &network.simple.channels {
-            self.range("network.simple.channels", width, 1..=1024);
-        }
-        self.range("network.simple.dense_units", network.simple.dense_units, 1..=16_384);
-        self.range("network.residual.blocks", network.residual.blocks, 0..=64);
-        self.range("network.residual.channels", network.residual.channels, 1..=1024);
-        self.range("network.residual.dense_head_channels", network.residual.dense_head_channels, 1..=1024);
-        self.problems.len() == before && {
-            let weights = Network::weight_count(&self.config.game, network);
-            self.require(
-                weights <= MAX_WEIGHTS,
-                "network",
-                format!("{weights} weights are more than the limit of {MAX_WEIGHTS}"),
-            )
-        }
+        let problems = self.config.network.problems(&self.config.game);
+        self.problems.extend(problems.iter().map(|(key, complaint)| (key.to_string(), complaint.clone())));
+        problems.is_empty()
     }
 
     fn numbers(&mut self, stage: &Stage) {

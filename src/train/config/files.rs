@@ -25,6 +25,10 @@ pub struct Sources {
 
 impl Sources {
     pub fn read(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            let hint = "`trainer init` writes the shipped configs into the current folder";
+            return Err(Error::input(format!("there is no config {}; {hint}", path.display())));
+        }
         let mut sources = Self { root: path.to_owned(), ..Self::default() };
         sources.add(path, &mut Vec::new())?;
         Ok(sources)

@@ -20,6 +20,10 @@ fn shipped(path: impl AsRef<Path>) -> Config {
     Config::load(&Path::new("configs").join(path), &[], &Roster::new()).unwrap()
 }
 
+fn is_stage_file(path: &Path) -> bool {
+    path.file_name().unwrap().to_str().unwrap().starts_with("stage")
+}
+
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
@@ -27,10 +31,7 @@ fn files_below(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn every_shipped_stage_file_ends_in_its_own_stage_and_is_stored_whole() {
-    for path in files_below(Path::new("configs"))
-        .iter()
-        .filter(|path| !path.ends_with("base.toml") && !path.ends_with("smoke.toml"))
-    {
+    for path in files_below(Path::new("configs")).iter().filter(|path| is_stage_file(path)) {
         let (config, name) =
             (shipped(path.strip_prefix("configs").unwrap()), path.file_stem().unwrap().to_str().unwrap());
         assert_eq!(config.stages.last().unwrap().name, name);
@@ -43,7 +44,7 @@ fn every_shipped_stage_file_ends_in_its_own_stage_and_is_stored_whole() {
 fn every_shipped_curriculum_is_real() {
     for path in files_below(Path::new("configs"))
         .iter()
-        .filter(|path| path.ends_with("stage4_threeway.toml") || path.ends_with("smoke.toml"))
+        .filter(|path| path.ends_with("stage4_threeway.toml") || !(is_stage_file(path) || path.ends_with("base.toml")))
     {
         let config = shipped(path.strip_prefix("configs").unwrap());
         let budgets: Vec<u64> = config.stages.iter().map(|stage| stage.budget.updates + stage.budget.games).collect();

@@ -1,4 +1,4 @@
-"""Tests that need outside programs: a browser and TensorBoard. TRAINER names the built program."""
+"""Runs the `trainer` program that TRAINER names, or else the one in target/release."""
 
 import json
 import os
@@ -34,3 +34,11 @@ class Trainer:
 @pytest.fixture(scope="module")
 def trainer(tmp_path_factory):
     return Trainer(tmp_path_factory.mktemp("runs"))
+
+
+@pytest.fixture(scope="session")
+def runs(tmp_path_factory):
+    """A briefly trained run of each game."""
+    trainer = Trainer(tmp_path_factory.mktemp("trained"))
+    games = ["gomoku", "connect4", "aggression"]
+    return {game: trainer.finish(*trainer.training(game, f"game={game}"))["agent"] for game in games}

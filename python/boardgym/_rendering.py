@@ -1,0 +1,60 @@
+"""A position as text or as a picture."""
+
+import json
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+RENDER_MODES = ["ansi", "rgb_array"]
+CELL = 48
+
+# For each look: the board, an empty cell, the first player's piece and the second's.
+PALETTES = {
+    "stones": [(226, 184, 112), (90, 60, 18), (28, 28, 32), (248, 247, 242)],
+    "discs": [(36, 88, 198), (245, 242, 236), (222, 52, 40), (246, 198, 30)],
+    "troops": [(85, 112, 79), (228, 227, 196), (42, 104, 190), (204, 98, 20)],
+}
+# Five rows of three pixels for each digit, an octal digit a row.
+DIGITS = ["75557", "26227", "71747", "71717", "55711", "74717", "74757", "71111", "75757", "75717"]
+
+Picture = NDArray[np.uint8]
+
+
+def check_mode(mode: str | None) -> str | None:
+    if mode not in (None, *RENDER_MODES):
+        raise ValueError(f"render_mode must be None or one of {RENDER_MODES}, not {mode!r}")
+    return mode
+
+
+def render(position: _native.Position | None, mode: str | None) -> str | Picture | None:
+    if position is None or mode is None:
+        return None
+    return position.text() if mode == "ansi" else _picture(position)
+
+
+def _write_number(tile: Picture, number: int) -> None:
+    rows = ["0".join(f"{int(DIGITS[int(digit)][row]):03b}" for digit in str(number)) for row in range(5)]
+    pixels = np.array([[bit == "1" for bit in row] for row in rows]).repeat(3, axis=0).repeat(3, axis=1)
+    (height, width), middle = pixels.shape, CELL // 2
+    tile[middle - height // 2 :, middle - width // 2 :][:height, :width][pixels] = 255
+
+
+def _picture(position: _native.Position) -> Picture:
+    scene, (_, rows, columns) = json.loads(position.scene()), position.shape("basic")
+    board, empty, first, second = PALETTES[scene["look"]]
+    down, across = np.abs(np.indices((CELL, CELL)) - (CELL - 1) / 2)
+    disc = np.hypot(down, across) < 0.42 * CELL
+    empty_shape = {"stones": np.minimum(down, across) < 1, "discs": disc, "troops": np.maximum(down, across) < 22}
+    picture = np.full((rows * CELL, columns * CELL, 3), board, np.uint8)
+    for cell, piece in enumerate(scene["cells"]):
+        row, column = divmod(cell, columns)
+        top = CELL * (rows - 1 - row if scene["look"] == "discs" else row)
+        tile = picture[top : top + CELL, column * CELL : (column + 1) * CELL]
+        tile[empty_shape[scene["look"]]] = empty
+        if piece:
+            tile[disc] = first if piece["owner"] == "first" else second
+            if piece["troops"]:
+                _write_number(tile, piece["troops"])
+    return picture

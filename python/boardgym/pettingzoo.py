@@ -1,0 +1,87 @@
+"""The games for two agents, after the manner of PettingZoo's classic ones."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+from pettingzoo.utils import wrappers
+
+from . import _rendering
+from ._copying import Copyable
+from ._position import Position, Size, game_name
+
+__all__ = ["env", "raw_env"]
+
+PLAYERS = ["player_0", "player_1"]
+REWARDS = {None: (0, 0), "draw": (0, 0), "first": (1, -1), "second": (-1, 1)}
+
+
+def env(game: str = "gomoku", **options: Any) -> Any:
+    """`raw_env` in the classic wrappers: an illegal move ends the game with −1 for its player."""
+    wrapped = wrappers.TerminateIllegalWrapper(raw_env(game, **options), illegal_reward=-1)
+    return wrappers.OrderEnforcingWrapper(wrappers.AssertOutOfBoundsWrapper(wrapped))
+
+
+class raw_env(AECEnv, Copyable):
+    """An observation holds the basic planes as rows, columns and planes, and a mask that is empty out of turn."""
+
+    def __init__(
+        self, game: str = "gomoku", *, size: Size = None, win_length: int | None = None, render_mode: str | None = None
+    ) -> None:
+        Copyable.__init__(self, game, size=size, win_length=win_length, render_mode=render_mode)
+        super().__init__()
+        self._position = Position(game_name(game, size, win_length))
+        self.render_mode = _rendering.check_mode(render_mode)
+        self.metadata = {
+            "name": f"{self._position.game.replace(':', '_')}_v0",
+            "render_modes": _rendering.RENDER_MODES,
+            "render_fps": 2,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = PLAYERS[:]
+        seen = self.observe(PLAYERS[0])
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(-1, 1, seen["observation"].shape, np.float32),
+                action_mask=spaces.Box(0, 1, seen["action_mask"].shape, np.int8),
+            )
+            for agent in PLAYERS
+        }
+        self.action_spaces = {agent: spaces.Discrete(len(seen["action_mask"])) for agent in PLAYERS}
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        seat = PLAYERS.index(agent)
+        planes = self._position.observation(viewer=seat).transpose(1, 2, 0)
+        mask = self._position.action_mask() & (seat == self._position.to_move)
+        return {"observation": np.ascontiguousarray(planes), "action_mask": mask.astype(np.int8)}
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._position = Position(self._position.game)
+        self.agents, self.agent_selection = PLAYERS[:], PLAYERS[0]
+        self.rewards, self._cumulative_rewards = dict.fromkeys(PLAYERS, 0), dict.fromkeys(PLAYERS, 0)
+        self.terminations, self.truncations = dict.fromkeys(PLAYERS, False), dict.fromkeys(PLAYERS, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in PLAYERS}
+
+    def step(self, action: Any) -> None:
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        self._position.play(action)
+        mover, waiting = self._position.to_move, 1 - PLAYERS.index(self.agent_selection)
+        self.rewards = dict(zip(PLAYERS, REWARDS[self._position.outcome], strict=True))
+        self.terminations = dict.fromkeys(PLAYERS, mover is None)
+        self.agent_selection = PLAYERS[waiting if mover is None else mover]
+        self._accumulate_rewards()
+
+    def render(self) -> Any:
+        return _rendering.render(self._position._native, self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release."""

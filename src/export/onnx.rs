@@ -1,0 +1,152 @@
+//! A network as an ONNX graph, from the observation and the mask to one Q-value an action.
+
+use prost::Message;
+
+use super::onnx_messages::{Attribute, BOOL, Constant, Entry, FLOAT, Graph, INT64, Model, Node, OperatorSet, Port};
+use super::{little_endian, metadata, operations, reads_landing_cells};
+use crate::nn::{Head, Network, Operation};
+
+const IR_VERSION: i64 = 8;
+const OPERATOR_SET: i64 = 17;
+
+const OBSERVATION: &str = "observation";
+const MASK: &str = "action_mask";
+const Q_VALUES: &str = "q_values";
+
+/// Each method adds to the graph, and gives the name of the new value.
+struct Builder(Graph);
+
+impl Builder {
+    fn node<const N: usize>(&mut self, operator: &str, inputs: &[&str], attributes: [Attribute; N]) -> String {
+        let output = format!("{operator}_{}", self.0.nodes.len());
+        let inputs = inputs.iter().map(|&input| input.to_owned()).collect();
+        self.0.nodes.push(Node {
+            inputs,
+            output: output.clone(),
+            operator: operator.into(),
+            attributes: attributes.into(),
+        });
+        output
+    }
+
+    fn constant(&mut self, element: i32, bytes: &[u8]) -> String {
+        let name = format!("constant_{}", self.0.constants.len());
+        self.0.constants.push(Constant { shape: vec![1], element, name: name.clone(), bytes: bytes.to_vec() });
+        name
+    }
+
+    fn integer(&mut self, value: i64) -> String {
+        self.constant(INT64, &value.to_le_bytes())
+    }
+
+    fn float(&mut self, value: f32) -> String {
+        self.constant(FLOAT, &value.to_le_bytes())
+    }
+
+    fn channels(&mut self, value: &str, start: i64, end: i64) -> String {
+        let [start, end, axis] = [start, end, 1].map(|number| self.integer(number));
+        self.node("Slice", &[value, &start, &end, &axis], [])
+    }
+
+    fn sum(&mut self, value: &str, axis: i64) -> String {
+        let axis = self.integer(axis);
+        self.node("ReduceSum", &[value, &axis], [])
+    }
+
+    fn layers(&mut self, operations: &[Operation]) -> String {
+        let (mut value, mut skip) = (OBSERVATION.to_owned(), String::new());
+        for operation in operations {
+            if matches!(operation, Operation::Linear(_)) {
+                value = self.node("Flatten", &[&value], []);
+            }
+            let mut inputs = vec![value.as_str()];
+            for weights in operation.weights() {
+                let shape = weights.shape.iter().map(|&size| size as i64).collect();
+                self.0.constants.push(Constant {
+                    shape,
+                    element: FLOAT,
+                    name: weights.name.clone(),
+                    bytes: little_endian(weights),
+                });
+                inputs.push(&weights.name);
+            }
+            value = match operation {
+                Operation::Convolution([weight, _]) => {
+                    self.node("Conv", &inputs, [Attribute::of_integers("pads", &[weight.shape[2] as i64 / 2; 4])])
+                }
+                Operation::Linear(_) => self.node("Gemm", &inputs, [Attribute::of_integer("transB", 1)]),
+                Operation::BatchNorm(_, epsilon) => {
+                    self.node("BatchNormalization", &inputs, [Attribute::of_float("epsilon", *epsilon as f32)])
+                }
+                Operation::Relu => self.node("Relu", &inputs, []),
+                Operation::AddSkip => self.node("Add", &[&value, &skip], []),
+                Operation::BeginSkip => {
+                    skip.clone_from(&value);
+                    continue;
+                }
+            };
+        }
+        value
+    }
+
+    /// From the last layer's outputs for each cell to those for each action.
+    fn by_action(&mut self, mut by_cell: String, network: &Network) -> String {
+        if reads_landing_cells(network) {
+            let stones = self.channels(OBSERVATION, 0, 2);
+            let stones = self.sum(&stones, 1);
+            let (heights, top) = (self.sum(&stones, 2), self.float(network.encoder.game.spec().rows as f32 - 1.0));
+            let rows = self.node("Min", &[&heights, &top], []);
+            let rows = self.node("Cast", &[&rows], [Attribute::of_integer("to", INT64.into())]);
+            by_cell = self.node("GatherElements", &[&by_cell, &rows], [Attribute::of_integer("axis", 2)]);
+        }
+        let channels_last = self.node("Transpose", &[&by_cell], [Attribute::of_integers("perm", &[0, 2, 3, 1])]);
+        self.node("Flatten", &[&channels_last], [])
+    }
+
+    fn q_values(&mut self, raw: &str, network: &Network) -> String {
+        let mut advantages = if network.config.dueling { self.channels(raw, 0, -1) } else { raw.to_owned() };
+        if network.config.head == Head::Convolutional {
+            advantages = self.by_action(advantages, network);
+        }
+        if !network.config.dueling {
+            return advantages;
+        }
+        let value = self.channels(raw, -1, i64::MAX);
+        let value = self.node("Flatten", &[&value], []);
+        let value = self.node("ReduceMean", &[&value], [Attribute::of_integers("axes", &[1])]);
+        let legal = self.node("Cast", &[MASK], [Attribute::of_integer("to", FLOAT.into())]);
+        let masked = self.node("Mul", &[&advantages, &legal], []);
+        let (total, count, one) = (self.sum(&masked, 1), self.sum(&legal, 1), self.float(1.0));
+        let count = self.node("Max", &[&count, &one], []);
+        let mean = self.node("Div", &[&total, &count], []);
+        let shift = self.node("Sub", &[&value, &mean], []);
+        self.node("Add", &[&advantages, &shift], [])
+    }
+}
+
+pub fn as_onnx(network: &Network) -> Vec<u8> {
+    let (game, mut builder) = (&network.encoder.game, Builder(Graph::default()));
+    let raw = builder.layers(&operations(network));
+    let values = builder.q_values(&raw, network);
+    let mut graph = builder.0;
+    graph.nodes.push(Node {
+        inputs: vec![values],
+        output: Q_VALUES.into(),
+        operator: "Identity".into(),
+        attributes: Vec::new(),
+    });
+    graph.name = game.to_string();
+    graph.inputs = vec![
+        Port::batch(OBSERVATION, FLOAT, &game.observation_shape(network.config.planes)),
+        Port::batch(MASK, BOOL, &[game.action_count()]),
+    ];
+    graph.outputs = vec![Port::batch(Q_VALUES, FLOAT, &[game.action_count()])];
+    let model = Model {
+        ir_version: IR_VERSION,
+        producer_name: env!("CARGO_PKG_NAME").into(),
+        graph: Some(graph),
+        operator_sets: vec![OperatorSet { version: OPERATOR_SET }],
+        metadata: metadata(network).into_iter().map(|(key, value)| Entry { key, value }).collect(),
+    };
+    model.encode_to_vec()
+}
