@@ -3,7 +3,6 @@
 import json
 import math
 import time
-from collections.abc import Sequence
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -22,7 +21,7 @@ def game_name(game: str, size: Size = None, win_length: int | None = None) -> st
     if size is None:
         size = _native.Position(game, "").shape("basic")[1:]
     if not isinstance(size, str):
-        rows, columns = size if isinstance(size, Sequence) else (size, size)
+        rows, columns = size if isinstance(size, tuple | list) else (size, size)
         size = f"{rows}x{columns}"
     rest = [option for option in options if "x" not in option.lower()] if win_length is None else [str(win_length)]
     return ":".join([family, size, *rest])

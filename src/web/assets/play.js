@@ -18,7 +18,7 @@ function armyPanel(onChange) {
   };
   let amounts = [1];
   const slider = html("input", { type: "range", name: "amount", min: 0, oninput: () => setAmount(amounts[slider.value]) });
-  const shown = html("output");
+  const shown = html("b", { "aria-hidden": "true" });
   const chooser = html("div", { class: "amount" }, field("Troops to place", slider), shown);
   const [reserves, combat] = [html("p", { class: "reserves" }), html("div", { class: "combat" })];
   const stageButtons = ["Before combat", "Sweep 1", "Sweep 2"].map((label, sweeps) =>
