@@ -29,7 +29,6 @@ VARIANTS = {
     "shipped": [],
     "adam-only": ["learner.muon_scale=0"],
     "two-ply-labels": ["learner.label_search_states=0"],
-    "empty-board-starts": ["play.max_opening_plies=0"],
     "bare-planes-no-labels": ["network.planes=basic", "learner.proven_label_weight=0"],
     "promotion": [f"stages.{stage}.evaluation={{every_updates=120,promote_at_win_rate=0.5}}" for stage in EARLY_STAGES],
 }
@@ -55,7 +54,7 @@ def main() -> None:
         reports = [trainer("eval", "--agent", agent, "--positions", path) for path in arguments.positions]
         return 100 * statistics.mean(float(report["mistake_rate"]) for report in reports)
 
-    print("| Variant | Updates | Minutes | Mistakes, % | Wins against `mcts:100`, % |\n|---|---|---|---|---|")
+    print("| Variant | Updates | Mistakes, % | Wins against `mcts:100`, % |\n|---|---|---|---|")
     for name in arguments.only or VARIANTS:
         settings = [word for setting in SHORT + VARIANTS[name] for word in ("--set", setting)]
         config = "configs/connect4/stage4_threeway.toml"
@@ -63,7 +62,6 @@ def main() -> None:
         cells = [
             name,
             f"{statistics.mean(run['updates'] for run in runs):,.0f}",
-            f"{statistics.mean(run['seconds'] for run in runs) / 60:.1f}",
             spread([mistakes(run["agent"]) for run in runs]),
             spread([100 * run["win_rates"]["mcts:100"] for run in runs]),
         ]

@@ -7,6 +7,7 @@ mod searching;
 
 use rayon::prelude::*;
 
+#[cfg(feature = "train")]
 pub(crate) use guided::{Evaluator, Guided};
 pub(crate) use perfect::Perfect;
 pub(crate) use scripted::{Random, Script, Scripted};
