@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+pub use crate::agent::Stoppable;
 use crate::arena::Match;
 use crate::games::ExactSolver;
 use crate::search::Watch;

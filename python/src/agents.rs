@@ -1,14 +1,14 @@
 //! Our agents in Python, and Python's agents in our matches.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use boardgym::arena::Match;
 use boardgym::{Action, Encoding, Error, Game, Player, Result, Rng, Roster, State, bindings};
 use pyo3::prelude::*;
 
 use crate::position::Position;
-use crate::worker::{self, Caller, Stoppable};
+use crate::worker::{self, Caller};
 use crate::{choose, exception};
 
 /// The game and the encoding of a trained agent, or `None` for any other.
@@ -26,11 +26,12 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn stoppable(&self, stop: &Arc<AtomicBool>) -> Stoppable {
-        Stoppable {
+    pub fn stoppable(&self, stop: &Arc<AtomicBool>) -> impl boardgym::Agent + use<> {
+        let stop = stop.clone();
+        bindings::Stoppable {
             agent: self.agent.clone(),
-            stop: stop.clone(),
             is_network: self.agent.is_deterministic() && self.kind != "search",
+            check: move || if stop.load(Relaxed) { Err(Error::failure("interrupted")) } else { Ok(()) },
         }
     }
 

@@ -2,13 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use boardgym::{Action, Agent, Error, Result, Rng, State};
+use boardgym::{Error, Result};
 use pyo3::prelude::*;
 use rayon::ThreadPool;
-use rayon::prelude::*;
 
 use crate::exception;
 
@@ -72,40 +71,5 @@ pub fn run<T: Send>(py: Python, stop: &AtomicBool, work: impl FnOnce(Caller) -> 
     match raised {
         Some(error) => Err(error),
         None => result.expect("the scope waits for the work").map_err(exception),
-    }
-}
-
-/// An agent that gives up once `stop` is set.
-pub struct Stoppable {
-    pub agent: Arc<dyn Agent>,
-    pub stop: Arc<AtomicBool>,
-    /// A bare network is quick, and quickest in batches.
-    pub is_network: bool,
-}
-
-impl Stoppable {
-    fn unless_stopped<T>(&self, result: Result<T>) -> Result<T> {
-        if self.stop.load(Relaxed) { Err(Error::failure("interrupted")) } else { result }
-    }
-}
-
-impl Agent for Stoppable {
-    fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
-        self.unless_stopped(self.agent.act_while(state, rng, &|| !self.stop.load(Relaxed)))
-    }
-
-    fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
-        if self.is_network {
-            return self.unless_stopped(self.agent.act_batch(turns));
-        }
-        turns.par_iter_mut().map(|(state, rng)| self.act(state, rng)).collect()
-    }
-
-    fn is_deterministic(&self) -> bool {
-        self.agent.is_deterministic()
-    }
-
-    fn plays_whole_games(&self) -> bool {
-        self.agent.plays_whole_games()
     }
 }

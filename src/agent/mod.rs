@@ -4,6 +4,7 @@ mod guided;
 mod perfect;
 mod scripted;
 mod searching;
+mod stoppable;
 
 use rayon::prelude::*;
 
@@ -12,6 +13,8 @@ pub(crate) use guided::{Evaluator, Guided};
 pub(crate) use perfect::Perfect;
 pub(crate) use scripted::{Random, Script, Scripted};
 pub(crate) use searching::{Mcts, Minimax};
+#[cfg(feature = "train")]
+pub use stoppable::Stoppable;
 
 use crate::{Action, Error, Result, Rng, State};
 

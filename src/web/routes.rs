@@ -12,8 +12,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::library::Library;
-use super::thinking::{Deadline, Punctual};
+use super::thinking::Deadline;
 use super::{App, assets, guard, positions};
+use crate::agent::Stoppable;
 use crate::arena::{Heatmap, Openings};
 use crate::games::ExactSolver;
 use crate::report::{Curves, Overview};
@@ -159,8 +160,9 @@ fn opening_values(library: &Library, question: &Question, _: &Deadline, _: Rng) 
 
 fn opening_win_rates(library: &Library, question: &Question, deadline: &Deadline, mut rng: Rng) -> Result<Value> {
     let game = Game::new(&question.game)?;
+    let check = || if deadline.allows_more() { Ok(()) } else { Err(deadline.missed()) };
     let punctual = |name: &str| {
-        library.agent(name, &game).map(|agent| Punctual { agent, is_quick: Library::is_network(name), deadline })
+        library.agent(name, &game).map(|agent| Stoppable { agent, is_network: Library::is_network(name), check })
     };
     let (first, second) = (punctual(&question.agent)?, punctual(&question.opponent)?);
     let openings = Openings::new(&game, false);

@@ -4,10 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
 use tokio::sync::{Semaphore, oneshot};
 
-use crate::{Action, Agent, Error, Result, Rng, State};
+use crate::{Error, Result, Rng};
 
 /// Further requests wait, and their time runs meanwhile.
 const JOBS_AT_ONCE: usize = 4;
@@ -74,35 +73,5 @@ impl Thinker {
             drop(place);
         });
         answered.await.map_err(|_| Error::failure("the computation failed"))?
-    }
-}
-
-/// An agent for whole matches that fails at the deadline, since hurried moves would falsify the result.
-pub struct Punctual<'a> {
-    pub agent: Arc<dyn Agent>,
-    pub is_quick: bool,
-    pub deadline: &'a Deadline,
-}
-
-impl Punctual<'_> {
-    fn check<T>(&self, result: Result<T>) -> Result<T> {
-        if self.deadline.allows_more() { result } else { Err(self.deadline.missed()) }
-    }
-}
-
-impl Agent for Punctual<'_> {
-    fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
-        self.check(self.agent.act_while(state, rng, &|| self.deadline.allows_more()))
-    }
-
-    fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
-        if self.is_quick {
-            return self.check(self.agent.act_batch(turns));
-        }
-        turns.par_iter_mut().map(|(state, rng)| self.act(state, rng)).collect()
-    }
-
-    fn is_deterministic(&self) -> bool {
-        self.agent.is_deterministic()
     }
 }
