@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::opponents::Opponents;
-use super::table::Table;
+use super::table::{Table, Trace};
 use crate::agent::choose_all;
 use crate::nn::{Network, NetworkAgent};
 use crate::{Action, Agent, Result, Rng, State};
@@ -27,15 +27,18 @@ pub fn choose_actions(
     online: &Network,
     opponents: &mut Opponents,
     exploration: Exploration,
-) -> Result<Vec<Action>> {
-    let mut actions = vec![0; tables.len()];
+    lambda: f64,
+) -> Result<Vec<(Action, Trace)>> {
+    let (mut actions, mut traces) = (vec![0; tables.len()], Vec::new());
     let mut own_turns = Vec::new();
     let mut others: Vec<(Arc<dyn Agent>, Vec<Turn>)> = Vec::new();
     for (table, action) in tables.iter_mut().zip(&mut actions) {
         let opponent = if table.is_learner(table.state.mover()?) { None } else { opponents.at(&table.record)? };
         let in_opening = table.record.moves.len() < table.record.opening_plies;
         let turn = Turn { state: &table.state, rng: &mut table.record.rng, action };
-        if in_opening || (opponent.is_none() && turn.rng.chance(exploration.epsilon)) {
+        let at_random = in_opening || (opponent.is_none() && turn.rng.chance(exploration.epsilon));
+        traces.push(Trace::draw(!at_random && opponent.is_none(), lambda, turn.rng));
+        if at_random {
             *turn.action = turn.state.inner.exploring_action(turn.rng);
         } else if let Some(agent) = opponent {
             match others.iter_mut().find(|(known, _)| Arc::ptr_eq(known, &agent)) {
@@ -50,7 +53,7 @@ pub fn choose_actions(
         || choose_own(own_turns, online, exploration.temperature),
         || others.into_iter().try_for_each(|(agent, turns)| choose_others(turns, &*agent)),
     );
-    own.and(others).map(|()| actions)
+    own.and(others).map(|()| actions.into_iter().zip(traces).collect())
 }
 
 fn choose_own(turns: Vec<Turn>, online: &Network, temperature: f64) -> Result<()> {

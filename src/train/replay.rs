@@ -11,9 +11,14 @@ pub struct Transition {
     pub state: State,
     pub action: Action,
     pub next: State,
-    /// The mover's shaping terms, less those of any replies.
+    /// The mover's shaping terms up to `next`, less the other side's.
     pub terms: Terms,
+    /// How many steps `next` lies beyond the first.
+    pub extra_steps: u8,
 }
+
+/// A record keeps its extra steps in the top byte of its action.
+const ACTION_BITS: u32 = 24;
 
 pub struct Replay {
     game: Game,
@@ -41,7 +46,7 @@ impl Replay {
 
     pub fn push(&mut self, transition: &Transition) {
         let mut record = [transition.state.packed(), transition.next.packed()].concat();
-        record.extend((transition.action as u32).to_le_bytes());
+        record.extend((transition.action as u32 | u32::from(transition.extra_steps) << ACTION_BITS).to_le_bytes());
         record.extend(transition.terms.iter().flat_map(|term| term.to_le_bytes()));
         if self.len() < self.capacity {
             self.records.extend(record);
@@ -63,10 +68,12 @@ impl Replay {
             state
         };
         let (action, terms) = record[2 * packed..].split_first_chunk().expect("a record has an action");
+        let action = u32::from_le_bytes(*action);
         Transition {
             state: state(0),
             next: state(packed),
-            action: u32::from_le_bytes(*action) as Action,
+            action: (action % (1 << ACTION_BITS)) as Action,
+            extra_steps: (action >> ACTION_BITS) as u8,
             terms: std::array::from_fn::<_, MAX_TERMS, _>(|term| {
                 i16::from_le_bytes([terms[2 * term], terms[2 * term + 1]])
             }),

@@ -70,9 +70,10 @@ impl Sampler<'_> {
         }
         let mover = transition.state.to_move().expect("a move was made");
         let shaping = self.rewards.shaping(transition.terms);
+        let earlier_steps = self.gamma.powi(transition.extra_steps.into());
         match transition.next.inner.status() {
-            Status::Over(outcome) => (shaping + f32::from(outcome.value_for(mover)), 0.0),
-            Status::ToMove(next_mover) => (shaping, f32::from(next_mover.sign(mover)) * self.gamma),
+            Status::Over(outcome) => (shaping + earlier_steps * f32::from(outcome.value_for(mover)), 0.0),
+            Status::ToMove(next_mover) => (shaping, f32::from(next_mover.sign(mover)) * earlier_steps * self.gamma),
         }
     }
 

@@ -145,6 +145,7 @@ impl Session {
             learner_seat: Player::BOTH[rng.below(2)],
             opening_plies: rng.below(stage.play.max_opening_plies + 1),
             moves: Vec::new(),
+            traces: Vec::new(),
             rng: rng.fork(),
         };
         Table::new(&self.config.game, record, stage.replay.transitions)
@@ -165,10 +166,11 @@ impl Session {
         let (share, stage) = (self.schedule_share(), self.stage());
         let exploration =
             Exploration { epsilon: stage.play.epsilon.at(share), temperature: stage.play.temperature.at(share) };
-        let (kind, warmup) = (stage.replay.transitions, stage.replay.warmup_transitions);
-        let actions = choose_actions(&mut self.tables, self.learner.online(), &mut self.opponents, exploration)?;
-        for (index, action) in actions.into_iter().enumerate() {
-            for transition in self.tables[index].play(action, kind).map_err(|error| error.at("an opponent's move"))? {
+        let (kind, warmup, lambda) = (stage.replay.transitions, stage.replay.warmup_transitions, stage.replay.lambda);
+        let moves = choose_actions(&mut self.tables, self.learner.online(), &mut self.opponents, exploration, lambda)?;
+        for (index, (action, trace)) in moves.into_iter().enumerate() {
+            let complete = self.tables[index].play(action, trace, kind);
+            for transition in complete.map_err(|error| error.at("an opponent's move"))? {
                 self.replay.push(&transition);
                 self.progress.stage.unlearnt_transitions += usize::from(self.replay.len() >= warmup);
             }

@@ -79,6 +79,7 @@ impl Checker<'_> {
         self.range("pool.snapshots", pool.snapshots, 1..=64);
         self.range("pool.every_updates", pool.every_updates, 1..=MAX_COUNT);
         self.works("rewards.weights", stage.rewards.for_game(&self.config.game));
+        self.range("replay.lambda", replay.lambda, 0.0..=1.0);
         self.range("learner.transitions_per_update", learner.transitions_per_update, 1..=1_000_000);
         self.schedule("learner.learning_rate", learner.learning_rate, 0.0..=1.0);
         self.range("learner.gamma", learner.gamma, 0.0..=1.0);

@@ -118,6 +118,7 @@ impl RewardSettings {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Replay {
     pub transitions: Transitions,
+    pub lambda: f64,
     pub capacity_transitions: usize,
     pub warmup_transitions: usize,
     pub symmetries: bool,

@@ -66,10 +66,21 @@ fn the_learner_finds_the_exact_values_of_a_toy_game() {
 
 #[test]
 fn no_stored_next_state_belongs_to_the_next_game() {
-    let session = first_stage(&tiny("stage0_sparse", &["game=gomoku:3x3:3", "budget.updates=100"]));
+    let session = first_stage(&tiny("stage0_sparse", &["game=gomoku:3x3:3", "budget.updates=100", "replay.lambda=0"]));
     let stored: Vec<_> = (0..session.replay.len()).map(|rank| session.replay.get(rank)).collect();
     assert!(stored.iter().filter(|transition| transition.next.outcome().is_some()).count() > 5);
     assert!(stored.iter().all(|transition| transition.state.after(transition.action).unwrap() == transition.next));
+}
+
+#[test]
+fn returns_run_on_only_through_the_learners_own_choices() {
+    let longest = |play: &str| {
+        let session = first_stage(&tiny("stage0_sparse", &["replay.lambda=1", "budget.updates=40", play]));
+        (0..session.replay.len()).map(|rank| session.replay.get(rank).extra_steps).max().unwrap()
+    };
+    assert_eq!(longest("play={opponents=[{agent='self'}],epsilon=1}"), 0);
+    assert_eq!(longest("play={opponents=[{agent='random'}],epsilon=0}"), 1);
+    assert!(longest("play={opponents=[{agent='self'}],epsilon=0}") >= 3);
 }
 
 #[test]

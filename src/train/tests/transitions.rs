@@ -8,13 +8,14 @@ use crate::train::config::{OpponentKind, Transitions};
 use crate::train::labels::LabelCache;
 use crate::train::replay::{Replay, Transition};
 use crate::train::sampling::{Sample, Sampler};
-use crate::train::table::{Table, TableRecord};
+use crate::train::table::{Table, TableRecord, Trace};
 use crate::{Game, Player, Rng};
 
 /// The first player wins on move 5.
 const QUICK_WIN: (&str, &str) = ("gomoku:3x3:3", "a1 a2 b1 b2 c1");
 
 /// The transitions of a game in which the learner moves second.
+/// After a move, `+N` gives it a reach of N and `?` makes it a random move.
 fn transitions((game, moves): (&str, &str), kind: Transitions) -> Vec<Transition> {
     let (game, opponent) = (Game::new(game).unwrap(), OpponentKind::Named("random".into()));
     let record = TableRecord {
@@ -23,10 +24,17 @@ fn transitions((game, moves): (&str, &str), kind: Transitions) -> Vec<Transition
         learner_seat: Player::Second,
         opening_plies: 0,
         moves: Vec::new(),
+        traces: Vec::new(),
         rng: Rng::new(0),
     };
     let mut table = Table::new(&game, record, kind).unwrap();
-    game.parse_moves(moves).unwrap().into_iter().flat_map(|action| table.play(action, kind).unwrap()).collect()
+    let play = |word: &str| {
+        let chosen = word.trim_end_matches('?');
+        let (action, reach) = chosen.split_once('+').unwrap_or((chosen, "0"));
+        let trace = Trace { on_policy: chosen == word, reach: reach.parse().unwrap() };
+        table.play(game.parse_moves(action).unwrap()[0], trace, kind).unwrap()
+    };
+    moves.split(' ').flat_map(play).collect()
 }
 
 fn batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) -> Rewards) -> Batch {
@@ -78,6 +86,55 @@ fn a_learners_transition_spans_all_replies_and_counts_each_against_it() {
     assert_eq!(batch.discounts, [0.0]);
 }
 
+/// The action, reward and discount of each transition, by action.
+fn returns(played: (&str, &str), kind: Transitions) -> Vec<(usize, f32, f32)> {
+    let (actions, batch) = (transitions(played, kind), batch(played, kind, Rewards::sparse));
+    let mut rows: Vec<_> =
+        (0..actions.len()).map(|row| (actions[row].action, batch.rewards[row], batch.discounts[row])).collect();
+    rows.sort_by_key(|row| row.0);
+    rows
+}
+
+#[test]
+fn a_longer_return_is_discounted_for_each_step_and_signed_by_who_moves_at_its_end() {
+    assert_eq!(
+        returns((QUICK_WIN.0, "a1+1 a2+2 b1+9 b2+9 c1+9"), Transitions::Negamax),
+        [(0, 0.0, 0.25), (1, 0.25, 0.0), (2, 1.0, 0.0), (3, 0.0, -0.125), (4, -0.5, 0.0)]
+    );
+    let twice = batch(("aggression", "a1:9+2 c3:1+1 c2:1+1 c1:7"), Transitions::Negamax, Rewards::sparse);
+    assert_eq!((twice.rewards, twice.discounts), (vec![0.0, 0.0, 0.5, 1.0], vec![-0.125, 0.25, 0.0, 0.0]));
+}
+
+#[test]
+fn a_return_stops_before_a_random_move_but_may_begin_with_one() {
+    assert_eq!(
+        returns((QUICK_WIN.0, "a1+9 a2+9 b1+9? b2+9 c1"), Transitions::Negamax),
+        [(0, 0.0, 0.25), (1, 0.25, 0.0), (2, 1.0, 0.0), (3, 0.0, -0.5), (4, -0.5, 0.0)]
+    );
+}
+
+#[test]
+fn a_learners_step_takes_in_the_replies_whoever_chose_them() {
+    let of = |moves| returns((QUICK_WIN.0, moves), Transitions::Learner);
+    assert_eq!(of("a1? a2+9 b1? b2 c1?"), [(3, -0.5, 0.0), (4, -1.0, 0.0)]);
+    assert_eq!(of("a1? a2+9 b1? b2? c1?"), [(3, 0.0, 0.5), (4, -1.0, 0.0)]);
+}
+
+#[test]
+fn a_longer_return_adds_the_movers_shaping_and_takes_off_the_other_sides() {
+    let batch = batch(("gomoku", "b1 b9 c1 c9 d1+2 d9 e1"), Transitions::Negamax, Rewards::shaped);
+    assert_close(&batch.rewards[4..], &[0.15, 0.15 - 0.15 + 0.40, 0.40], 1e-6);
+}
+
+#[test]
+fn each_further_step_has_the_chance_lambda() {
+    let mut rng = Rng::new(0);
+    let reaches: Vec<u8> = (0..10_000).map(|_| Trace::draw(true, 0.8, &mut rng).reach).collect();
+    let at_least = |steps| reaches.iter().filter(|&&reach| reach >= steps).count() as f32 / 10_000.0;
+    assert_close(&[1, 2, 5].map(at_least), &[0.8, 0.64, 0.328], 0.02);
+    assert_eq!([0.0, 1.0].map(|lambda| Trace::draw(true, lambda, &mut rng).reach), [0, u8::MAX]);
+}
+
 #[test]
 fn the_same_records_are_rewarded_by_whichever_scheme_samples_them() {
     let played = ("gomoku", "b1 i9 c1 a1 d1");
@@ -120,7 +177,8 @@ fn a_new_record_does_not_get_the_labels_of_the_one_that_it_replaces() {
 
 #[test]
 fn the_replay_keeps_the_newest_transitions_in_order() {
-    let (game, all) = (Game::new(QUICK_WIN.0).unwrap(), transitions(QUICK_WIN, Transitions::Negamax));
+    let played = (QUICK_WIN.0, "a1+2 a2 b1+1 b2+1 c1");
+    let (game, all) = (Game::new(played.0).unwrap(), transitions(played, Transitions::Negamax));
     let contents = |replay: &Replay| (0..replay.len()).map(|rank| replay.get(rank)).collect::<Vec<_>>();
     let mut replay = Replay::new(&game, 3);
     for (pushed, transition) in all.iter().enumerate() {
