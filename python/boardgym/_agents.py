@@ -51,7 +51,7 @@ class Agent:
         if isinstance(observation, Mapping):
             observation = np.moveaxis(observation["observation"], -1, -3)
         planes = np.asarray(observation, np.float32)
-        shapes = [self._start.shape(encoding) for encoding in ("basic", "extended")]
+        shapes = [self._start.shape(encoding) for encoding in ("basic", "extended", "threats")]
         if planes.ndim > 4 or planes.shape[-3:] not in shapes:
             raise ValueError(f"an observation of {self.game} has the shape {shapes[0]}, not {planes.shape}")
         return [self._start.showing(one.tobytes()) for one in planes.reshape(-1, *planes.shape[-3:])], planes.ndim == 4

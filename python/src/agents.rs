@@ -4,18 +4,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use boardgym::arena::Match;
-use boardgym::{Action, Encoding, Error, Game, Player, Result, Rng, Roster, State, bindings};
+use boardgym::{Action, Error, Game, Player, Result, Rng, Roster, State, bindings};
 use pyo3::prelude::*;
 
 use crate::position::Position;
 use crate::worker::{self, Caller};
-use crate::{choose, exception};
+use crate::{ENCODINGS, choose, exception};
 
 /// The game and the encoding of a trained agent, or `None` for any other.
 #[pyfunction]
 pub fn trained_for(agent: &str) -> PyResult<Option<(String, &'static str)>> {
     let trained = bindings::trained_for(&Roster::new(), agent).map_err(exception)?;
-    Ok(trained.map(|(game, planes)| (game.to_string(), if planes == Encoding::Basic { "basic" } else { "extended" })))
+    let name_of = |planes| ENCODINGS.iter().find(|&&(_, known)| known == planes).expect("every encoding is named").0;
+    Ok(trained.map(|(game, planes)| (game.to_string(), name_of(planes))))
 }
 
 #[pyclass(module = "boardgym._native", frozen)]

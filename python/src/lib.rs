@@ -25,8 +25,11 @@ fn choose<T: Copy>(what: &str, text: &str, choices: &[(&str, T)]) -> PyResult<T>
     })
 }
 
+const ENCODINGS: [(&str, Encoding); 3] =
+    [("basic", Encoding::Basic), ("extended", Encoding::Extended), ("threats", Encoding::Threats)];
+
 fn encoding(text: &str) -> PyResult<Encoding> {
-    choose("encoding", text, &[("basic", Encoding::Basic), ("extended", Encoding::Extended)])
+    choose("encoding", text, &ENCODINGS)
 }
 
 #[pymodule]

@@ -21,7 +21,7 @@ def without_names(result):
 def test_a_loaded_agent_is_the_one_that_the_trainer_analyses(game, moves, runs, trainer):
     agent, position = boardgym.load(runs[game]), boardgym.Position(game, moves)
     analysis = trainer.finish("analyze", "--agent", runs[game], moves)
-    for seen in [moves, position, position.observation(), position.observation("extended")]:
+    for seen in [moves, position, *map(position.observation, ["basic", "extended", "threats"])]:
         values = {position.format_action(at): value for at, value in enumerate(agent.q_values(seen)) if value > -np.inf}
         assert values == pytest.approx(analysis["values"])
         assert position.format_action(agent.predict(seen)[0]) == analysis["move"]

@@ -28,7 +28,7 @@ def random_positions(game):
 @pytest.mark.parametrize("game", ["gomoku:5x6:4", "connect4:4x5", "aggression:2x3"])
 @pytest.mark.parametrize("kind", ["simple", "residual"])
 @pytest.mark.parametrize("head", ["dense", "convolutional"])
-@pytest.mark.parametrize(("dueling", "planes"), [("true", "extended"), ("false", "basic")])
+@pytest.mark.parametrize(("dueling", "planes"), [("true", "threats"), ("false", "basic")])
 def test_all_three_agree(trainer, tmp_path, game, kind, head, dueling, planes):
     network = f"network={{kind='{kind}',head='{head}',dueling={dueling},planes='{planes}'}}"
     run = trainer.finish(*trainer.training(tmp_path.name, f"game={game}", network, *SIZES, "budget.updates=4"))["agent"]

@@ -12,6 +12,8 @@ pub enum Encoding {
     Basic,
     /// The basic planes, then planes of game knowledge, such as counts of open lines.
     Extended,
+    /// The extended planes, then, in the line games, the threats that a stone on each cell would make.
+    Threats,
 }
 
 /// The most shaping terms that a game may have.
@@ -41,6 +43,8 @@ pub(crate) struct Spec {
     pub slots_per_cell: usize,
     pub basic_planes: usize,
     pub extended_planes: usize,
+    /// How many planes [`Encoding::Threats`] adds to the extended ones.
+    pub threat_planes: usize,
     pub packed_bytes: usize,
     /// The identity comes first.
     pub symmetries: Vec<Symmetry>,
@@ -58,6 +62,7 @@ impl Spec {
         match encoding {
             Encoding::Basic => self.basic_planes,
             Encoding::Extended => self.extended_planes,
+            Encoding::Threats => self.extended_planes + self.threat_planes,
         }
     }
 }

@@ -114,12 +114,13 @@ fn notation_and_packing_lose_nothing() {
 #[test]
 fn observations_overwrite_every_value() {
     for_each_position(|game, _, state| {
-        let [basic, extended] = [Encoding::Basic, Encoding::Extended].map(|encoding| {
+        let [basic, extended, threats] = [Encoding::Basic, Encoding::Extended, Encoding::Threats].map(|encoding| {
             let mut planes = vec![f32::NAN; game.observation_shape(encoding).iter().product()];
             state.inner.observe(Player::Second, encoding, &mut planes);
             planes
         });
-        assert!(extended.iter().all(|value| value.is_finite()));
+        assert!(threats.iter().all(|value| value.is_finite()));
+        assert_eq!(extended, threats[..extended.len()]);
         assert_eq!(basic, extended[..basic.len()]);
     });
 }
@@ -132,8 +133,7 @@ fn symmetries_move_planes_and_actions_together() {
                 let mut image = game.start();
                 moves.iter().for_each(|&action| image.play(symmetry.actions[action]).unwrap());
                 assert_eq!(image.inner.status(), state.inner.status());
-                let [planes, moved] =
-                    [&state, &image].map(|state| state.observation(Player::First, Encoding::Extended));
+                let [planes, moved] = [&state, &image].map(|state| state.observation(Player::First, Encoding::Threats));
                 for (plane, moved) in planes.chunks(game.spec().cells()).zip(moved.chunks(game.spec().cells())) {
                     assert!(plane.iter().zip(&symmetry.cells).all(|(value, &cell)| *value == moved[cell]), "{state:?}");
                 }

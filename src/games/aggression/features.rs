@@ -104,7 +104,7 @@ impl Features for Aggression {
             write(&|_| position.reserve(side) as f32 / army);
         }
         write(&|_| position.initiative.map_or(0, |holder| holder.sign(viewer)).into());
-        if encoding == Encoding::Extended {
+        if encoding != Encoding::Basic {
             self.write_combat_planes(position, viewer, extra);
         }
     }

@@ -79,6 +79,7 @@ impl Aggression {
             slots_per_cell: army,
             basic_planes: features::BASIC_PLANES,
             extended_planes: features::extended_planes(army),
+            threat_planes: 0,
             packed_bytes: features::packed_bytes(army),
             symmetries: Symmetry::of_rectangle(rows, columns, army),
             shaping: &features::SHAPING,

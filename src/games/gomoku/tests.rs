@@ -39,6 +39,37 @@ fn the_planes_take_the_viewers_side() {
     ]);
 }
 
+/// The cells that one of the first player's threat planes marks, each as often as it has halves.
+fn threat_cells(moves: &str, kind: usize) -> String {
+    let game = Game::new("gomoku").unwrap();
+    let [own, enemy] = Player::BOTH.map(|viewer| game.position(moves).unwrap().observation(viewer, Encoding::Threats));
+    let start = (game.observation_shape(Encoding::Extended)[0] + 2 * kind) * 81;
+    assert_eq!(own[start..][..81], enemy[start + 81..][..81]);
+    let names = (0..81).flat_map(|cell| vec![game.format_action(cell); (2.0 * own[start + cell]) as usize]);
+    names.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn threat_planes_tell_open_rows_from_those_that_a_stone_or_the_edge_closes() {
+    let [four, three, open_four, open_three, open_two] = [0, 1, 2, 3, 4];
+    let shapes = |moves| [four, open_four].map(|kind| threat_cells(moves, kind));
+    assert_eq!(shapes("d5 a1 e5 c1 f5 e1"), ["b5 c5 g5 h5", "c5 g5"]);
+    assert_eq!(shapes("d5 a1 e5 c1 f5 c5"), ["g5 h5", ""]);
+    assert_eq!(shapes("g5 a1 h5 c1 i5 e1"), ["e5 f5", ""]);
+    assert_eq!(shapes("c5 a1 d5 c1 f5 e1"), ["b5 e5 g5", "e5"]);
+    assert_eq!([three, open_three].map(|kind| threat_cells("d5 a1 e5 c1", kind)), ["a5 b5 c5 f5 g5 h5", "b5 c5 f5 g5"]);
+    assert_eq!(threat_cells("b1 i9", open_two), "c1 d1 e1");
+}
+
+#[test]
+fn a_fork_needs_threats_in_two_directions() {
+    let fork = 5;
+    assert_eq!(threat_cells("c5 a1 d5 c1 e3 i1 e4 i9", fork), "e5 e5");
+    assert_eq!(threat_cells("b5 a5 c5 a1 d5 c1 e3 i1 e4 i9", fork), "e5 e5");
+    assert_eq!(threat_cells("c5 b5 d5 c1 e3 i1 e4 i9", fork), "");
+    assert_eq!(threat_cells("d5 a1 e5 c1 f5 e1", fork), "");
+}
+
 #[test]
 fn threatening_blocks_uniformly_with_its_probability() {
     let open_four = "b5 a1 c5 c1 d5 e1 e5";

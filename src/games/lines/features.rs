@@ -1,7 +1,7 @@
 //! Planes, shaping, proofs and packing for the line games.
 
 use super::grid::own_stones;
-use super::{EMPTY, Grid, LineGame, Placement, Position, Stone, stone};
+use super::{EMPTY, Grid, LineGame, Placement, Position, Stone, stone, threats};
 use crate::game::{Features, Proof, Rules, ShapingTerm, Status, Terms};
 use crate::{Action, Encoding, Player};
 
@@ -103,8 +103,12 @@ impl<B: Placement> Features for LineGame<B> {
         write_stones(own, stones, viewer);
         write_stones(enemy, stones, viewer.opponent());
         seat.fill(f32::from(viewer.sign(Player::First)));
-        if encoding == Encoding::Extended {
-            self.write_extra_planes(position, viewer, extra);
+        if encoding != Encoding::Basic {
+            let (extended, rest) = extra.split_at_mut((self.spec.extended_planes - BASIC_PLANES) * cells);
+            self.write_extra_planes(position, viewer, extended);
+            if encoding == Encoding::Threats {
+                threats::write_planes(&self.grid, stones, viewer, rest);
+            }
         }
     }
 

@@ -63,6 +63,16 @@ impl Grid {
         (row < self.rows && column < self.columns).then_some(row * self.columns + column)
     }
 
+    /// Which of the four directions a winning line runs in, and the cell just past its end, if there is one.
+    #[inline]
+    pub fn heading(&self, line: &[u16]) -> (usize, Option<usize>) {
+        let neighbours = |cell: u16| &self.rings[usize::from(cell) * (self.length - 1)];
+        let direction = neighbours(line[0]).iter().position(|&cell| cell == line[1]).expect("a line is unbroken");
+        let last = line[line.len() - 1];
+        let beyond = neighbours(last)[direction];
+        (direction, (beyond != last).then_some(beyond.into()))
+    }
+
     /// The longest unbroken line that a stone of `side` on the empty `cell` would be part of, exact up to `length`.
     ///
     /// Each direction has a byte of a word, because a branch on every stone would mostly be mispredicted.

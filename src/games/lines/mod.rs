@@ -6,6 +6,7 @@ mod solving;
 mod tactics;
 #[cfg(test)]
 mod tests;
+mod threats;
 
 use std::{marker::PhantomData, ops::RangeInclusive, sync::Arc};
 
@@ -128,6 +129,7 @@ impl<B: Placement> LineGame<B> {
             slots_per_cell: 1,
             basic_planes: features::BASIC_PLANES,
             extended_planes: features::BASIC_PLANES + features::line_planes(&grid) + B::OWN_PLANES,
+            threat_planes: threats::PLANES,
             packed_bytes: features::packed_bytes(&grid),
             symmetries,
             shaping: &features::SHAPING,
