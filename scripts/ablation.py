@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Train short Connect4 runs with one setting changed at a time, and print the ablation table of docs/results.md.
+"""Train short runs with one setting changed at a time, and print the ablation table of docs/results.md.
 
     scripts/ablation.py --trainer target/release/trainer Test_L*.txt
 
-The files are scored positions, such as Pascal Pons's six benchmark sets. Finished runs are not trained again.
+The files are scored Connect4 positions, such as Pascal Pons's six benchmark sets. Finished runs are not trained again.
 """
 
 import argparse
@@ -13,24 +13,29 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-UPDATES = {
-    "stage0_sparse": 360,
-    "stage1_shaped": 360,
-    "stage2_threatening": 360,
-    "stage3_mixed": 1170,
-    "stage4_threeway": 2250,
+STAGES = ["stage0_sparse", "stage1_shaped", "stage2_threatening", "stage3_mixed", "stage4_threeway"]
+
+
+def budgets(*updates: int) -> list[str]:
+    return [f"stages.{stage}.budget.updates={count}" for stage, count in zip(STAGES, updates, strict=True)]
+
+
+CONFIGS = {"connect4": "configs/connect4/stage4_threeway.toml", "gomoku": "configs/stage4_threeway.toml"}
+SHORT = {
+    "connect4": [*budgets(360, 360, 360, 1170, 2250), "evaluation={opponents=['mcts:100'],games=100}"],
+    "gomoku": [*budgets(250, 100, 250, 1500, 2900), "evaluation={opponents=['strategic:1.0'],games=100}"],
 }
-SHORT = [f"stages.{stage}.budget.updates={updates}" for stage, updates in UPDATES.items()] + [
-    "evaluation.opponents=['mcts:100']",
-    "evaluation.games=100",
-]
-EARLY_STAGES = list(UPDATES)[:4]
+PROMOTION = [f"stages.{stage}.evaluation={{every_updates=120,promote_at_win_rate=0.5}}" for stage in STAGES[:4]]
 VARIANTS = {
-    "shipped": [],
-    "adam-only": ["learner.muon_scale=0"],
-    "two-ply-labels": ["learner.label_search_states=0"],
-    "bare-planes-no-labels": ["network.planes=basic", "learner.proven_label_weight=0"],
-    "promotion": [f"stages.{stage}.evaluation={{every_updates=120,promote_at_win_rate=0.5}}" for stage in EARLY_STAGES],
+    "connect4/shipped": [],
+    "connect4/adam-only": ["learner.muon_scale=0"],
+    "connect4/two-ply-labels": ["learner.label_search_states=0"],
+    "connect4/bare-planes-no-labels": ["network.planes=basic", "learner.proven_label_weight=0"],
+    "connect4/promotion": PROMOTION,
+    "connect4/no-random-openings": ["play.max_opening_plies=0"],
+    "gomoku/shipped": [],
+    "gomoku/one-step": ["replay.lambda=0"],
+    "gomoku/extended-planes": ["network.planes=extended"],
 }
 
 
@@ -54,18 +59,24 @@ def main() -> None:
         reports = [trainer("eval", "--agent", agent, "--positions", path) for path in arguments.positions]
         return 100 * statistics.mean(float(report["mistake_rate"]) for report in reports)
 
-    print("| Variant | Updates | Mistakes, % | Wins against `mcts:100`, % |\n|---|---|---|---|")
+    def score(agent: str) -> float:
+        # From the empty board, the result would turn on a few opening lines.
+        result = trainer("eval", "--agent", agent, "--opponent", "minimax:4", "--opening-plies", 2, "--seed", 101)
+        return 100 * float(result["score"])
+
+    print("| Variant | Updates | Mistakes, % | Wins against `mcts:100`, % | Score against `minimax:4`, % |")
+    print("|---|---|---|---|---|")
     for name in arguments.only or VARIANTS:
-        settings = [word for setting in SHORT + VARIANTS[name] for word in ("--set", setting)]
-        config = "configs/connect4/stage4_threeway.toml"
-        runs = trainer("--runs", arguments.runs / name, "run", config, "--seeds", "1,2,3", *settings)["runs"]
-        cells = [
-            name,
-            f"{statistics.mean(run['updates'] for run in runs):,.0f}",
-            spread([mistakes(run["agent"]) for run in runs]),
-            spread([100 * run["win_rates"]["mcts:100"] for run in runs]),
-        ]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        game = name.split("/")[0]
+        settings = [word for setting in SHORT[game] + VARIANTS[name] for word in ("--set", setting)]
+        runs = trainer("--runs", arguments.runs / name, "run", CONFIGS[game], "--seeds", "1,2,3", *settings)["runs"]
+        if game == "connect4":
+            wins = [100 * run["win_rates"]["mcts:100"] for run in runs]
+            results = [spread([mistakes(run["agent"]) for run in runs]), spread(wins), ""]
+        else:
+            results = ["", "", spread([score(run["agent"]) for run in runs])]
+        updates = statistics.mean(run["updates"] for run in runs)
+        print(f"| {name} | {updates:,.0f} | {' | '.join(results)} |", flush=True)
 
 
 if __name__ == "__main__":

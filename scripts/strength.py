@@ -86,6 +86,7 @@ def main() -> None:
         ("gomoku", "wins against `strategic:1.0`", trainer.match("win_rate", "strategic:1.0", 200)),
         ("gomoku", "score against `mcts:10000`", trainer.match("score", "mcts:10000", 100)),
         ("gomoku", "score against `minimax:4`", trainer.match("score", "minimax:4", 100)),
+        ("gomoku", "the same after two random plies", trainer.match("score", "minimax:4", 100, "--opening-plies=2")),
         ("connect4", "mistakes on the benchmark", trainer.mistakes(arguments.benchmark)),
         ("connect4", "wins moving first against `perfect`", trainer.match("win_rate", "perfect", 100, "--seat=first")),
         (

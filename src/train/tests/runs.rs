@@ -139,7 +139,7 @@ fn a_change_is_refused_and_then_retrains_only_from_its_stage_on() {
     let old = fs::read(runs.0.child("a/latest.ckpt")).unwrap();
     let error = finish(runs.request("a", &changed)).unwrap_err().to_string();
     assert!(
-        ["stages.stage3_mixed.learner.gamma was 0.98 and is now 0.5", "--name", "--fresh"]
+        ["stages.stage3_mixed.learner.gamma was 0.99 and is now 0.5", "--name", "--fresh"]
             .iter()
             .all(|part| error.contains(part)),
         "{error}"
