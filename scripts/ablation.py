@@ -59,22 +59,28 @@ def main() -> None:
         reports = [trainer("eval", "--agent", agent, "--positions", path) for path in arguments.positions]
         return 100 * statistics.mean(float(report["mistake_rate"]) for report in reports)
 
-    def score(agent: str) -> float:
-        # From the empty board, the result would turn on a few opening lines.
-        result = trainer("eval", "--agent", agent, "--opponent", "minimax:4", "--opening-plies", 2, "--seed", 101)
-        return 100 * float(result["score"])
+    def score(agent: str, opponent: str, games: int, opening_plies: int) -> float:
+        options = ["--games", games, "--opening-plies", opening_plies, "--seed", 101]
+        return 100 * float(trainer("eval", "--agent", agent, "--opponent", opponent, *options)["score"])
 
-    print("| Variant | Updates | Mistakes, % | Wins against `mcts:100`, % | Score against `minimax:4`, % |")
-    print("|---|---|---|---|---|")
-    for name in arguments.only or VARIANTS:
+    def train(name: str) -> Any:
         game = name.split("/")[0]
         settings = [word for setting in SHORT[game] + VARIANTS[name] for word in ("--set", setting)]
-        runs = trainer("--runs", arguments.runs / name, "run", CONFIGS[game], "--seeds", "1,2,3", *settings)["runs"]
-        if game == "connect4":
+        return trainer("--runs", arguments.runs / name, "run", CONFIGS[game], "--seeds", "1,2,3", *settings)["runs"]
+
+    print("| Variant | Updates | Mistakes | Wins, `mcts:100` | Score, `minimax:4` | Score, as shipped |")
+    print("|---|---|---|---|---|---|")
+    for name in arguments.only or VARIANTS:
+        runs = train(name)
+        agents = [run["agent"] for run in runs]
+        if name.startswith("connect4"):
             wins = [100 * run["win_rates"]["mcts:100"] for run in runs]
-            results = [spread([mistakes(run["agent"]) for run in runs]), spread(wins), ""]
+            results = [spread([mistakes(agent) for agent in agents]), spread(wins), "", ""]
         else:
-            results = ["", "", spread([score(run["agent"]) for run in runs])]
+            # From the empty board, the results would turn on a few opening lines.
+            pairs = zip(agents, train("gomoku/shipped"), strict=True)
+            duels = [score(agent, shipped["agent"], 400, 4) for agent, shipped in pairs]
+            results = ["", "", spread([score(agent, "minimax:4", 200, 2) for agent in agents]), spread(duels)]
         updates = statistics.mean(run["updates"] for run in runs)
         print(f"| {name} | {updates:,.0f} | {' | '.join(results)} |", flush=True)
 
