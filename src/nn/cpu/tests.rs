@@ -93,8 +93,9 @@ fn a_strided_operand_is_read_in_its_logical_order() {
     });
 }
 
+/// `.ci/run` runs this unoptimised too, where the kernels' stack frames are at their largest.
 #[test]
-fn every_vector_width_gives_the_same_convolution() {
+fn every_vector_width_gives_the_same_convolution_on_a_quarter_of_a_threads_stack() {
     fn check(simd: impl Simd) {
         let (layer, rng) =
             (Convolution { rows: 6, columns: 7, inputs: 13, outputs: 35, relu: false }, &mut Rng::new(1));
@@ -109,7 +110,9 @@ fn every_vector_width_gives_the_same_convolution() {
             assert_close(found, &expected, TOLERANCE);
         }
     }
-    check(pulp::Scalar);
-    check(pulp::Scalar128b);
-    check(pulp::Scalar512b);
+    rayon::ThreadPoolBuilder::new().stack_size(512 << 10).build().unwrap().install(|| {
+        check(pulp::Scalar);
+        check(pulp::Scalar128b);
+        check(pulp::Scalar512b);
+    });
 }

@@ -66,7 +66,8 @@ macro_rules! unrolled {
     }};
 }
 
-#[inline(always)]
+/// An unoptimised build gives each inlined copy its own stack slots, which with AVX-512 outgrow a thread's stack.
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn dot<S: Simd, const FROM: usize>(simd: S, factors: [f32; FROM], values: &[S::f32s; FROM]) -> S::f32s {
     let mut one = None;
     unrolled!(at < FROM, {
