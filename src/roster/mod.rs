@@ -129,7 +129,7 @@ impl Roster {
             return None;
         }
         if name == SEARCH {
-            return arguments.split_once(':').map(|(_, path)| Path::new(path.trim()));
+            return search_arguments(arguments).ok().map(|(_, path)| path);
         }
         let path = Path::new(text);
         (path.exists() || text.contains(std::path::is_separator) || text.ends_with(".ckpt")).then_some(path)
