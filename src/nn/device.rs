@@ -46,6 +46,9 @@ fn gpu() -> Option<Result<Device>> {
         Some(adapter) => tracing::info!("using {}", adapter.name),
         None => {}
     }
+    if cfg!(feature = "gpu") {
+        tracing::info!("the first moves and updates are slow, while Burn tunes its kernels for this GPU");
+    }
     Some(Ok(device))
 }
 
