@@ -15,6 +15,8 @@ from torch import nn
 import boardgym
 
 OPPONENTS = ["random", "threatening:1.0", "strategic:0.5", "strategic:1.0"]
+# Each opponent that it never trains against, with the random plies that open its games.
+UNSEEN = [("mcts:10000", 0), ("minimax:4", 0), ("minimax:4", 2)]
 WIDTH, CELLS = 32, 81
 
 
@@ -41,8 +43,9 @@ class Policy(MaskableActorCriticPolicy):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=15)
-    parser.add_argument("--encoding", default="extended", help="extended gives it the input of our own network")
+    parser.add_argument("--encoding", default="threats", help="threats gives it the input of our own network")
     parser.add_argument("--games", type=int, default=1000)
+    parser.add_argument("--unseen-games", type=int, default=100)
     arguments = parser.parse_args()
     seconds, started = 60 * arguments.minutes, time.monotonic()
 
@@ -64,10 +67,17 @@ def main() -> None:
     )
     model.learn(total_timesteps=10**12, callback=lambda *_: share_left() > 0)
     print(f"{model.num_timesteps} steps")
+
+    def report(name: str, measure: str, games: int, plies: int) -> None:
+        result = boardgym.evaluate(model, name, games=games, opening_plies=plies, seed=101, encoding=arguments.encoding)
+        (low, high), distinct = result[f"{measure}_ci95"], result["distinct_games"]
+        print(f"{name}, {plies} random plies: {measure} {result[measure]:.1%} ({low:.1%} to {high:.1%})", end=", ")
+        print(f"{distinct} of {games} games distinct")
+
     for name in OPPONENTS:
-        result = boardgym.evaluate(model, name, games=arguments.games, seed=101, encoding=arguments.encoding)
-        low, high = result["win_rate_ci95"]
-        print(f"{name}: {result['win_rate']:.1%} wins ({low:.1%} to {high:.1%}), {result['distinct_games']} distinct")
+        report(name, "win_rate", arguments.games, 0)
+    for name, plies in UNSEEN:
+        report(name, "score", arguments.unseen_games, plies)
 
 
 if __name__ == "__main__":
