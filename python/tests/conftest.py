@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+TRAINER = Path(os.environ.get("TRAINER", ROOT / "target/release/trainer")).resolve()
 QUICK = ["budget.updates=30", "evaluation.games=4", "evaluation.every_updates=10", "output.metrics_every_updates=3"]
 
 
@@ -16,8 +17,7 @@ class Trainer:
         self.runs = runs
 
     def start(self, *words):
-        program = os.environ.get("TRAINER", ROOT / "target/release/trainer")
-        command = [program, "--json", "--threads", "2", "--runs", self.runs, *words]
+        command = [TRAINER, "--json", "--threads", "2", "--runs", self.runs, *words]
         return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
 
     def finish(self, *words):
