@@ -1,34 +1,33 @@
-//! Gym-style environments for Gomoku, Connect4 and Aggression, and a Double-DQN trainer on Burn.
+//! Board games as gym-style environments, and a Double-DQN trainer on Burn.
 //!
-//! - [`Game`] and [`State`] are the rules.
+//! - [`Game`] and [`State`] are the rules of any game, and [`rules`] is how to add your own.
 //! - [`env`](mod@env) wraps them in `reset` and `step`.
 //! - An [`Agent`] chooses moves, and the [`Roster`] finds one by name or loads a trained one.
-//! - [`arena`] plays matches between agents.
-//!
-//! Training is done through the `trainer` command. Without the default `train` feature, Burn is not built.
+//! - [`arena`] plays matches and tournaments between agents.
+//! - `Training` trains one. It needs the default feature `train`, without which Burn is not built.
 
 // Packing, proofs and the like serve only the trainer.
-#![cfg_attr(not(feature = "train"), allow(dead_code))]
+#![cfg_attr(not(feature = "train"), allow(dead_code, unused_imports))]
 
 mod agent;
 pub mod arena;
 pub mod env;
 mod error;
-mod game;
 mod games;
 mod gomocup;
-mod numbers;
+pub mod records;
 mod rng;
 mod roster;
+pub mod rules;
 mod search;
 #[cfg(test)]
 mod testing;
+mod text;
 
 #[cfg(feature = "train")]
-#[doc(hidden)]
-pub mod bindings;
-#[cfg(feature = "train")]
 pub mod cli;
+#[cfg(feature = "train")]
+mod config;
 #[cfg(feature = "train")]
 mod dqn;
 #[cfg(feature = "train")]
@@ -37,20 +36,38 @@ mod export;
 mod nn;
 #[cfg(feature = "train")]
 mod report;
-#[cfg(all(test, feature = "train"))]
-mod robustness;
+#[cfg(feature = "train")]
+mod runs;
 #[cfg(feature = "train")]
 mod store;
-#[cfg(feature = "train")]
-mod text_file;
 #[cfg(feature = "train")]
 mod train;
 #[cfg(feature = "train")]
 mod web;
 
-pub use agent::Agent;
+pub use agent::{Agent, Mix, Stoppable};
 pub use error::{Error, ErrorKind, Result};
-pub use game::{Action, Encoding, Outcome, Player};
-pub use games::{Game, State};
+pub use games::{Game, State, check};
 pub use rng::Rng;
 pub use roster::Roster;
+pub use rules::{Action, Encoding, Outcome, Player};
+#[cfg(feature = "train")]
+pub use {
+    burn,
+    config::Setting,
+    nn::{DeviceName, QNetwork, register_network},
+    runs::{
+        Observer, Record, Resolved, SeedResults, SeedRun, Standing, Summary, Sweep, SweepPlan, SweepStanding, Training,
+        Trial, TrialResult,
+    },
+    train::Event,
+};
+
+/// So many threads, or one for each core, with stacks deep enough for the searches.
+fn thread_pool(threads: Option<usize>) -> Result<rayon::ThreadPool> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.unwrap_or(0))
+        .stack_size(16 << 20)
+        .build()
+        .map_err(Error::failure)
+}

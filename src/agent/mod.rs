@@ -1,6 +1,7 @@
 //! Who chooses moves.
 
 mod guided;
+mod mix;
 mod perfect;
 mod scripted;
 mod searching;
@@ -8,12 +9,11 @@ mod stoppable;
 
 use rayon::prelude::*;
 
-#[cfg(feature = "train")]
 pub(crate) use guided::{Evaluator, Guided};
+pub use mix::Mix;
 pub(crate) use perfect::Perfect;
 pub(crate) use scripted::{Random, Script, Scripted};
 pub(crate) use searching::{Mcts, Minimax};
-#[cfg(feature = "train")]
 pub use stoppable::Stoppable;
 
 use crate::{Action, Error, Result, Rng, State};
@@ -28,7 +28,7 @@ pub trait Agent: Send + Sync {
 
     /// One action for each state, using the generator beside it. By default the work is spread over all threads.
     fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
-        turns.par_iter_mut().map(|(state, rng)| self.act(state, rng)).collect()
+        turns.par_iter_mut().map(|(state, rng)| choose(self, state, rng)).collect()
     }
 
     /// Like [`Self::act`], but once `go_on` answers `false` it soon gives the best action found so far.
@@ -51,11 +51,31 @@ pub trait Agent: Send + Sync {
     fn values(&self, _state: &State) -> Option<Vec<(Action, f32)>> {
         None
     }
+
+    /// Like [`Self::values`], but once `go_on` answers `false` it soon gives those found so far.
+    fn values_while(&self, state: &State, _go_on: &(dyn Fn() -> bool + Sync)) -> Option<Vec<(Action, f32)>> {
+        self.values(state)
+    }
+
+    /// Whether it answers too soon to need stopping, so that a stoppable match may still ask it in batches.
+    fn is_quick(&self) -> bool {
+        false
+    }
+}
+
+/// [`Agent::act`], guarded: a panic becomes an error, and an error shows its position.
+pub(crate) fn choose(agent: &(impl Agent + ?Sized), state: &State, rng: &mut Rng) -> Result<Action> {
+    Error::catch(|| agent.act(state, rng)).map_err(|error| state.blame(error, "in this position"))
 }
 
 /// [`Agent::act_batch`], guarded: an agent sees no empty batch, and must answer every turn.
 pub(crate) fn choose_all(agent: &dyn Agent, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
-    let actions = if turns.is_empty() { Vec::new() } else { agent.act_batch(turns)? };
+    let actions = if turns.is_empty() {
+        Vec::new()
+    } else {
+        let place = if turns.len() == 1 { "in this position" } else { "in a batch that begins with this position" };
+        Error::catch(|| agent.act_batch(turns)).map_err(|error| turns[0].0.blame(error, place))?
+    };
     if actions.len() != turns.len() {
         return Err(Error::failure(format!("an agent gave {} actions for {} states", actions.len(), turns.len())));
     }

@@ -19,7 +19,7 @@ pub struct Perfect {
 
 impl Perfect {
     pub fn new(game: &Game) -> Result<Self> {
-        if !game.start().inner.is_tractable() {
+        if !game.spec().is_tractable {
             return Err(Error::input(format!("{game} is too large to play perfectly; try `mcts:10000` instead")));
         }
         Ok(Self { game: game.clone(), solver: OnceLock::new() })

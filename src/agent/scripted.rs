@@ -9,6 +9,10 @@ impl Agent for Random {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
         state.mover().map(|_| state.inner.random_action(rng))
     }
+
+    fn is_quick(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -34,5 +38,9 @@ impl Agent for Scripted {
             Script::Style(style) => state.inner.style_action(style, rng),
         });
         scripted.flatten().map_or_else(|| Random.act(state, rng), Ok)
+    }
+
+    fn is_quick(&self) -> bool {
+        true
     }
 }

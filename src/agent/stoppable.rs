@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Agent;
+use super::{Agent, choose};
 use crate::{Action, Result, Rng, State};
 
-/// Fails once `check` does, since hurried moves would falsify a result.
+/// An agent that fails once a check does, since hurried moves would falsify a result.
 pub struct Stoppable<F> {
-    /// Who plays.
-    pub agent: Arc<dyn Agent>,
-    /// A bare network is quick, and quickest in batches.
-    pub is_network: bool,
-    /// Gives the reason to stop, once there is one.
-    pub check: F,
+    agent: Arc<dyn Agent>,
+    check: F,
+}
+
+impl<F: Fn() -> Result<()> + Send + Sync> Stoppable<F> {
+    /// `check` gives the reason to stop, once there is one.
+    pub fn new(agent: Arc<dyn Agent>, check: F) -> Self {
+        Self { agent, check }
+    }
 }
 
 impl<F: Fn() -> Result<()> + Send + Sync> Agent for Stoppable<F> {
@@ -24,11 +27,11 @@ impl<F: Fn() -> Result<()> + Send + Sync> Agent for Stoppable<F> {
     }
 
     fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
-        if self.is_network {
+        if self.agent.is_quick() {
             let actions = self.agent.act_batch(turns);
             return (self.check)().and(actions);
         }
-        turns.par_iter_mut().map(|(state, rng)| self.act(state, rng)).collect()
+        turns.par_iter_mut().map(|(state, rng)| choose(self, state, rng)).collect()
     }
 
     fn is_deterministic(&self) -> bool {

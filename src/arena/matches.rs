@@ -1,17 +1,19 @@
-use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use super::board::Board;
+use super::result::Count;
+use super::{MatchResult, PlayedGame, Tally};
+use crate::env::{Episode, play_out};
+use crate::rules::Slots;
+use crate::{Action, Agent, Error, Game, Mix, Player, Result, Rng};
 
-use super::Tally;
-use super::boards::{Board, play_out};
-use super::tally::wilson_interval;
-use crate::{Action, Agent, Game, Player, Result, Rng};
-
+/// An outside program that makes no move in this many games, or in a shorter match, is taken to be broken.
+const GAMES_ON_TRIAL: usize = 8;
 /// Games played side by side, so that networks see batches. Even, to keep an opening's two games together.
 const GAMES_AT_ONCE: usize = 256;
 
 /// The random opening that keeps two deterministic agents from repeating two games.
-pub fn default_opening_plies(game: &Game) -> usize {
-    2.min((game.spec().cells() - 1) / 2)
+fn default_opening_plies(game: &Game) -> usize {
+    let spec = game.spec();
+    2.min((if spec.slots == Slots::None { spec.actions.max(spec.cells()) } else { spec.cells() } - 1) / 2)
 }
 
 /// A series of games with alternating seats. Its result does not depend on the number of threads.
@@ -27,49 +29,27 @@ pub fn default_opening_plies(game: &Game) -> usize {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Match {
-    game: Game,
-    games: usize,
+    pub(super) game: Game,
+    pub(super) games: usize,
     opening_plies: Option<usize>,
+    openings: Vec<Vec<Action>>,
     seed: u64,
     seat: Option<Player>,
     illegal_moves_forfeit: bool,
 }
 
-/// A match as the agent, not its opponent, saw it.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct MatchResult {
-    /// The games in which it moved first.
-    pub as_first: Tally,
-    /// The games in which it moved second.
-    pub as_second: Tally,
-    /// How many games differed in their moves or seats.
-    pub distinct_games: usize,
-    /// The random plies that began each game.
-    pub opening_plies: usize,
-    /// Wilson's 95% interval. Between two deterministic agents, a repeated game counts once.
-    pub win_rate_ci95: [f64; 2],
-    /// The same for [`Tally::score`]. Draws make it wider than it need be.
-    pub score_ci95: [f64; 2],
-    /// How many of its losses were forfeits.
-    pub forfeits: usize,
-    /// How many of its wins were.
-    pub opponent_forfeits: usize,
-    /// The games that count as independent.
-    pub(crate) trials: usize,
-}
-
-impl MatchResult {
-    /// Both seats together.
-    pub fn total(&self) -> Tally {
-        self.as_first + self.as_second
-    }
-}
-
 impl Match {
     /// 200 games with the seed 0.
     pub fn new(game: &Game) -> Self {
-        Self { game: game.clone(), games: 200, opening_plies: None, seed: 0, seat: None, illegal_moves_forfeit: false }
+        Self {
+            game: game.clone(),
+            games: 200,
+            opening_plies: None,
+            openings: Vec::new(),
+            seed: 0,
+            seat: None,
+            illegal_moves_forfeit: false,
+        }
     }
 
     /// Sets the number of games.
@@ -83,18 +63,28 @@ impl Match {
         Self { opening_plies: Some(plies), ..self }
     }
 
+    /// Gives games the opening of two deterministic agents, unless another is set.
+    pub(crate) fn with_some_opening(self) -> Self {
+        Self { opening_plies: self.opening_plies.or(Some(default_opening_plies(&self.game))), ..self }
+    }
+
     /// Sets the seed of the openings and of the agents' choices.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
-    /// Keeps the agent in one seat, or with `None` alternates.
-    pub(crate) fn seat(self, seat: Option<Player>) -> Self {
-        Self { seat, ..self }
+    /// Plays these openings in turn, each from both seats, in place of random ones. It sets the games to play each once.
+    pub fn openings(self, openings: Vec<Vec<Action>>) -> Self {
+        Self { games: if self.seat.is_some() { 1 } else { 2 } * openings.len(), openings, ..self }
     }
 
-    /// By default an illegal move is an error.
-    pub(crate) fn illegal_moves_forfeit(self) -> Self {
+    /// Keeps the agent in one seat.
+    pub fn seat(self, seat: Player) -> Self {
+        Self { seat: Some(seat), ..self }
+    }
+
+    /// Lets an illegal move lose its game. By default it is an error.
+    pub fn illegal_moves_forfeit(self) -> Self {
         Self { illegal_moves_forfeit: true, ..self }
     }
 
@@ -103,65 +93,86 @@ impl Match {
         self.play_watched([agent, opponent], &mut |_| Ok(()))
     }
 
+    /// Like [`Self::play`], with an opponent that is drawn for each opening.
+    pub fn play_mix(&self, agent: &dyn Agent, mix: &Mix) -> Result<MatchResult> {
+        let opponents: Vec<&dyn Agent> = mix.agents().iter().map(|opponent| &**opponent).collect();
+        Error::catch(|| self.play_drawn(agent, &opponents, &|rng| mix.draw(rng), &mut |_| Ok(())))
+    }
+
     /// Like [`Self::play`], and shows each finished game to `watcher`, in order.
-    pub(crate) fn play_watched(
+    pub fn play_watched(
         &self,
-        players: [&dyn Agent; 2],
-        watcher: &mut dyn FnMut(&Board) -> Result<()>,
+        [agent, opponent]: [&dyn Agent; 2],
+        watcher: &mut dyn FnMut(&PlayedGame) -> Result<()>,
     ) -> Result<MatchResult> {
+        Error::catch(|| self.play_drawn(agent, &[opponent], &|_| 0, watcher))
+    }
+
+    fn play_drawn(
+        &self,
+        agent: &dyn Agent,
+        opponents: &[&dyn Agent],
+        draw: &dyn Fn(&mut Rng) -> usize,
+        watcher: &mut dyn FnMut(&PlayedGame) -> Result<()>,
+    ) -> Result<MatchResult> {
+        let players = || opponents.iter().chain([&agent]);
         // An outside program may or may not make random choices, so it is not counted on to.
-        let deterministic = players.iter().all(|player| player.is_deterministic() || player.plays_whole_games());
-        let opening_plies =
-            self.opening_plies.unwrap_or(if deterministic { default_opening_plies(&self.game) } else { 0 });
-        let mut rng = Rng::new(self.seed);
-        let (mut tallies, mut forfeits, mut seen) = ([Tally::default(); 2], [0; 2], HashSet::new());
-        for played in (0..self.games).step_by(GAMES_AT_ONCE) {
+        let deterministic = players().all(|player| player.is_deterministic() || player.plays_whole_games());
+        let usual_plies = if deterministic { default_opening_plies(&self.game) } else { 0 };
+        let plies = if self.openings.is_empty() { self.opening_plies.unwrap_or(usual_plies) } else { 0 };
+        let is_paired = self.seat.is_none() && (plies > 0 || self.openings.iter().any(|moves| !moves.is_empty()));
+        let (mut rng, mut count, mut given) =
+            (Rng::new(self.seed), Count::new(is_paired), self.openings.iter().cycle());
+        while count.games() < self.games {
+            let is_trial = count.games() == 0 && players().any(|player| player.plays_whole_games());
+            let size = (self.games - count.games()).min(if is_trial { GAMES_ON_TRIAL } else { GAMES_AT_ONCE });
             let mut boards = Vec::new();
-            let count = GAMES_AT_ONCE.min(self.games - played);
-            while boards.len() < count {
-                let opening = self.game.random_opening(opening_plies, &mut rng)?;
+            while boards.len() < size {
+                let opening = given.next().cloned().map_or_else(|| self.game.random_opening(plies, &mut rng), Ok)?;
+                let opponent = opponents[draw(&mut rng)];
                 let seats = Player::BOTH.into_iter().filter(|&seat| self.seat.is_none_or(|kept| kept == seat));
-                for seat in seats.take(count - boards.len()) {
-                    boards.push(Board::new(&self.game, &opening, seat, rng.fork())?);
+                for seat in seats.take(size - boards.len()) {
+                    boards.push(self.board(&opening, [agent, opponent], seat, rng.fork())?);
                 }
             }
-            play_out(&mut boards, players, self.illegal_moves_forfeit)?;
-            for board in boards {
-                watcher(&board)?;
-                if let Some((loser, _)) = board.forfeit {
-                    forfeits[usize::from(loser != board.agent_seat)] += 1;
-                }
-                tallies[board.agent_seat.index()].count(board.agent_value());
-                seen.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one((board.agent_seat, board.moves)));
+            play_out(&mut boards.iter_mut().collect::<Vec<_>>())?;
+            if is_trial {
+                require_answers(&boards)?;
+            }
+            for game in boards.into_iter().map(Board::into_played) {
+                watcher(&game)?;
+                count.add(game);
             }
         }
-        let ([as_first, as_second], [forfeits, opponent_forfeits]) = (tallies, forfeits);
-        let (total, trials) = (as_first + as_second, if deterministic { seen.len() } else { self.games });
-        let [win_rate_ci95, score_ci95] = [total.win_rate(), total.score()].map(|rate| wilson_interval(rate, trials));
-        let distinct_games = seen.len();
-        Ok(MatchResult {
-            as_first,
-            as_second,
-            distinct_games,
-            opening_plies,
-            win_rate_ci95,
-            score_ci95,
-            forfeits,
-            opponent_forfeits,
-            trials,
-        })
+        Ok(count.result(plies))
+    }
+
+    fn board<'a>(
+        &self,
+        opening: &[Action],
+        players: [&'a dyn Agent; 2],
+        agent_seat: Player,
+        rng: Rng,
+    ) -> Result<Board<'a>> {
+        let (episode, illegal_moves_forfeit) = (Episode::new(&self.game, opening, rng)?, self.illegal_moves_forfeit);
+        Ok(Board { episode, players, agent_seat, illegal_moves_forfeit, has_moved: [false; 2], forfeit: None })
     }
 
     /// The first player's results when `first` opens with `action`, against `second`.
     pub(crate) fn play_opening(&self, action: Action, first: &dyn Agent, second: &dyn Agent) -> Result<Tally> {
-        let (mut rng, mut tally) = (Rng::new(self.seed), Tally::default());
-        for played in (0..self.games).step_by(GAMES_AT_ONCE) {
-            let boards = (played..self.games).take(GAMES_AT_ONCE);
-            let mut boards: Vec<Board> =
-                boards.map(|_| Board::new(&self.game, &[action], Player::First, rng.fork())).collect::<Result<_>>()?;
-            play_out(&mut boards, [first, second], self.illegal_moves_forfeit)?;
-            boards.iter().for_each(|board| tally.count(board.agent_value()));
-        }
-        Ok(tally)
+        let series = self.clone().seat(Player::First).openings(vec![vec![action]]).games(self.games);
+        series.play(first, second).map(|result| result.total())
     }
+}
+
+/// Games against a program that never answers would count as wins, and say nothing.
+fn require_answers(boards: &[Board]) -> Result<()> {
+    for (side, role) in ["the agent", "the opponent"].into_iter().enumerate() {
+        let gave_up = |board: &&Board| board.players[side].plays_whole_games() && board.side_to_move() == Some(side);
+        let reason = boards.iter().filter(gave_up).find_map(|board| board.forfeit.as_ref());
+        if let Some(reason) = reason.filter(|_| !boards.iter().any(|board| board.has_moved[side])) {
+            return Err(Error::failure(format!("{role} never made a move: {reason}")));
+        }
+    }
+    Ok(())
 }

@@ -1,19 +1,28 @@
 //! Matches between agents, and what their results are worth.
 
-mod boards;
+mod board;
 mod matches;
+mod mistakes;
 mod openings;
 mod ratings;
+mod result;
+mod review;
+mod spread;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod tournament;
 
-pub use matches::{Match, MatchResult};
+pub use board::PlayedGame;
+pub use matches::Match;
+pub use result::MatchResult;
+pub use review::{Review, ReviewedMove, Reviewer};
 pub use tally::Tally;
+pub use tournament::Standings;
 #[cfg(feature = "train")]
 pub(crate) use {
-    boards::Board,
-    matches::default_opening_plies,
+    mistakes::{Mistakes, choices},
     openings::{Heatmap, Openings},
-    ratings::{Pairing, Rating, ratings},
+    ratings::{Pairing, Rating, sparse_ratings},
+    spread::{mean_and_margin, mean_and_spread},
 };

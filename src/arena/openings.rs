@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Match;
-use crate::game::notation::column_letter;
+use crate::rules::notation::column_letter;
 use crate::{Action, Agent, Error, Game, Result, State};
 
 pub struct Heatmap {
@@ -43,10 +43,9 @@ impl Openings {
                 [1, per_cell / 2, per_cell].into_iter().filter_map(with_amount).map(|&(action, _)| action).collect()
             }
         };
-        Self {
-            game: game.clone(),
-            by_cell: slots.chunk_by(|a, b| a.1 / per_cell == b.1 / per_cell).map(on_cell).collect(),
-        }
+        let share_a_cell =
+            |a: &(Action, usize), b: &(Action, usize)| game.spec().has_amounts && a.1 / per_cell == b.1 / per_cell;
+        Self { game: game.clone(), by_cell: slots.chunk_by(share_a_cell).map(on_cell).collect() }
     }
 
     pub fn cells(&self) -> usize {
@@ -77,8 +76,8 @@ impl Openings {
     }
 
     /// The agent's highest value on each cell.
-    pub fn values(&self, (name, agent): (&str, &dyn Agent)) -> Result<Heatmap> {
-        let values = agent.values(&self.game.start());
+    pub fn values(&self, (name, agent): (&str, &dyn Agent), go_on: &(dyn Fn() -> bool + Sync)) -> Result<Heatmap> {
+        let values = agent.values_while(&self.game.start(), go_on);
         let values = values.ok_or_else(|| Error::input(format!("values need a network, and `{name}` has none")))?;
         let highest = |actions: &Vec<Action>| {
             let here = values.iter().filter(|(action, _)| actions.contains(action));
@@ -112,10 +111,13 @@ impl Openings {
 
     fn heatmap(&self, title: String, scores: Vec<f64>, range: [f64; 2], decimals: usize) -> Heatmap {
         let spec = self.game.spec();
-        let rows: Vec<Vec<f64>> = scores.chunks(spec.columns).map(<[f64]>::to_vec).collect();
-        let label = |column: usize| {
-            if rows.len() < spec.rows { self.game.format_action(column) } else { column_letter(column).to_string() }
+        let cells = self.by_cell.iter().map(|actions| spec.fixed_cell(actions[0]));
+        // First moves that do not cover the board, one to a cell, make a single row.
+        let (columns, width) = if cells.eq((0..spec.cells()).map(Some)) {
+            ((0..spec.columns).map(|column| column_letter(column).to_string()).collect(), spec.columns)
+        } else {
+            (self.by_cell.iter().map(|actions| self.game.format_action(actions[0])).collect(), scores.len())
         };
-        Heatmap { title, columns: (0..spec.columns).map(label).collect(), rows, range, decimals }
+        Heatmap { title, columns, rows: scores.chunks(width).map(<[f64]>::to_vec).collect(), range, decimals }
     }
 }

@@ -1,5 +1,6 @@
 //! Elo ratings from a round robin: the Bradley-Terry model, fitted by maximum likelihood.
 
+use super::MatchResult;
 use super::tally::Z95;
 
 const ELO_PER_LOGIT: f64 = 400.0 / std::f64::consts::LN_10;
@@ -12,6 +13,12 @@ pub struct Pairing {
     pub score: f64,
     /// How many independent games that rests on.
     pub trials: usize,
+}
+
+impl Pairing {
+    pub fn new(agents: [usize; 2], result: &MatchResult) -> Self {
+        Self { agents, score: result.total().score(), trials: result.trials }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,4 +70,32 @@ fn inverse(mut matrix: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
         matrix[pivot] = scaled;
     }
     matrix
+}
+
+/// The same fit for very many agents who each met a few others, one agent at a time.
+/// An interval takes the opponents' ratings as known, which is near enough with several of them.
+pub fn sparse_ratings(agents: usize, pairings: &[Pairing]) -> Vec<Rating> {
+    let mut met = vec![Vec::new(); agents];
+    for &Pairing { agents: [a, b], score, trials } in pairings {
+        let (games, points) = (trials as f64 + 1.0, score * trials as f64 + 0.5);
+        met[a].push((b, games, points));
+        met[b].push((a, games, games - points));
+    }
+    let (mut strengths, mut information) = (vec![0.0_f64; agents], vec![0.0; agents]);
+    for agent in (0..5 * NEWTON_STEPS).flat_map(|_| 0..agents) {
+        let mut gradient = 0.0;
+        information[agent] = 0.0;
+        for &(other, games, points) in &met[agent] {
+            let expected = 1.0 / (1.0 + (strengths[other] - strengths[agent]).exp());
+            gradient += points - games * expected;
+            information[agent] += games * expected * (1.0 - expected);
+        }
+        strengths[agent] += (gradient / information[agent]).clamp(-1.0, 1.0);
+    }
+    let mean = strengths.iter().sum::<f64>() / agents as f64;
+    let rate = |(strength, information): (f64, f64)| {
+        let (elo, half) = (ELO_PER_LOGIT * (strength - mean), ELO_PER_LOGIT * Z95 / information.sqrt());
+        Rating { elo, ci95: [elo - half, elo + half] }
+    };
+    strengths.into_iter().zip(information).map(rate).collect()
 }

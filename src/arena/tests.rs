@@ -93,3 +93,54 @@ fn the_intervals_hold_the_true_rating_19_times_in_20() {
     }
     assert!((1860..1940).contains(&held), "{held} of 2000");
 }
+
+#[test]
+fn an_openings_two_games_are_one_trial_and_a_repeat_is_none() {
+    let (game, roster) = (Game::new("connect4").unwrap(), Roster::new());
+    let random = roster.agent("random", &game).unwrap();
+    let paired = Match::new(&game).opening_plies(4).play(&*random, &*random).unwrap();
+    assert_eq!((paired.trials, paired.warning()), (100, None));
+    assert_eq!(paired.win_rate_ci95, wilson_interval(paired.total().win_rate(), 100));
+    let few = Match::new(&game).opening_plies(1).play(&FirstLegal, &FirstLegal).unwrap();
+    assert!(few.trials == 7 && few.warning().unwrap().contains("only 14 of 200 games"));
+}
+
+#[test]
+fn given_openings_are_each_played_from_both_seats() {
+    let (game, mut seen) = (Game::new("connect4").unwrap(), Vec::new());
+    let series = Match::new(&game).openings(vec![vec![3, 3], vec![6]]);
+    let mut note = |played: &PlayedGame| {
+        seen.push((played.moves[0], played.agent_seat.index()));
+        Ok(())
+    };
+    series.play_watched([&FirstLegal; 2], &mut note).unwrap();
+    assert_eq!(seen, [(3, 0), (3, 1), (6, 0), (6, 1)]);
+}
+
+fn review(game: &str, moves: &str, agent: Option<&str>) -> Review {
+    let game = Game::new(game).unwrap();
+    let record = crate::records::Position::new(&game, game.parse_moves(moves).unwrap()).unwrap();
+    let agent = agent.map(|name| Roster::new().agent(name, &game).unwrap());
+    Reviewer::new(&game, agent.as_deref(), 16 << 20).unwrap().review(&record, [&|| true; 2]).unwrap()
+}
+
+#[test]
+fn a_review_is_exact_where_the_solver_can_say() {
+    // Only the centre holds against a corner. The first player then gives the win back, and is given it again.
+    let review = review("gomoku:3x3:3", "a1 b1 c1 b2 b3 a3 c3 c2 a2", None);
+    assert_eq!(
+        review.moves.iter().map(|one| one.loss).collect::<Vec<_>>(),
+        [0.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+    );
+    assert!(review.moves.iter().all(|one| one.exact) && review.moves[1].best == "b2");
+    assert_eq!((review.outcome, review.turning_move), (Some("draw"), Some(3)));
+    assert_eq!(self::review("gomoku:3x3:3", "b2 a1 c3 c1 b1 b3", None).turning_move, None);
+}
+
+#[test]
+#[cfg(feature = "train")]
+fn elsewhere_it_finds_the_move_that_let_an_open_three_stand() {
+    let review = review("gomoku", "e5 e4 d5 d4 f5 c4 g5 c5 h5", Some("pretrained"));
+    assert!(!review.moves[0].exact && review.moves[8].exact);
+    assert!(review.turning_move.is_some_and(|number| number % 2 == 0 && number <= 6), "{review:?}");
+}

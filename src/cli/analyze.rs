@@ -2,13 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
-use super::positions::{Position, PositionArguments};
+use super::positions::{PerGame, PositionArguments};
 use super::{Context, output};
-use crate::agent::choose_all;
-use crate::{Action, Agent, Game, Result, Rng, State};
+use crate::arena::choices;
+use crate::records::Position;
+use crate::{Action, Game, Result, Rng, State};
 
-/// Positions that an agent is asked about together.
-const POSITIONS_AT_ONCE: usize = 256;
 const VALUES_SHOWN: usize = 8;
 
 #[derive(clap::Args)]
@@ -25,42 +24,20 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let choose_game = |named: Option<Game>| context.game(arguments.game.as_ref().or(named.as_ref()), &arguments.agent);
-    let (game, positions) = arguments.positions.read(choose_game)?;
-    let agent = arguments.agent.as_ref().map(|text| context.roster.agent(text, &game)).transpose()?;
-    let choices = agent.as_deref().map(|agent| choices(agent, &positions, context.seed())).transpose()?;
-    for (index, position) in positions.iter().enumerate() {
-        let opinion = agent.as_ref().zip(choices.as_ref()).map(|(agent, choices)| Opinion {
-            choice: choices[index],
-            values: position.state.to_move().and_then(|_| agent.values(&position.state)),
-        });
-        output::print(if context.json {
-            as_json(&game, position, opinion)
-        } else {
-            as_text(&game, position, opinion)
-        })?;
-    }
-    Ok(())
-}
-
-/// The agent's move in each position that is not over.
-pub fn choices(agent: &dyn Agent, positions: &[Position], seed: u64) -> Result<Vec<Option<Action>>> {
-    let (mut rng, mut choices) = (Rng::new(seed), Vec::new());
-    for chunk in positions.chunks(POSITIONS_AT_ONCE) {
-        let mut rngs: Vec<Rng> = chunk.iter().map(|_| rng.fork()).collect();
-        let turns = chunk.iter().map(|position| &position.state).zip(&mut rngs);
-        let mut turns: Vec<(&State, &mut Rng)> = turns.filter(|(state, _)| state.to_move().is_some()).collect();
-        let mut actions = choose_all(agent, &mut turns)?.into_iter();
-        for position in chunk {
-            let choice = position.state.to_move().and_then(|_| actions.next());
-            choice
-                .map(|action| position.state.after(action))
-                .transpose()
-                .map_err(|error| error.at("the agent's move"))?;
-            choices.push(choice);
-        }
-    }
-    Ok(choices)
+    let (mut agents, mut rng) = (PerGame::new(), Rng::new(context.seed()));
+    arguments.positions.for_each_batch(arguments.game.as_ref(), &arguments.agent, context, |game, positions| {
+        let agent =
+            agents.get(game, || arguments.agent.as_ref().map(|text| context.roster.agent(text, game)).transpose())?;
+        let choices = agent.as_deref().map(|agent| choices(agent, positions, &mut rng)).transpose()?;
+        let describe = |(index, position): (usize, &Position)| {
+            let opinion = agent.as_ref().zip(choices.as_ref()).map(|(agent, choices)| Opinion {
+                choice: choices[index],
+                values: position.state.to_move().and_then(|_| agent.values(&position.state)),
+            });
+            if context.json { as_json(game, position, opinion) } else { as_text(game, position, opinion) }
+        };
+        output::print(positions.iter().enumerate().map(describe).collect::<Vec<_>>().join("\n"))
+    })
 }
 
 struct Opinion {
@@ -75,7 +52,7 @@ fn legal_moves(game: &Game, state: &State) -> Vec<String> {
 fn as_json(game: &Game, position: &Position, opinion: Option<Opinion>) -> String {
     let state = &position.state;
     let mut line = json!({
-        "moves": position.moves,
+        "moves": game.format_moves(&position.moves),
         "to_move": state.to_move().map(|player| player.index() + 1),
         "outcome": state.outcome().map(|outcome| outcome.name()),
         "legal": legal_moves(game, state),
@@ -92,9 +69,9 @@ fn as_json(game: &Game, position: &Position, opinion: Option<Opinion>) -> String
 
 fn as_text(game: &Game, position: &Position, opinion: Option<Opinion>) -> String {
     let state = &position.state;
-    let mut text = format!("{}\n{state}", position.moves);
+    let mut text = format!("{}\n{state}", game.format_moves(&position.moves));
     if let Some(outcome) = state.outcome() {
-        text += &format!("The game is over: {}.\n", super::solving::verdict(outcome));
+        text += &format!("The game is over: {}.\n", outcome.verdict());
     }
     if let Some(mover) = state.to_move() {
         let mark = ["X", "O"][mover.index()];

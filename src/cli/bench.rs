@@ -27,7 +27,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut rng = Rng::new(context.seed());
     let (mut update_ms, mut latency_ms, mut plies) = (Map::new(), Map::new(), Map::new());
     for (name, config) in networks() {
-        let mut learner = Learner::new(Network::new(&game, &config, &mut rng, &context.roster.device));
+        let mut learner = Learner::new(Network::new(&game, &config, &mut rng, &context.roster.device)?);
         update_ms.insert(name.into(), json!(time_updates(&mut learner, duration, &mut rng)?));
         let state = game.start();
         let latency =
@@ -76,8 +76,13 @@ fn median_ms(duration: Duration, mut measure: impl FnMut() -> Result<Duration>) 
 /// The trainer's own update, on uniform random planes.
 fn time_updates(learner: &mut Learner, duration: Duration, rng: &mut Rng) -> Result<f64> {
     let (encoder, device) = (learner.online().encoder.clone(), learner.online().device.clone());
-    let settings =
-        UpdateSettings { learning_rate: 1e-4, muon_scale: 0.0, max_gradient_norm: 1.0, clamp_bootstrap: false };
+    let settings = UpdateSettings {
+        learning_rate: 1e-4,
+        muon_scale: 0.0,
+        max_gradient_norm: 1.0,
+        clamp_bootstrap: false,
+        double: true,
+    };
     median_ms(duration, || {
         let [now, next] = [(); 2].map(|()| Inputs {
             count: BATCH,

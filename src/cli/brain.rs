@@ -1,11 +1,24 @@
-//! `trainer brain`
+//! `trainer brain`, and copies of the program that are engines by their name alone.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::{Context, output};
+use crate::config::read_toml;
 use crate::gomocup::{Brain, Reply, read_line};
+use crate::store::{make_folder_of, write_atomically};
 use crate::{Error, Game, Result};
 
+/// Piskvork speaks the protocol only to a program whose name begins so, and gives it no arguments.
+const PREFIX: &str = "pbrain-";
+
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  trainer brain --agent search:600:runs/stage4_threeway")]
+#[command(
+    after_help = "Examples:\n  trainer brain --agent search:600:runs/stage4_threeway\n  trainer brain --agent search:600:pretrained --install engines/pbrain-mine"
+)]
 pub struct Arguments {
     /// [default: the best agent of the newest run]
     #[arg(long)]
@@ -13,12 +26,51 @@ pub struct Arguments {
     /// Gives the winning length; the manager gives the size [default: a trained agent's game, or gomoku]
     #[arg(long)]
     game: Option<Game>,
+    /// Do not play, but write a program named pbrain-NAME that does, with all that it needs beside it
+    #[arg(long, value_name = "FILE")]
+    install: Option<PathBuf>,
+}
+
+/// The file `pbrain-NAME.toml` beside an installed engine.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Installed {
+    /// A run or checkpoint in it is looked for beside the program.
+    agent: String,
+    game: String,
+}
+
+fn beside(program: &Path, extension: &str) -> PathBuf {
+    let is_exe = program.extension().is_some_and(|found| found.eq_ignore_ascii_case("exe"));
+    if is_exe { program.with_extension(extension) } else { program.with_added_extension(extension) }
+}
+
+fn is_engine(program: &Path) -> bool {
+    program.file_name().is_some_and(|name| name.to_string_lossy().to_lowercase().starts_with(PREFIX))
+}
+
+/// The arguments that this process stands for, if it is an installed engine that was given none.
+pub fn implied_arguments() -> Result<Option<Vec<OsString>>> {
+    let program = std::env::current_exe().ok().filter(|program| is_engine(program) && std::env::args_os().len() == 1);
+    let Some(program) = program else { return Ok(None) };
+    let path = beside(&program, "toml");
+    let Installed { agent, game } =
+        read_toml(&path)?.0.try_into().map_err(|cause| Error::input(cause).at(path.display()))?;
+    program
+        .parent()
+        .into_iter()
+        .try_for_each(std::env::set_current_dir)
+        .map_err(|cause| Error::reading(&program, cause))?;
+    Ok(Some(["trainer", "brain", "--agent", &agent, "--game", &game].map(OsString::from).into()))
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let name = arguments.agent.clone().map_or_else(|| context.newest_run(arguments.game.as_ref()), Ok)?;
     let game = context.game(arguments.game.as_ref(), [&name])?;
     let mut brain = Brain::new(&context.roster, &name, &game, context.seed())?;
+    if let Some(program) = &arguments.install {
+        return install(program, name, &game, context);
+    }
     let mut input = std::io::stdin().lock();
     while let Some(line) = read_line(&mut input).map_err(|cause| Error::reading("standard input".as_ref(), cause))? {
         match brain.answer(&line) {
@@ -28,4 +80,33 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn install(program: &Path, mut agent: String, game: &Game, context: &Context) -> Result<()> {
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    if !name.starts_with(PREFIX) || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
+        return Err(Error::input(format!(
+            "an engine's name begins with {PREFIX} and has only letters, digits, -, _ and ."
+        )));
+    }
+    let program = if cfg!(windows) { beside(program, "exe") } else { program.to_owned() };
+    let own = std::env::current_exe().map_err(Error::failure)?;
+    if own.canonicalize().ok() == program.canonicalize().ok() {
+        return Err(Error::input("an engine cannot be installed over itself"));
+    }
+    make_folder_of(&program)?;
+    if let Some(path) = context.roster.path_in(&agent, &[]) {
+        let copy = beside(&program, "ckpt");
+        context.roster.saved(path, game)?.into_container()?.write(&copy)?;
+        let search = agent.trim_end().strip_suffix(&*path.to_string_lossy()).unwrap_or_default();
+        agent = format!("{search}{}", copy.file_name().unwrap_or_default().display());
+    }
+    let settings = toml::to_string(&Installed { agent, game: game.to_string() }).map_err(Error::failure)?;
+    write_atomically(&beside(&program, "toml"), &[settings.as_bytes()])?;
+    std::fs::copy(own, &program).map_err(|cause| Error::writing(&program, cause))?;
+    output::print(if context.json {
+        json!({ "engine": program.to_string_lossy() }).to_string()
+    } else {
+        format!("Wrote {}. Keep the files of that name together.", program.display())
+    })
 }

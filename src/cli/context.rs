@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use crate::records::Hints;
 use crate::store::{RunFolder, SavedAgent};
-use crate::{Error, Game, Result, Roster};
+use crate::{DeviceName, Error, Game, Result, Roster};
 
 pub struct Context {
     pub runs: PathBuf,
     pub seed: Option<u64>,
+    pub threads: Option<usize>,
+    pub device: DeviceName,
     pub json: bool,
     pub roster: Roster,
 }
@@ -28,10 +31,17 @@ impl Context {
         if let Some(game) = asked {
             return Ok(game.clone());
         }
-        match agents.into_iter().find_map(|text| self.roster.path_in(text).filter(|path| path.exists())) {
-            Some(path) => Ok(SavedAgent::read(path)?.game),
-            None => Game::new(Game::names().next().unwrap_or_default()),
-        }
+        self.trained_game(agents)?.map_or_else(|| Game::new(Game::names().next().unwrap_or_default()), Ok)
+    }
+
+    fn trained_game<'a>(&self, agents: impl IntoIterator<Item = &'a String>) -> Result<Option<Game>> {
+        let trained = agents.into_iter().find_map(|text| self.roster.trained_for(text).transpose());
+        Ok(trained.transpose()?.map(|(game, _)| game))
+    }
+
+    /// For a file of records, whose own game wins over that of the agents.
+    pub fn hints<'a>(&self, asked: Option<&Game>, agents: impl IntoIterator<Item = &'a String>) -> Result<Hints> {
+        Ok(Hints::default().game(asked.cloned()).usual_game(self.trained_game(agents)?))
     }
 
     /// The path of the newest run, of `game` if one is given. A smoke run counts only if there is no other.
@@ -51,7 +61,7 @@ impl Context {
         let folder = candidates.first().ok_or_else(|| {
             let of_game = game.map_or(String::new(), |game| format!(" of {game}"));
             Error::input(format!(
-                "{} holds no run{of_game}: train one with `trainer run`, or name an --agent",
+                "{} holds no run{of_game}: train one with `trainer run`, or name an --agent, such as pretrained",
                 self.runs.display()
             ))
         })?;

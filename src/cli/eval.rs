@@ -1,42 +1,36 @@
 //! `trainer eval`
 
-use super::forfeits::{self, ForfeitNotes};
 use super::output::{self, percent, record};
 use super::positions::FileArguments;
+use super::series::SeriesArguments;
 use super::solving::SolverArguments;
-use super::{Context, Seat, count, mistakes};
-use crate::arena::{Match, MatchResult};
-use crate::report::match_as_json;
+use super::{Context, Seat, forfeits, mistakes};
+use crate::arena::MatchResult;
 use crate::{Game, Result};
+
+/// The opponents of a bare `trainer eval`, the weakest first.
+const LADDER: [&str; 6] = ["random", "threatening:1.0", "strategic:1.0", "minimax:2", "mcts:1000", "minimax:4"];
+const USUAL_GAMES: usize = 200;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  trainer eval --opponent threatening:0.5 --opponent mcts:1000\n  trainer eval --agent search:600:runs/connect4-stage4_threeway --opponent perfect --seat first"
+    after_help = "Examples:\n  trainer eval\n  trainer eval --opponent threatening:0.5 --opponent mcts:1000\n  trainer eval --agent search:600:runs/connect4-stage4_threeway --opponent perfect --seat first"
 )]
 pub struct Arguments {
-    /// Such as random, threatening:0.5, mcts:1000 or a run's path; repeat it for a table
-    #[arg(
-        long = "opponent",
-        value_name = "AGENT",
-        required_unless_present = "positions",
-        conflicts_with = "positions"
-    )]
+    /// Such as random, threatening:0.5, mcts:1000 or a run; may be repeated [default: a ladder from random to minimax:4]
+    #[arg(long = "opponent", value_name = "AGENT", conflicts_with = "positions")]
     opponents: Vec<String>,
-    /// [default: the best agent of the newest run]
-    #[arg(long)]
-    agent: Option<String>,
-    /// [default: a trained agent's game, or gomoku]
+    /// May be repeated [default: the best agent of the newest run]
+    #[arg(long = "agent", value_name = "AGENT", num_args = 1..)]
+    agents: Vec<String>,
+    /// [default: that of the file or of a trained agent, or gomoku]
     #[arg(long)]
     game: Option<Game>,
-    /// Games against each opponent, with alternating seats
-    #[arg(long, value_name = "N", default_value = "200", value_parser = count(1..=10_000_000))]
-    games: usize,
     /// Keep the agent in this seat
     #[arg(long, value_enum, ignore_case = true)]
     seat: Option<Seat>,
-    /// Play each opening of K random plies from both seats [default: 2 if neither agent makes random choices, else 0]
-    #[arg(long, value_name = "K", value_parser = count(0..=400))]
-    opening_plies: Option<usize>,
+    #[command(flatten)]
+    series: SeriesArguments,
     #[command(flatten)]
     file: FileArguments,
     #[command(flatten)]
@@ -44,41 +38,46 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let name = arguments.agent.clone().map_or_else(|| context.newest_run(arguments.game.as_ref()), Ok)?;
-    let game = context.game(arguments.game.as_ref(), [&name].into_iter().chain(&arguments.opponents))?;
-    let agent = context.roster.agent(&name, &game)?;
-    if let Some(path) = &arguments.file.positions {
-        let (_, positions) = arguments.file.read(path, |_| Ok(game.clone()))?;
-        return mistakes::report(&game, (&name, &*agent), &positions, &arguments.solver, context);
+    let asked = arguments.game.as_ref();
+    let names = if arguments.agents.is_empty() { vec![context.newest_run(asked)?] } else { arguments.agents.clone() };
+    if let Some(records) = arguments.file.read(context.hints(asked, &names)?)? {
+        return mistakes::report(&names, &records, &arguments.solver, context);
     }
-    let opponents: Vec<_> =
-        arguments.opponents.iter().map(|text| context.roster.agent(text, &game)).collect::<Result<_>>()?;
-    let series = Match::new(&game).games(arguments.games).seed(context.seed()).seat(arguments.seat.map(Seat::player));
-    let series = arguments.opening_plies.into_iter().fold(series, Match::opening_plies);
+    let is_ladder = arguments.opponents.is_empty();
+    let opponent_names = if is_ladder { LADDER.map(String::from).into() } else { arguments.opponents.clone() };
+    let usual = (USUAL_GAMES, arguments.seat.map(Seat::player));
+    let (game, mut series, games) =
+        arguments.series.plan((asked, names.iter().chain(&opponent_names)), usual, context)?;
+    if is_ladder {
+        series = series.with_some_opening();
+    }
+    let build =
+        |names: &[String]| names.iter().map(|text| context.roster.agent(text, &game)).collect::<Result<Vec<_>>>();
+    let (agents, opponents, mut watcher) = (build(&names)?, build(&opponent_names)?, arguments.series.watcher(&game)?);
     let header =
         ["opponent", "wins", "95% interval", "score", "W-D-L", "as first", "as second", "distinct", "opening plies"];
-    let mut rows = vec![header.map(String::from).to_vec()];
-    let (mut notes, mut forfeited) = (ForfeitNotes::default(), String::new());
-    for (opponent_name, opponent) in arguments.opponents.iter().zip(opponents) {
-        let names = [name.as_str(), opponent_name];
-        let result = series.play_watched([&*agent, &*opponent], &mut |board| {
-            notes.note(board, names);
-            Ok(())
-        })?;
-        forfeited += &forfeits::summary(names, [result.forfeits, result.opponent_forfeits]);
-        if context.json {
-            output::print(match_as_json(&game, names, &result))?;
+    let bar = output::progress_bar((names.len() * opponents.len() * games) as u64, "[{wide_bar}] {pos}/{len} games");
+    for (name, agent) in names.iter().zip(agents) {
+        let (mut rows, mut forfeited) = (vec![header.map(String::from).to_vec()], String::new());
+        for (opponent_name, opponent) in opponent_names.iter().zip(&opponents) {
+            let (pair, label) = ([name.as_str(), opponent_name], format!("{name} against {opponent_name}"));
+            let result = series.play_watched([&*agent, &**opponent], &mut |played| {
+                bar.inc(1);
+                watcher.see(pair, played)
+            });
+            let result = result.map_err(|error| error.at(&label))?;
+            result.warning().into_iter().for_each(|warning| tracing::warn!("{label}: {warning}"));
+            forfeited += &forfeits::summary(pair, [result.forfeits, result.opponent_forfeits]);
+            if context.json {
+                output::print(result.to_json(&game, pair))?;
+            }
+            rows.push(as_row(opponent_name, &result));
         }
-        rows.push(as_row(opponent_name, &result));
+        if !context.json {
+            output::print(format!("{name} at {game}, {games} games an opponent\n{}{forfeited}", output::table(&rows)))?;
+        }
     }
-    if context.json {
-        return Ok(());
-    }
-    output::print(format!(
-        "{name} at {game}, {} games an opponent\n{}{forfeited}",
-        arguments.games,
-        output::table(&rows)
-    ))
+    Ok(())
 }
 
 fn as_row(opponent: &str, result: &MatchResult) -> Vec<String> {

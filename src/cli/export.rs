@@ -6,24 +6,28 @@ use serde_json::json;
 
 use super::{Context, output};
 use crate::export::{as_onnx, as_safetensors};
-use crate::store::{RunFolder, SavedAgent, write_atomically};
-use crate::{Error, Result};
+use crate::store::{RunFolder, write_atomically};
+use crate::{Error, Game, Result};
 
 const EXTENSIONS: [&str; 2] = ["safetensors", "onnx"];
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  trainer export --agent runs/stage4_threeway --out gomoku.onnx")]
 pub struct Arguments {
-    /// A run or checkpoint [default: the best agent of the newest run]
+    /// A run, a checkpoint or pretrained [default: the best agent of the newest run]
     #[arg(long)]
     agent: Option<PathBuf>,
+    /// The size to export it for [default: the one that it was trained for, or gomoku]
+    #[arg(long)]
+    game: Option<Game>,
     /// A .safetensors or .onnx file; may be repeated [default: one of each, named after the agent]
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let source = arguments.agent.clone().map_or_else(|| context.newest_run(None).map(PathBuf::from), Ok)?;
+    let source =
+        arguments.agent.clone().map_or_else(|| context.newest_run(arguments.game.as_ref()).map(PathBuf::from), Ok)?;
     let name = RunFolder::new(&source).name();
     let usual = EXTENSIONS.map(|extension| PathBuf::from(format!("{}.{extension}", name.trim_end_matches(".ckpt"))));
     let paths = if arguments.out.is_empty() { &usual[..] } else { &arguments.out };
@@ -32,17 +36,17 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if let Some(path) = paths.iter().find(|path| !EXTENSIONS.iter().any(|extension| has_extension(path, extension))) {
         return Err(Error::input(format!("--out {} must end in .safetensors or .onnx", path.display())));
     }
-    let saved = SavedAgent::read(&source)?;
-    let network = saved.network(&saved.game, &context.roster.device)?;
+    let game = context.game(arguments.game.as_ref(), [&source.to_string_lossy().into_owned()])?;
+    let network = context.roster.saved(&source, &game)?.network(&game, &context.roster.device)?;
     for path in paths {
         write_atomically(
             path,
-            &[&if has_extension(path, "onnx") { as_onnx(&network) } else { as_safetensors(&network)? }],
+            &[&if has_extension(path, "onnx") { as_onnx(&network)? } else { as_safetensors(&network)? }],
         )?;
     }
     let files: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
     output::print(if context.json {
-        json!({ "game": saved.game.name(), "files": files }).to_string()
+        json!({ "game": game.name(), "files": files }).to_string()
     } else {
         format!("Wrote {}.", files.join(" and "))
     })

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::arena::Board;
+use crate::Outcome;
+use crate::arena::PlayedGame;
 
 /// Beyond this many different notes, the counts in the results must do.
 const MAX_NOTES: usize = 20;
@@ -12,9 +13,12 @@ pub struct ForfeitNotes(HashSet<String>);
 
 impl ForfeitNotes {
     /// `names` are those of the agent and its opponent. Each reason is given once.
-    pub fn note(&mut self, board: &Board, names: [&str; 2]) {
-        let Some((loser, reason)) = &board.forfeit else { return };
-        let note = format!("{} forfeits a game: {reason}", names[usize::from(*loser != board.agent_seat)]);
+    pub fn note(&mut self, played: &PlayedGame, names: [&str; 2]) {
+        let Some(reason) = &played.forfeit else { return };
+        let note = format!(
+            "{} forfeits a game: {reason}",
+            names[usize::from(played.outcome == Outcome::Win(played.agent_seat))]
+        );
         if self.0.len() < MAX_NOTES && self.0.insert(note.clone()) {
             tracing::warn!("{note}");
         }

@@ -60,6 +60,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 }
 
 fn score(game: &Game, arguments: &Arguments, context: &Context) -> Result<Heatmap> {
+    if arguments.all_amounts && !game.spec().has_amounts {
+        tracing::warn!("--all-amounts has no effect in {game}");
+    }
     let openings = Openings::new(game, arguments.all_amounts || arguments.values);
     let Some(name) = &arguments.agent else {
         let supervisor = Supervisor::new(game, &arguments.solver)?;
@@ -70,7 +73,7 @@ fn score(game: &Game, arguments: &Arguments, context: &Context) -> Result<Heatma
     };
     let agent = context.roster.agent(name, game)?;
     if arguments.values {
-        return openings.values((name, &*agent));
+        return openings.values((name, &*agent), &|| true);
     }
     let opponent_name = arguments.opponent.as_ref().unwrap_or(name);
     let opponent = context.roster.agent(opponent_name, game)?;

@@ -3,14 +3,12 @@
 use std::fs;
 use std::path::PathBuf;
 
-use include_dir::{Dir, File, include_dir};
 use serde_json::json;
 
 use super::{Context, output};
-use crate::store::write_atomically;
-use crate::{Error, Result};
-
-static CONFIGS: Dir = include_dir!("$CARGO_MANIFEST_DIR/configs");
+use crate::Result;
+use crate::config::shipped_files;
+use crate::store::{make_folder_of, write_atomically};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,15 +17,11 @@ pub struct Arguments {
     folder: PathBuf,
 }
 
-fn files(folder: &'static Dir) -> Vec<&'static File<'static>> {
-    folder.files().chain(folder.dirs().flat_map(files)).collect()
-}
-
 /// A file that is already there is never replaced.
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let root = arguments.folder.join("configs");
     let (mut written, mut kept) = (0, 0);
-    for file in files(&CONFIGS) {
+    for file in shipped_files() {
         let path = root.join(file.path());
         if path.exists() {
             kept += 1;
@@ -36,7 +30,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             }
             continue;
         }
-        path.parent().into_iter().try_for_each(fs::create_dir_all).map_err(|cause| Error::writing(&path, cause))?;
+        make_folder_of(&path)?;
         write_atomically(&path, &[file.contents()])?;
         written += 1;
     }

@@ -1,71 +1,54 @@
-//! `trainer eval --positions`: how often an agent's move lowers its win/draw/loss value.
+//! `trainer eval --positions`
 
-use rayon::prelude::*;
+use std::sync::OnceLock;
+
 use serde_json::json;
 
+use super::Context;
 use super::output::{self, percent};
-use super::positions::Position;
+use super::positions::POSITIONS_AT_ONCE;
 use super::solving::{SolverArguments, Supervisor, out_of_time};
-use super::{Context, analyze};
-use crate::{Action, Agent, Error, Game, Result};
+use crate::arena::Mistakes;
+use crate::records::Records;
+use crate::{Result, Rng, State};
 
-pub fn report(
-    game: &Game,
-    (name, agent): (&str, &dyn Agent),
-    positions: &[Position],
-    limits: &SolverArguments,
-    context: &Context,
-) -> Result<()> {
-    if let Some(over) = positions.iter().find(|position| position.state.outcome().is_some()) {
-        return Err(Error::input(format!("the game is already over after `{}`", over.moves)));
-    }
-    let unscored = positions.iter().filter(|position| position.action_scores.is_none()).count();
-    if unscored > 0 {
-        tracing::info!("solving every move of the {unscored} positions that have no score for each");
-    }
-    let supervisor = (unscored > 0).then(|| Supervisor::new(game, limits)).transpose()?;
-    let values: Vec<_> = positions.par_iter().map(|position| action_values(position, supervisor.as_ref())).collect();
-    let (mut mistakes, mut decisive, mut random_mistakes) = (0, 0, 0.0);
-    for (values_here, choice) in values.iter().zip(analyze::choices(agent, positions, context.seed())?) {
-        let values_here =
-            values_here.as_ref().ok_or_else(|| out_of_time(values.iter().filter(|values| values.is_none()).count()))?;
-        let best = values_here.iter().map(|&(_, value)| value).max();
-        let wrong: Vec<Action> =
-            values_here.iter().filter(|&&(_, value)| Some(value) < best).map(|&(action, _)| action).collect();
-        mistakes += usize::from(choice.is_some_and(|action| wrong.contains(&action)));
-        decisive += usize::from(!wrong.is_empty());
-        random_mistakes += wrong.len() as f64 / values_here.len() as f64;
-    }
-    let count = positions.len();
-    let (rate, random_rate) = (mistakes as f64 / count as f64, random_mistakes / count as f64);
-    if context.json {
-        return output::print(json!({
-            "game": game.name(),
-            "agent": name,
-            "positions": count,
-            "decisive_positions": decisive,
-            "mistakes": mistakes,
-            "mistake_rate": rate,
-            "random_mistake_rate": random_rate,
-        }));
-    }
-    output::print(format!(
-        "{name} makes {mistakes} mistakes in {count} positions: {}. A random mover makes {}.\n\
-         {decisive} of the positions offer a mistake.",
-        percent(rate),
-        percent(random_rate)
-    ))
-}
-
-/// Each legal action with its exact result for the mover, from the file or else from the solver.
-fn action_values(position: &Position, supervisor: Option<&Supervisor>) -> Option<Vec<(Action, i8)>> {
-    let (state, mover) = (&position.state, position.state.to_move()?);
-    let value = |action: Action| match &position.action_scores {
-        Some(scores) => scores[action].map(|score| score.signum() as i8),
-        None => {
-            let next = state.after(action).ok()?;
-            Some(supervisor?.attempt(|solver, watch| solver.outcome(&next, watch)).answer?.value_for(mover))
-        }
+pub fn report(names: &[String], records: &Records, limits: &SolverArguments, context: &Context) -> Result<()> {
+    let (game, supervisor) = (records.game()?, OnceLock::new());
+    let agents: Vec<_> = names.iter().map(|name| context.roster.agent(name, game)).collect::<Result<_>>()?;
+    let solve = |state: &State| {
+        let supervisor = supervisor.get_or_init(|| {
+            tracing::info!("solving every move of the positions that have no score for each");
+            Supervisor::new(game, limits)
+        });
+        supervisor.as_ref().ok()?.attempt(|solver, watch| solver.outcome(state, watch)).answer
     };
-    state.legal_actions().into_iter().map(|action| Some((action, value(action)?))).collect()
+    for (name, agent) in names.iter().zip(agents) {
+        let (mut mistakes, mut rng) = (Mistakes::default(), Rng::new(context.seed()));
+        records.batches(POSITIONS_AT_ONCE).try_for_each(|batch| mistakes.count(&*agent, &batch, &solve, &mut rng))?;
+        let Mistakes { positions, decisive, made, expected_at_random, unsolved } = mistakes;
+        if unsolved > 0 {
+            return Err(supervisor.into_inner().and_then(Result::err).unwrap_or_else(|| out_of_time(unsolved)));
+        }
+        let (rate, random_rate) = (made as f64 / positions as f64, expected_at_random / positions as f64);
+        output::print(if context.json {
+            json!({
+                "game": game.name(),
+                "agent": name,
+                "positions": positions,
+                "decisive_positions": decisive,
+                "mistakes": made,
+                "mistake_rate": rate,
+                "random_mistake_rate": random_rate,
+            })
+            .to_string()
+        } else {
+            format!(
+                "{name} makes {made} mistakes in {positions} positions: {}. A random mover makes {}.\n\
+                 {decisive} of the positions offer a mistake.",
+                percent(rate),
+                percent(random_rate)
+            )
+        })?;
+    }
+    Ok(())
 }

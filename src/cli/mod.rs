@@ -3,11 +3,14 @@
 mod analyze;
 mod bench;
 mod brain;
+mod config;
 mod context;
 mod eval;
 mod export;
 mod forfeits;
 mod heatmap;
+mod idle_flags;
+mod import;
 mod init;
 mod mistakes;
 mod output;
@@ -15,22 +18,24 @@ mod play;
 mod positions;
 mod progress;
 mod report;
+mod review;
 mod run;
 mod runs;
 mod seeds;
+mod series;
 mod serve;
 mod signals;
 mod solve;
 mod solving;
+mod sweep;
 mod terminal_board;
 mod tournament;
 
-use std::{ops::RangeInclusive, path::PathBuf, process::ExitCode, time::Duration};
+use std::{ffi::OsString, ops::RangeInclusive, path::PathBuf, process::ExitCode, time::Duration};
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::nn::DeviceName;
-use crate::{Error, ErrorKind, Player, Result, Roster};
+use crate::{DeviceName, Error, ErrorKind, Player, Result, Roster};
 use context::Context;
 
 /// The protocol's milliseconds have 31 bits.
@@ -48,7 +53,7 @@ Examples:
 
 Exit status: 0 done, 2 bad input, 1 any other failure, 130 interrupted.";
 
-/// Trains and evaluates agents for Gomoku, Connect4 and Aggression
+/// Trains and evaluates agents for Gomoku, Connect4, Aggression and games of your own
 #[derive(Parser)]
 #[command(name = "trainer", version, after_help = EXAMPLES)]
 struct Cli {
@@ -87,6 +92,10 @@ enum Command {
     Init(init::Arguments),
     /// Train an agent through a config's stages, or resume its run
     Run(run::Arguments),
+    /// Train a config under several settings and seeds
+    Sweep(sweep::Arguments),
+    /// Print every resolved value of a config, and where it came from
+    Config(config::Arguments),
     /// Play an agent against opponents, or count its mistakes on scored positions
     Eval(eval::Arguments),
     /// Play a round robin, and rate the agents
@@ -97,10 +106,12 @@ enum Command {
     Serve(serve::Arguments),
     /// List the runs, with their state and best result
     Runs,
-    /// Write runs' curves as a picture and their metrics as CSV
+    /// Draw runs' curves, or compare the variants of a sweep
     Report(report::Arguments),
     /// Show positions, their legal moves and what an agent makes of them
     Analyze(analyze::Arguments),
+    /// Show what each move of a game lost, and where the game turned
+    Review(review::Arguments),
     /// Find who wins a position under perfect play
     Solve(solve::Arguments),
     /// Score and draw every first move
@@ -109,6 +120,8 @@ enum Command {
     Brain(brain::Arguments),
     /// Write a network as safetensors and ONNX
     Export(export::Arguments),
+    /// Make an agent of a safetensors file: the inverse of export
+    Import(import::Arguments),
     /// Time the network update and the environments
     Bench(bench::Arguments),
     /// Print a shell's completion script
@@ -132,7 +145,7 @@ impl Seat {
 }
 
 fn count(range: RangeInclusive<usize>) -> impl Fn(&str) -> Result<usize> + Clone + Send + Sync {
-    move |text| crate::numbers::parse_count(text, range.clone())
+    move |text| crate::text::parse_count(text, range.clone())
 }
 
 /// A config stores its seed as a signed number.
@@ -150,29 +163,51 @@ fn parse_seed(text: &str) -> Result<u64> {
 /// }
 /// ```
 pub fn main(roster: Roster) -> ExitCode {
-    let Cli { command, globals } = Cli::parse();
+    let status =
+        brain::implied_arguments().map(|implied| run(implied.unwrap_or_else(|| std::env::args_os().collect()), roster));
+    ExitCode::from(status.unwrap_or_else(|error| complain(&error)))
+}
+
+/// Like [`main`], on the given arguments, of which the first is the program's name. Gives the exit status.
+pub fn run(arguments: Vec<OsString>, roster: Roster) -> u8 {
+    let matches = Cli::command().get_matches_from(arguments);
+    let Cli { command, globals } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     output::start_logging();
     signals::listen();
-    let Err(error) = execute(command, globals, roster) else { return ExitCode::SUCCESS };
+    idle_flags::warnings(&matches).iter().for_each(|warning| tracing::warn!("{warning}"));
+    Error::catch(|| execute(command, globals, roster)).map_or_else(|error| complain(&error), |()| 0)
+}
+
+fn complain(error: &Error) -> u8 {
     let (label, status) = match error.kind() {
         ErrorKind::Input => ("error", 2),
         ErrorKind::Failure | ErrorKind::Forfeit => ("error", 1),
         ErrorKind::Interrupted => ("interrupted", 130),
     };
     output::note(&format!("{label}: {error}"));
-    ExitCode::from(status)
+    status
 }
 
 fn execute(command: Command, globals: Globals, mut roster: Roster) -> Result<()> {
-    roster.device = globals.device.open()?;
+    roster = roster.with_device(globals.device)?.with_runs(&globals.runs);
     roster.engine_time = globals.engine_time.map(|time| time.min(MAX_ENGINE_TIME)).or(roster.engine_time);
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(globals.threads.unwrap_or(0)).stack_size(16 << 20);
-    let context = Context { runs: globals.runs, seed: globals.seed, json: globals.json, roster };
+    let context = Context {
+        runs: globals.runs,
+        seed: globals.seed,
+        threads: globals.threads,
+        device: globals.device,
+        json: globals.json,
+        roster,
+    };
     // Working inside the pool makes this thread one of the workers, instead of one more that waits for them.
-    threads.build().map_err(Error::failure)?.install(|| match command {
+    crate::thread_pool(globals.threads)?.install(|| match command {
         Command::Init(arguments) => init::run(&arguments, &context),
         Command::Export(arguments) => export::run(&arguments, &context),
         Command::Completions { shell } => print_completions(shell),
+        Command::Import(arguments) => import::run(&arguments, &context),
+        Command::Config(arguments) => config::run(&arguments, &context),
+        Command::Review(arguments) => review::run(&arguments, &context),
+        Command::Sweep(arguments) => sweep::run(&arguments, &context),
         Command::Run(arguments) => run::run(&arguments, &context),
         Command::Eval(arguments) => eval::run(&arguments, &context),
         Command::Tournament(arguments) => tournament::run(&arguments, &context),

@@ -1,11 +1,12 @@
 //! Results go to standard output; logs and progress bars to standard error.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{sync::LazyLock, time::Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use tracing::Level;
-use tracing_subscriber::{filter::Targets, fmt::format::Writer, prelude::*};
+use tracing_subscriber::{filter::dynamic_filter_fn, fmt::format::Writer, prelude::*};
 
 use crate::arena::Tally;
 use crate::{Error, Result};
@@ -51,13 +52,23 @@ fn elapsed(writer: &mut Writer) -> std::fmt::Result {
     write!(writer, "{:6.1}s", STARTED.elapsed().as_secs_f64())
 }
 
+static ONLY_WARNINGS: AtomicBool = AtomicBool::new(false);
+
+/// For work of so many parts that their notes would drown its progress.
+pub fn log_only_warnings() {
+    ONLY_WARNINGS.store(true, Ordering::Relaxed);
+}
+
 pub fn start_logging() {
     LazyLock::force(&STARTED);
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(|| Log)
         .with_target(false)
         .with_timer(elapsed as fn(&mut Writer) -> std::fmt::Result);
-    let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
+    let ours = dynamic_filter_fn(|event, _| {
+        let least = if ONLY_WARNINGS.load(Ordering::Relaxed) { Level::WARN } else { Level::INFO };
+        event.target().starts_with(env!("CARGO_CRATE_NAME")) && *event.level() <= least
+    });
     // A program that embeds the command line may have its own subscriber.
     tracing_subscriber::registry().with(lines).with(ours).try_init().ok();
 }
@@ -94,4 +105,9 @@ pub fn record(tally: Tally) -> String {
 /// `text` on one line, with nothing that a terminal would obey.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
+}
+
+/// `word` as it must be typed in a shell.
+pub fn quoted(word: &str) -> String {
+    printable(&shlex::try_quote(word).unwrap_or(word.into()))
 }

@@ -10,7 +10,8 @@ use crate::gomocup::read_line;
 use crate::{Action, Agent, Error, ErrorKind, Game, Outcome, Player, Result, Rng, State};
 
 const LEVELS: [&str; 3] = ["easy", "challenging", "complex"];
-const WITHOUT_A_RUN: &str = "challenging";
+const SHIPPED: &str = "pretrained";
+const WITHOUT_A_NETWORK: &str = "challenging";
 /// Gives hints where the opponent's own would be poor.
 const ADVISER: &str = "mcts:50000";
 
@@ -20,7 +21,7 @@ pub struct Arguments {
     /// [default: the agent's game, or gomoku]
     #[arg(long)]
     game: Option<Game>,
-    /// Your opponent [default: the newest trained agent, or else challenging]
+    /// Your opponent [default: the newest trained agent, or else pretrained, or else challenging]
     #[arg(long)]
     agent: Option<String>,
     /// Your seat
@@ -48,7 +49,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
         console::set_colors_enabled(false);
     }
-    let newest = || context.newest_run(arguments.game.as_ref()).unwrap_or_else(|_| WITHOUT_A_RUN.to_owned());
+    let shipped = || {
+        let plays = context.game(arguments.game.as_ref(), []).and_then(|game| context.roster.agent(SHIPPED, &game));
+        if plays.is_ok() { SHIPPED } else { WITHOUT_A_NETWORK }.to_owned()
+    };
+    let newest = || context.newest_run(arguments.game.as_ref()).unwrap_or_else(|_| shipped());
     let name = arguments.agent.clone().unwrap_or_else(newest);
     let game = context.game(arguments.game.as_ref(), [&name])?;
     let mut sitting = Sitting {
@@ -134,7 +139,11 @@ impl Sitting<'_> {
     }
 
     fn show(&self) -> Result<()> {
-        output::print(draw(&self.state, self.history.last().and_then(|(before, action)| before.cell_of(*action))))
+        let mut text = draw(&self.state, self.history.last().and_then(|(before, action)| before.cell_of(*action)));
+        if !self.game.is_built_in() && self.state.to_move() == Some(self.you) {
+            text += &format!("Legal moves: {}\n", self.game.format_moves(&self.state.legal_actions()));
+        }
+        output::print(text)
     }
 
     fn moves(&self) -> Vec<Action> {

@@ -2,18 +2,36 @@
 
 use std::time::{Duration, Instant};
 
-use indicatif::ProgressBar;
+use indicatif::{HumanDuration, ProgressBar};
 
 use super::{output, signals};
-use crate::train::{Config, Event, Observer, Record};
+use crate::{Event, Observer, Record, Standing};
 
 const BAR_STEPS: f64 = 1e5;
 const BETWEEN_LOSS_LINES: Duration = Duration::from_secs(15);
+/// Before this, the speed says too little.
+const BEFORE_AN_ESTIMATE: Duration = Duration::from_secs(3);
+
+/// The time left, from the speed since the work was begun or resumed.
+#[derive(Default)]
+pub struct Forecast(Option<(Instant, f64)>);
+
+impl Forecast {
+    pub fn after(&mut self, share: f64) -> String {
+        let (started, first_share) =
+            *self.0.insert(self.0.filter(|&(_, first)| first <= share).unwrap_or((Instant::now(), share)));
+        let left = Duration::try_from_secs_f64(started.elapsed().as_secs_f64() * (1.0 - share) / (share - first_share));
+        let left = left.ok().filter(|_| started.elapsed() >= BEFORE_AN_ESTIMATE && share < 1.0);
+        left.map_or(String::new(), |left| format!(", about {} left", HumanDuration(left)))
+    }
+}
 
 pub struct Display {
     bar: ProgressBar,
     /// The stage that the bar names.
-    stage: Option<usize>,
+    stage_number: Option<(usize, usize)>,
+    share: f64,
+    forecast: Forecast,
     last_loss_line: Instant,
 }
 
@@ -22,19 +40,22 @@ impl Display {
     pub fn new() -> Self {
         signals::be_patient();
         let bar = output::progress_bar(BAR_STEPS as u64, "{prefix} [{wide_bar}] {percent}%  ETA {eta}\n{wide_msg}");
-        Self { bar, stage: None, last_loss_line: Instant::now() }
+        Self { bar, stage_number: None, share: 0.0, forecast: Forecast::default(), last_loss_line: Instant::now() }
+    }
+
+    fn log(&mut self, text: &str) {
+        tracing::info!("{}: {text}{}", self.bar.prefix(), self.forecast.after(self.share));
     }
 }
 
 impl Observer for Display {
-    fn record(&mut self, record: &Record) {
-        let Record { stage, updates, games, .. } = record;
-        match &record.event {
+    fn record(&mut self, Record { updates, games, event, .. }: &Record) {
+        match event {
             Event::Training { loss, mean_q, epsilon, .. } => {
                 if self.bar.is_hidden() && self.last_loss_line.elapsed() >= BETWEEN_LOSS_LINES {
-                    tracing::info!(
-                        "{stage}: {updates} updates, {games} games, loss {loss:.4}, mean Q {mean_q:.3}, ε {epsilon:.3}"
-                    );
+                    self.log(&format!(
+                        "{updates} updates, {games} games, loss {loss:.4}, mean Q {mean_q:.3}, ε {epsilon:.3}"
+                    ));
                     self.last_loss_line = Instant::now();
                 }
             }
@@ -43,28 +64,27 @@ impl Observer for Display {
                     win_rates.iter().map(|(name, &rate)| format!("{name} {}", output::percent(rate))).collect();
                 self.bar.set_message(format!("wins: {}", rates.join(", ")));
                 if self.bar.is_hidden() {
-                    tracing::info!("{stage}: {updates} updates, {}", self.bar.message());
+                    self.log(&format!("{updates} updates, {}", self.bar.message()));
                 }
             }
-            Event::StageStart if self.bar.is_hidden() => tracing::info!("{stage}: starting"),
-            Event::StageStart => {}
-            Event::BudgetRaised => tracing::info!("{stage}: the budget was raised; schedules keep their first length"),
-            Event::StageEnd { .. } if self.bar.is_hidden() => tracing::info!("{stage}: finished"),
-            Event::StageEnd { .. } => tracing::info!("{stage}: finished, {}", self.bar.message()),
+            Event::StageEnd { .. } if self.bar.is_hidden() => self.log("finished"),
+            Event::StageEnd { .. } => self.log(&format!("finished, {}", self.bar.message())),
+            Event::StageStart | Event::BudgetRaised => {}
         }
     }
 
-    fn advance(&mut self, config: &Config, stage: usize, share: f64) -> bool {
-        let sizes: Vec<f64> =
-            config.stages.iter().map(|stage| stage.budget.updates.max(stage.budget.games) as f64).collect();
-        let done = sizes[..stage].iter().sum::<f64>() + sizes[stage] * share;
-        self.bar.set_position((BAR_STEPS * done / sizes.iter().sum::<f64>()) as u64);
-        if self.stage != Some(stage) {
+    fn advance(&mut self, &Standing { stage, stage_number, share, .. }: &Standing) -> bool {
+        self.bar.set_position((BAR_STEPS * share) as u64);
+        self.share = share;
+        if self.stage_number != Some(stage_number) {
             // A resumed run jumps ahead at its first step, which says nothing of its speed.
-            if self.stage.replace(stage).is_none() {
+            if self.stage_number.replace(stage_number).is_none() {
                 self.bar.reset_eta();
             }
-            self.bar.set_prefix(format!("{} ({}/{})", config.stages[stage].name, stage + 1, sizes.len()));
+            self.bar.set_prefix(format!("stage {} of {}, {stage}", stage_number.0, stage_number.1));
+            if self.bar.is_hidden() {
+                self.log("training");
+            }
         }
         !signals::stop_requested()
     }

@@ -2,30 +2,51 @@
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde_json::json;
 
-use super::{Context, output};
-use crate::report::{CurvePicture, Curves, Format, as_csv, write_picture};
+use super::{Context, count, output};
+use crate::report::{Axis, Comparison, CurvePicture, Curves, Format, Group, Terms, as_csv, write_picture};
+use crate::runs::{Record, read_records};
 use crate::store::{RunFolder, write_atomically};
-use crate::train::{Record, read_records};
 use crate::{Error, Result};
 
 const MAX_RUNS: usize = 64;
-/// More would not show.
-const POINTS_DRAWN: usize = 2000;
+/// More would not show, in a run's own curve and in a band.
+const POINTS_DRAWN: [usize; 2] = [2000, 200];
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  trainer report runs/stage4_threeway runs/smoke --out curves.svg")]
+#[command(
+    after_help = "Examples:\n  trainer report runs/stage4_threeway runs/smoke --out curves.svg\n  trainer report sweeps-example --x cpu --opponent mcts:1000"
+)]
 pub struct Arguments {
-    /// A run's folder, or its name within --runs [default: the newest run]
+    /// A run, a sweep, or NAME for the runs NAME-seedN; by its folder, or its name within --runs [default: the newest run]
     #[arg(value_name = "RUN")]
     folders: Vec<PathBuf>,
     /// The curves, a .png or .svg file
     #[arg(long, value_name = "FILE", default_value = "report.png")]
     out: PathBuf,
-    /// The metrics [default: as --out, ending in .csv]
+    /// The metrics, or in a comparison the table [default: as --out, ending in .csv]
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    /// What the curves are drawn against
+    #[arg(long = "x", value_enum, ignore_case = true, default_value_t)]
+    axis: Axis,
+    /// Draw only the measures with this in their name, such as win_rate or loss; may be repeated
+    #[arg(long = "measure", value_name = "NAME")]
+    measures: Vec<String>,
+    /// Compare plain runs too, and take NAME for its seeds even if there is a run of that name
+    #[arg(long, help_heading = "Comparing")]
+    compare: bool,
+    /// For the table; may be repeated [default: those of the last evaluation]
+    #[arg(long = "opponent", value_name = "AGENT", help_heading = "Comparing")]
+    opponents: Vec<String>,
+    /// Games of each match [default: 200, or fewer with many trials]
+    #[arg(long, value_name = "N", value_parser = count(1..=10_000_000), help_heading = "Comparing")]
+    games: Option<usize>,
+    /// Random plies that begin each pair of games [default: 2]
+    #[arg(long, value_name = "K", value_parser = count(0..=400), help_heading = "Comparing")]
+    opening_plies: Option<usize>,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -34,27 +55,107 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if csv == arguments.out || arguments.folders.len() > MAX_RUNS {
         return Err(Error::input(format!("--out and --csv must differ, and a report takes up to {MAX_RUNS} runs")));
     }
-    let paths =
-        if arguments.folders.is_empty() { vec![context.newest_run(None)?.into()] } else { arguments.folders.clone() };
-    let mut runs: Vec<_> = paths.iter().map(|path| read(path, context)).collect::<Result<_>>()?;
-    if (1..runs.len()).any(|at| runs[..at].iter().any(|run| run.0 == runs[at].0)) {
-        runs.iter_mut().zip(&paths).for_each(|(run, path)| run.0 = path.display().to_string());
+    let groups = groups(arguments, context)?;
+    let has_terms = !arguments.opponents.is_empty() || arguments.games.is_some() || arguments.opening_plies.is_some();
+    let compares = arguments.compare || has_terms || groups.iter().any(|group| group.runs[0].0.is_some());
+    let records: Vec<Vec<(String, Vec<Record>)>> = groups.par_iter().map(read).collect::<Result<_>>()?;
+    let picture = picture(&groups, &records, arguments, POINTS_DRAWN[usize::from(compares)])?;
+    let metrics = if compares { csv.with_extension("metrics.csv") } else { csv.clone() };
+    write_atomically(&metrics, &[&as_csv(&records.into_iter().flatten().collect::<Vec<_>>())?])?;
+    write_picture(&picture, format, &arguments.out)?;
+    let markdown = csv.with_extension("md");
+    let [picture, table, notes, metrics] =
+        [&arguments.out, &csv, &markdown, &metrics].map(|path| path.to_string_lossy());
+    if !compares {
+        return output::print(if context.json {
+            json!({ "picture": picture, "csv": table }).to_string()
+        } else {
+            format!("Wrote {picture} and {table}.")
+        });
     }
-    write_atomically(&csv, &[&as_csv(&runs)?])?;
-    let curves = runs.iter().map(|(name, records)| (name.clone(), Curves::new(records).thinned(POINTS_DRAWN)));
-    write_picture(&CurvePicture { runs: curves.collect() }, format, &arguments.out)?;
-    let [picture, csv] = [&arguments.out, &csv].map(|path| path.display().to_string());
+    let Arguments { games, opening_plies, .. } = *arguments;
+    let terms = Terms { opponents: arguments.opponents.clone(), games, opening_plies, seed: context.seed() };
+    let comparison = Comparison::play(&groups, &terms, &context.roster)?;
+    write_atomically(&csv, &[&comparison.as_csv()?])?;
+    write_atomically(&markdown, &[comparison.as_markdown().as_bytes()])?;
     output::print(if context.json {
-        json!({ "picture": picture, "csv": csv }).to_string()
+        let Comparison { variants, games } = comparison;
+        json!({ "picture": picture, "csv": table, "markdown": notes, "metrics": metrics, "games": games, "variants": variants }).to_string()
     } else {
-        format!("Wrote {picture} and {csv}.")
+        format!(
+            "{}\n\n{}\nWrote {picture}, {table}, {notes} and {metrics}.",
+            output::table(&comparison.rows()),
+            comparison.method()
+        )
     })
 }
 
-fn read(path: &Path, context: &Context) -> Result<(String, Vec<Record>)> {
-    let mut candidates = [path.to_owned(), context.runs.join(path)].into_iter().map(RunFolder::new);
-    let refusal =
-        || Error::input(format!("{} is no run: it has no metrics.jsonl. `trainer runs` lists them", path.display()));
-    let folder = candidates.find(|folder| folder.metrics().is_file()).ok_or_else(refusal)?;
-    Ok((folder.name(), read_records(&folder.metrics())?))
+fn groups(arguments: &Arguments, context: &Context) -> Result<Vec<Group>> {
+    let paths =
+        if arguments.folders.is_empty() { vec![context.newest_run(None)?.into()] } else { arguments.folders.clone() };
+    let found: Vec<Vec<Group>> =
+        paths.iter().map(|path| find(path, arguments.compare, context)).collect::<Result<_>>()?;
+    let names: std::collections::HashSet<&String> = found.iter().flatten().map(|group| &group.name).collect();
+    let has_twins = names.len() < found.iter().map(Vec::len).sum();
+    let rename = |(groups, path): (&Vec<Group>, &PathBuf)| {
+        let name = |own: &str| {
+            if groups.len() > 1 { format!("{}: {own}", path.display()) } else { path.display().to_string() }
+        };
+        groups
+            .iter()
+            .map(|group| Group {
+                name: if has_twins { name(&group.name) } else { group.name.clone() },
+                ..group.clone()
+            })
+            .collect::<Vec<_>>()
+    };
+    Ok(found.iter().zip(&paths).flat_map(rename).collect())
+}
+
+fn find(path: &Path, prefers_seeds: bool, context: &Context) -> Result<Vec<Group>> {
+    for path in [path.to_owned(), context.runs.join(path)] {
+        let run = Some(RunFolder::new(&path)).filter(|folder| folder.metrics().is_file()).map(Group::of_run);
+        let group = if run.is_some() && !prefers_seeds { run } else { Group::named_by(&path).or(run) };
+        if let Some(groups) = Group::of_sweep(&path)?.or(group.map(|group| vec![group])) {
+            return Ok(groups);
+        }
+    }
+    Err(Error::input(format!("{} is no run, sweep or group of seeds. `trainer runs` lists them", path.display())))
+}
+
+/// Those of a group's runs that have begun.
+fn read(group: &Group) -> Result<Vec<(String, Vec<Record>)>> {
+    let begun = group.runs.iter().filter(|(_, folder)| folder.metrics().is_file());
+    let name = |seed: &Option<u64>| seed.map_or(group.name.clone(), |seed| format!("{}-seed{seed}", group.name));
+    begun.map(|(seed, folder)| Ok((name(seed), read_records(&folder.metrics())?))).collect()
+}
+
+fn picture(
+    groups: &[Group],
+    records: &[Vec<(String, Vec<Record>)>],
+    arguments: &Arguments,
+    points: usize,
+) -> Result<CurvePicture> {
+    let axis = arguments.axis;
+    if let Some((name, _)) =
+        records.iter().flatten().find(|(_, run)| run.iter().any(|record| axis.of(record).is_none()))
+    {
+        return Err(Error::input(format!("{name} did not count its {}: use --x updates", axis.title())));
+    }
+    let curves = |(group, runs): (&Group, &Vec<(String, Vec<Record>)>)| {
+        let seeds: Vec<Curves> = runs.iter().map(|(_, records)| Curves::new(records, axis).thinned(points)).collect();
+        (group.name.clone(), Curves::mean_of(&seeds))
+    };
+    let picture = CurvePicture {
+        runs: groups.iter().zip(records).map(curves).collect(),
+        axis,
+        measures: arguments.measures.clone(),
+    };
+    let is_missing = |wanted: &&String| picture.panels().iter().all(|panel| !panel.tag.contains(*wanted));
+    match arguments.measures.iter().find(is_missing) {
+        Some(wanted) => Err(Error::input(format!(
+            "--measure {wanted}: these runs have no such curve; try win_rate, loss or mean_q"
+        ))),
+        None => Ok(picture),
+    }
 }

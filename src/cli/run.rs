@@ -3,21 +3,16 @@
 use std::path::PathBuf;
 
 use super::progress::Display;
-use super::seeds::{self, Trial};
-use super::{Context, output};
-use crate::train::{self, Config, Request, Summary};
-use crate::{Error, Result};
+use super::{Context, config, output, seeds};
+use crate::{Error, Result, Summary, Training};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  trainer run configs/stage4_threeway.toml\n  trainer run configs/smoke.toml --set learner.gamma=0.9 --seeds 1,2,3"
+    after_help = "Examples:\n  trainer run configs/stage4_threeway.toml\n  trainer run runs/stage4_threeway\n  trainer run configs/smoke.toml --set learner.gamma=0.9 --seeds 1,2,3"
 )]
 pub struct Arguments {
-    /// A TOML file, such as configs/stage4_threeway.toml
-    config: PathBuf,
-    /// Override a key in every stage, or in one with stages.NAME.KEY=VALUE
-    #[arg(long = "set", value_name = "KEY=VALUE")]
-    overrides: Vec<String>,
+    #[command(flatten)]
+    config: config::Arguments,
     /// The run's name [default: from the config's path]
     #[arg(long)]
     name: Option<String>,
@@ -33,30 +28,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let load = |seed: Option<u64>| {
-        let overrides: Vec<String> =
-            arguments.overrides.iter().cloned().chain(seed.map(|seed| format!("seed={seed}"))).collect();
-        Config::load(&arguments.config, &overrides, &context.roster)
-    };
-    let train = |config: Config, name: &str| {
-        let request =
-            Request { config, runs: &context.runs, name, from: arguments.from.as_deref(), fresh: arguments.fresh };
-        train::run(request, &context.roster, &mut Display::new())
-    };
-    let config = load(context.seed)?;
-    let name = train::run_name(&arguments.config, arguments.name.as_deref())?;
-    let seeds = &arguments.seeds;
-    if seeds.is_empty() {
-        return report(&train(config, &name)?, context);
+    let training = arguments.from.iter().fold(arguments.config.training(context)?, Training::fine_tune);
+    let training = arguments.name.as_deref().into_iter().fold(training, Training::name);
+    let training = if arguments.fresh { training.fresh() } else { training };
+    if arguments.seeds.is_empty() {
+        return report(&training.run_with(&mut Display::new())?, context);
     }
-    if context.seed.is_some() || (1..seeds.len()).any(|at| seeds[..at].contains(&seeds[at])) {
+    if context.seed.is_some() {
         return Err(Error::input("--seeds must name each seed once, and takes the place of --seed"));
     }
-    let trial = |&seed: &u64| {
-        let config = load(Some(seed))?;
-        Trial::new(&config, train(config.clone(), &format!("{name}-seed{seed}"))?, context)
-    };
-    seeds::report(&config, &seeds.iter().map(trial).collect::<Result<Vec<_>>>()?, context)
+    seeds::report(&training.run_seeds(&arguments.seeds, &mut Display::new())?, context)
 }
 
 fn report(summary: &Summary, context: &Context) -> Result<()> {
@@ -64,11 +45,12 @@ fn report(summary: &Summary, context: &Context) -> Result<()> {
         return output::print(serde_json::to_string(summary).map_err(Error::failure)?);
     }
     output::print(format!(
-        "Trained {}: {} games and {} updates in {:.0} s.\nWeights SHA-256: {}",
+        "Trained {}: {} games and {} updates in {:.0} s.\nWeights SHA-256: {}\nNext: trainer eval --agent {}",
         summary.agent.display(),
         summary.games,
         summary.updates,
         summary.seconds,
-        summary.weights_sha256
+        summary.weights_sha256,
+        output::quoted(&summary.agent.to_string_lossy())
     ))
 }

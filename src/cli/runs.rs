@@ -2,14 +2,23 @@
 
 use super::Context;
 use super::output::{self, percent};
-use crate::report::Overview;
+use crate::report::{Group, Overview};
 use crate::store::RunFolder;
 use crate::{Error, Result};
 
 pub fn run(context: &Context) -> Result<()> {
     let folders = RunFolder::all(&context.runs);
+    let sweeps = Group::sweeps_in(&context.runs);
+    for sweep in &sweeps {
+        output::note(&format!(
+            "A sweep: trainer report {0}, or trainer runs --runs {0}",
+            output::quoted(&sweep.to_string_lossy())
+        ));
+    }
     if folders.is_empty() {
-        output::note(&format!("{} holds no run: train one with `trainer run`", context.runs.display()));
+        if sweeps.is_empty() {
+            output::note(&format!("{} holds no run: train one with `trainer run`", context.runs.display()));
+        }
         return Ok(());
     }
     let mut rows = vec![

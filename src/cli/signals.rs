@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM.
+//! Ctrl-C, SIGTERM and SIGHUP.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -12,8 +12,26 @@ pub fn listen() {
             exit(130);
         }
     };
+    let outlives_terminal = ignore_hang_ups();
     // A program that embeds the command line may have its own handler.
     ctrlc::set_handler(on_signal).ok();
+    if outlives_terminal {
+        ignore_hang_ups();
+    }
+}
+
+/// Tells whether they were ignored already, as under `nohup`.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "there is no safe way to ask for a signal's handler")]
+fn ignore_hang_ups() -> bool {
+    use nix::sys::signal::{SigHandler, Signal, signal};
+    // SAFETY: no handler is installed, and the old one is not called.
+    matches!(unsafe { signal(Signal::SIGHUP, SigHandler::SigIgn) }, Ok(SigHandler::SigIgn))
+}
+
+#[cfg(not(unix))]
+fn ignore_hang_ups() -> bool {
+    false
 }
 
 /// From here on only a second signal ends the process. The first is left to [`stop_requested`].

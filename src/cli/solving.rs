@@ -8,7 +8,7 @@ use indicatif::{HumanCount, ProgressBar};
 use super::output;
 use crate::games::ExactSolver;
 use crate::search::{Unsolved, Watch};
-use crate::{Error, Game, Outcome, Player, Result};
+use crate::{Error, Game, Result};
 
 const MAX_MEMORY_BYTES: usize = 1 << 40;
 /// What the rest of the process is left of `--memory`.
@@ -29,33 +29,26 @@ pub struct SolverArguments {
     no_book: bool,
 }
 
-/// Reads a positive number and its unit, as a multiple of the base unit.
-fn parse_quantity(text: &str, units: &[(&[&str], f64)]) -> Option<f64> {
-    let lower = text.trim().to_lowercase();
-    let number = lower.trim_end_matches(char::is_alphabetic);
-    let (_, scale) = units.iter().find(|(names, _)| names.contains(&&lower[number.len()..]))?;
-    number.trim().replace('_', "").parse::<f64>().ok().filter(|number| *number > 0.0).map(|number| number * scale)
+impl SolverArguments {
+    pub fn table_bytes(&self) -> usize {
+        self.memory.saturating_sub(RESERVED_BYTES).max(self.memory / 8)
+    }
 }
 
-fn parse_memory(text: &str) -> Result<usize> {
-    let bytes = parse_quantity(text, &[(&["", "m", "mb", "mib"], 1_048_576.0), (&["g", "gb", "gib"], 1_073_741_824.0)]);
-    let bytes = bytes.map(|bytes| bytes as usize).filter(|bytes| (1 << 20..=MAX_MEMORY_BYTES).contains(bytes));
+pub fn parse_memory(text: &str) -> Result<usize> {
+    let bytes = parse_size::Config::new().with_binary().with_default_factor(1 << 20).parse_size(text.trim());
+    let bytes = bytes.ok().map(|bytes| bytes as usize).filter(|bytes| (1 << 20..=MAX_MEMORY_BYTES).contains(bytes));
     bytes.ok_or_else(|| Error::input("write a size from 1MB to 1024GB"))
 }
 
+/// A bare number is seconds.
 pub fn parse_duration(text: &str) -> Result<Duration> {
-    let seconds = parse_quantity(text, &[(&["", "s"], 1.0), (&["m", "min"], 60.0), (&["h"], 3600.0)]);
-    seconds
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or_else(|| Error::input("write a time above 0, such as 30 or 5m"))
-}
-
-pub fn verdict(outcome: Outcome) -> &'static str {
-    match outcome {
-        Outcome::Win(Player::First) => "the first player wins",
-        Outcome::Win(Player::Second) => "the second player wins",
-        Outcome::Draw => "a draw",
-    }
+    let text = text.trim().to_lowercase().replace('_', "");
+    let duration = match text.strip_suffix('s').unwrap_or(&text).trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(&format!("0{text}")).ok(),
+    };
+    duration.filter(|time| !time.is_zero()).ok_or_else(|| Error::input("write a time above 0, such as 30 or 5m"))
 }
 
 /// A solver that keeps to the limits and shows that it is alive. Threads may share it.
@@ -75,9 +68,8 @@ pub struct Attempt<T> {
 
 impl Supervisor {
     pub fn new(game: &Game, arguments: &SolverArguments) -> Result<Self> {
-        let memory_bytes = arguments.memory.saturating_sub(RESERVED_BYTES).max(arguments.memory / 8);
         Ok(Self {
-            solver: ExactSolver::new(game, memory_bytes, !arguments.no_book)?,
+            solver: ExactSolver::new(game, arguments.table_bytes(), !arguments.no_book)?,
             time_limit: arguments.time_limit,
             spinner: output::progress_bar(0, "{msg}"),
             last_shown: Mutex::new(Instant::now()),

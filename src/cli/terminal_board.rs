@@ -2,8 +2,8 @@
 
 use console::{Style, style};
 
-use crate::game::notation::{column_letter, format_cell};
-use crate::game::{Armies, Look, Piece, Scene, Spec};
+use crate::rules::notation::{column_letter, format_cell, side_by_side};
+use crate::rules::{Armies, Look, Piece, Scene, Spec};
 use crate::{Player, State};
 
 pub fn mark(player: Player) -> String {
@@ -21,7 +21,14 @@ fn colour(player: Player) -> Style {
 /// The board and, once a game of troops is over, the board after each sweep.
 pub fn draw(state: &State, last_cell: Option<usize>) -> String {
     let (spec, mut scene) = (state.inner.spec(), state.inner.scene());
-    let mut text = grid(spec, &scene, last_cell, &[]);
+    if scene.look == Look::Text {
+        return state.to_string();
+    }
+    if scene.look == Look::Beads {
+        let levels = (0..scene.cells.len() / spec.cells()).map(|level| grid(spec, &scene, last_cell, &[], level));
+        return side_by_side(levels, 3 + 3 * spec.columns, console::measure_text_width);
+    }
+    let mut text = grid(spec, &scene, last_cell, &[], 0);
     let Some(Armies { reserves, initiative, sweeps, survivors }) = scene.armies.clone() else { return text };
     let [first, second] = Player::BOTH.map(mark);
     let initiative = initiative.map_or("open".to_owned(), mark);
@@ -36,7 +43,7 @@ pub fn draw(state: &State, last_cell: Option<usize>) -> String {
         let fallen: Vec<usize> = sweep.fallen.iter().map(|&(cell, _)| cell).collect();
         fallen.iter().for_each(|&cell| scene.cells[cell] = None);
         text += &format!("\nCombat, sweep {number}: {} attacks and empties {losses}.\n", mark(sweep.attacker));
-        text += &grid(spec, &scene, None, &fallen);
+        text += &grid(spec, &scene, None, &fallen, 0);
     }
     if !sweeps.is_empty() {
         let [(cells, troops), (other_cells, other_troops)] = survivors;
@@ -47,11 +54,11 @@ pub fn draw(state: &State, last_cell: Option<usize>) -> String {
     text
 }
 
-fn grid(spec: &Spec, scene: &Scene, last_cell: Option<usize>, fallen: &[usize]) -> String {
+fn grid(spec: &Spec, scene: &Scene, last_cell: Option<usize>, fallen: &[usize], level: usize) -> String {
     let width = match scene.look {
         Look::Troops => 1 + spec.slots_per_cell.to_string().len(),
         Look::Discs => spec.columns.to_string().len(),
-        Look::Stones => 1,
+        Look::Stones | Look::Beads | Look::Text => 1,
     };
     let entry = |cell: usize| {
         let Some(Piece { owner, troops }) = scene.cells[cell] else {
@@ -70,7 +77,8 @@ fn grid(spec: &Spec, scene: &Scene, last_cell: Option<usize>, fallen: &[usize]) 
         colour.apply_to(format!("{left}{piece:>width$}{right}")).to_string()
     };
     let line = |label: String, entries: String| format!("{label:>2} {}\n", entries.trim_end());
-    let row = |row: usize| (row * spec.columns..).take(spec.columns).map(entry).collect::<String>();
+    let row =
+        |row: usize| (level * spec.cells() + row * spec.columns..).take(spec.columns).map(entry).collect::<String>();
     let heading = |label: &dyn Fn(usize) -> String| {
         line(String::new(), (0..spec.columns).map(|column| format!(" {:>width$} ", label(column))).collect())
     };

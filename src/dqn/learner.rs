@@ -3,8 +3,8 @@
 use burn::tensor::{Device, Int, Tensor, TensorData};
 
 use super::loss;
-use super::optimiser::{Adam, FlatGradients, flat_gradients};
-use crate::nn::{Inputs, Network, cpu, floats};
+use super::optimiser::Adam;
+use crate::nn::{FlatGradients, Inputs, Network, cpu, floats};
 
 /// Transitions as numbers. Rewards and labels are for the mover in `now`.
 #[derive(Clone, Debug)]
@@ -35,6 +35,8 @@ pub struct UpdateSettings {
     pub muon_scale: f64,
     pub max_gradient_norm: f64,
     pub clamp_bootstrap: bool,
+    /// Without it the target network picks the next action too, which is plain DQN.
+    pub double: bool,
 }
 
 /// Both networks live on a plain device, so acting builds no graph and leaves batch norm alone.
@@ -87,7 +89,7 @@ impl Learner {
 
     pub fn update(&mut self, batch: Batch, settings: UpdateSettings) {
         let tracked = self.online().tracked();
-        let (gradients, measures) = self.gradients(&tracked, batch, settings.clamp_bootstrap);
+        let (gradients, measures) = self.gradients(&tracked, batch, settings);
         self.sums = self.sums.clone() + measures;
         // The tracked copy has the new running statistics. Once the others are gone, its weights change in place.
         let trained = tracked.snapshot();
@@ -96,29 +98,43 @@ impl Learner {
     }
 
     /// The gradients of the loss, and a tensor of the loss and the mean Q-value.
-    pub(super) fn gradients(&self, tracked: &Network, batch: Batch, clamp: bool) -> (FlatGradients, Tensor<1>) {
+    pub(super) fn gradients(
+        &self,
+        tracked: &Network,
+        batch: Batch,
+        settings: UpdateSettings,
+    ) -> (FlatGradients, Tensor<1>) {
         let Batch { now, next, next_rows, taken, rewards, discounts, labels } = batch;
         let (count, plain) = (now.count, &self.target.device);
         let predict = || {
             let (planes, legal) = tracked.upload(now);
             tracked.forward(planes, legal)
         };
-        let (values, next_values) = cpu::join(plain, predict, || self.next_values(next));
+        let (values, next_values) = cpu::join(plain, predict, || self.next_values(next, settings.double));
         let next_values = next_values.gather(0, column(next_rows, plain));
-        let targets = loss::targets(matrix(rewards, count, plain), matrix(discounts, count, plain), next_values, clamp);
+        let targets = loss::targets(
+            matrix(rewards, count, plain),
+            matrix(discounts, count, plain),
+            next_values,
+            settings.clamp_bootstrap,
+        );
         let taken_values = values.clone().gather(1, column(taken, &tracked.device));
         let mut total = loss::squared_error(taken_values.clone(), Tensor::from_inner(targets), None);
         if let Some(labels) = labels {
             let [known, weights] = [labels.values, labels.weights].map(|values| matrix(values, count, &tracked.device));
             total = total + loss::squared_error(values, known, Some(weights));
         }
-        let gradients = flat_gradients(tracked, total.backward());
+        let gradients = tracked.layers.gradients(total.backward());
         (gradients, Tensor::cat(vec![total.without_autodiff(), taken_values.without_autodiff().mean()], 0))
     }
 
-    fn next_values(&self, next: Inputs) -> Tensor<2> {
+    fn next_values(&self, next: Inputs, double: bool) -> Tensor<2> {
         let (planes, legal) = self.target.upload(next);
         let judge = |network: &Network| network.forward(planes.clone(), legal.clone());
+        if !double {
+            let target = judge(&self.target);
+            return loss::next_values(target.clone(), target, legal);
+        }
         let (online, target) = cpu::join(&self.target.device, || judge(self.online()), || judge(&self.target));
         loss::next_values(online, target, legal)
     }

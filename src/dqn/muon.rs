@@ -24,3 +24,10 @@ pub fn direction(momentum: Tensor<1>, columns: usize) -> Tensor<1> {
     }
     matrix.reshape([-1]) * (rows.max(columns) as f32).sqrt()
 }
+
+/// The same for a matrix with `rows` rows and many more columns.
+pub fn direction_by_rows(momentum: Tensor<1>, rows: usize) -> Tensor<1> {
+    let columns = momentum.dims()[0] / rows;
+    let flipped = |values: Tensor<1>, shape: [usize; 2]| values.reshape(shape).transpose().reshape([-1]);
+    flipped(direction(flipped(momentum, [rows, columns]), rows), [columns, rows])
+}

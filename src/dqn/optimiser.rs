@@ -1,12 +1,11 @@
 //! Adam with clipping by the global norm, and optionally Muon for the convolutions.
 //! Burn's own optimisers clip each tensor by itself, and its Muon takes only matrices.
 
-use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
-use burn::tensor::{Gradients, Tensor, TensorData};
+use burn::tensor::{Tensor, TensorData};
 
 use super::{UpdateSettings, muon};
 use crate::nn::cpu::{self, AdamStep};
-use crate::nn::{Network, floats};
+use crate::nn::{FlatGradients, Network, floats};
 use crate::{Error, Result};
 
 /// PyTorch's defaults.
@@ -14,22 +13,6 @@ const BETAS: [f64; 2] = [0.9, 0.999];
 const EPSILON: f64 = 1e-8;
 
 const CONVOLUTION_RANK: usize = 4;
-
-/// One entry for each of [`Network::tensors`]; running statistics have no gradient.
-pub type FlatGradients = Vec<Option<Tensor<1>>>;
-
-pub fn flat_gradients(tracked: &Network, gradients: Gradients) -> FlatGradients {
-    struct Collector(Gradients, FlatGradients);
-    impl ModuleVisitor for Collector {
-        fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
-            let gradient = param.val().grad_remove(&mut self.0);
-            self.1.push(gradient.map(|gradient| gradient.reshape([-1])));
-        }
-    }
-    let mut collector = Collector(gradients, Vec::new());
-    tracked.layers.visit(&mut collector);
-    collector.1
-}
 
 pub struct Adam {
     steps: u64,
@@ -83,18 +66,36 @@ impl Adam {
         let UpdateSettings { learning_rate, muon_scale, max_gradient_norm, .. } = settings;
         self.steps += 1;
         let [first, second] = BETAS.map(|beta| 1.0 - beta.powf(self.steps as f64));
-        let mut mapper = Stepper {
-            step: AdamStep {
-                betas: BETAS.map(|beta| beta as f32),
-                step_size: (learning_rate * second.sqrt() / first) as f32,
-                epsilon: (EPSILON * second.sqrt()) as f32,
-            },
-            muon_step: (muon_scale > 0.0).then_some((muon_scale * learning_rate) as f32),
-            clip: Clip::new(&gradients, max_gradient_norm, cpu::serves(&network.device)),
-            pending: std::mem::take(&mut self.moments).into_iter().zip(gradients),
-            moments: &mut self.moments,
+        let adam_step = AdamStep {
+            betas: BETAS.map(|beta| beta as f32),
+            step_size: (learning_rate * second.sqrt() / first) as f32,
+            epsilon: (EPSILON * second.sqrt()) as f32,
         };
-        network.layers = network.layers.map(&mut mapper);
+        let clip = Clip::new(&gradients, max_gradient_norm, cpu::serves(&network.device));
+        let (mut pending, is_own) =
+            (std::mem::take(&mut self.moments).into_iter().zip(gradients), !network.config.own.is_empty());
+        network.layers = network.layers.changed(&mut |shape, weight| {
+            let ([mean, square], gradient) = pending.next().expect("there are moments for every tensor");
+            let Some(gradient) = gradient else {
+                self.moments.push([mean, square]);
+                return weight;
+            };
+            // Under Muon both moments are still kept up, so that a later stage can go back to Adam.
+            let takes_muon = muon_scale > 0.0 && shape.len() == CONVOLUTION_RANK;
+            let step = if takes_muon { AdamStep { step_size: 0.0, ..adam_step } } else { adam_step };
+            let [mut weight, mean, square] = clip.step(step, [weight, mean, square], gradient);
+            if takes_muon {
+                // Burn's convolutions have their outputs first, and ours last.
+                let direction = if is_own {
+                    muon::direction_by_rows(mean.clone(), shape[0])
+                } else {
+                    muon::direction(mean.clone(), shape[CONVOLUTION_RANK - 1])
+                };
+                weight = weight - direction * (muon_scale * learning_rate) as f32;
+            }
+            self.moments.push([mean, square]);
+            weight
+        });
         network
     }
 
@@ -119,36 +120,6 @@ impl Adam {
         Ok(Self {
             steps: u64::from_le_bytes(*steps),
             moments: sizes.into_iter().map(|size| [read(size), read(size)]).collect(),
-        })
-    }
-}
-
-struct Stepper<'a, I> {
-    step: AdamStep,
-    muon_step: Option<f32>,
-    clip: Clip,
-    pending: I,
-    moments: &'a mut Vec<[Tensor<1>; 2]>,
-}
-
-impl<I: Iterator<Item = ([Tensor<1>; 2], Option<Tensor<1>>)>> ModuleMapper for Stepper<'_, I> {
-    fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
-        let ([mean, square], gradient) = self.pending.next().expect("there are moments for every tensor");
-        let Some(gradient) = gradient else {
-            self.moments.push([mean, square]);
-            return param;
-        };
-        param.map(|weight| {
-            let shape = weight.dims();
-            // Under Muon both moments are still kept up, so that a later stage can go back to Adam.
-            let muon_step = self.muon_step.filter(|_| D == CONVOLUTION_RANK);
-            let step = if muon_step.is_some() { AdamStep { step_size: 0.0, ..self.step } } else { self.step };
-            let [mut weight, mean, square] = self.clip.step(step, [weight.reshape([-1]), mean, square], gradient);
-            if let Some(size) = muon_step {
-                weight = weight - muon::direction(mean.clone(), shape[D - 1]) * size;
-            }
-            self.moments.push([mean, square]);
-            weight.reshape(shape)
         })
     }
 }

@@ -2,15 +2,19 @@ use burn::module::Module;
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::tensor::{Device, Tensor};
 
-use super::optimiser::flat_gradients;
 use super::*;
 use crate::Rng;
 use crate::nn::tests::{network, tiny_configs};
-use crate::nn::{Inputs, Network, floats};
+use crate::nn::{Erased, Inputs, Layers, Network, floats};
 use crate::testing::assert_close;
 
-const SETTINGS: UpdateSettings =
-    UpdateSettings { learning_rate: 1e-3, muon_scale: 0.0, max_gradient_norm: 0.1, clamp_bootstrap: true };
+const SETTINGS: UpdateSettings = UpdateSettings {
+    learning_rate: 1e-3,
+    muon_scale: 0.0,
+    max_gradient_norm: 0.1,
+    clamp_bootstrap: true,
+    double: true,
+};
 const COUNT: usize = 8;
 
 fn batch(network: &Network, seed: u64) -> Batch {
@@ -70,7 +74,7 @@ fn the_optimiser_is_burns_adam_on_gradients_clipped_by_their_global_norm() {
             (tracked.forward(planes, legal) - 1.0).powi_scalar(2).mean() * scale
         };
         let tracked = ours.tracked();
-        let gradients = flat_gradients(&tracked, loss(&tracked).backward());
+        let gradients = tracked.layers.gradients(loss(&tracked).backward());
         let norm = gradients
             .iter()
             .flatten()
@@ -80,8 +84,9 @@ fn the_optimiser_is_burns_adam_on_gradients_clipped_by_their_global_norm() {
             .sqrt();
         assert_eq!(norm > 1.0, scale > 1.0);
         ours = adam.step(ours, gradients, UpdateSettings { learning_rate: 0.01, max_gradient_norm: 1.0, ..SETTINGS });
-        let clipped = GradientsParams::from_grads((loss(&theirs) * (1.0 / norm).min(1.0)).backward(), &theirs.layers);
-        theirs.layers = stock.step(0.01, theirs.layers, clipped);
+        let layers = theirs.built_in_layers().unwrap().clone();
+        let clipped = GradientsParams::from_grads((loss(&theirs) * (1.0 / norm).min(1.0)).backward(), &layers);
+        theirs.layers = Box::new(Erased { module: stock.step(0.01, layers, clipped), forward: Layers::forward });
     }
     assert_close(&weights(&ours), &weights(&theirs), 1e-3);
 }
@@ -121,7 +126,10 @@ fn acting_neither_trains_batch_norm_nor_builds_a_graph() {
     let (online, before) = (learner.online(), learner.online().sha256());
     let (planes, legal) = online.upload(batch(online, 1).now);
     let values = online.forward(planes.clone(), legal.clone());
-    assert!(!values.device().is_autodiff() && online.layers.devices().iter().all(|device| !device.is_autodiff()));
+    assert!(
+        !values.device().is_autodiff()
+            && online.built_in_layers().unwrap().devices().iter().all(|device| !device.is_autodiff())
+    );
     let alone = online.forward(planes.narrow(0, 0, 1), legal.narrow(0, 0, 1));
     assert_close(&floats(alone), &floats(values.narrow(0, 0, 1)), 1e-5);
     assert_eq!(online.snapshot().sha256(), before);
@@ -186,4 +194,17 @@ mod devices {
     fn wgpu_trains_like_the_cpu() {
         assert_matches_the_cpu(DeviceName::Gpu);
     }
+}
+
+#[test]
+fn plain_dqn_differs_from_double_dqn_only_while_the_two_networks_differ() {
+    let loss = |target_seed, double| {
+        let [online, target] = [1, target_seed].map(|seed| network("connect4:4x4", &tiny_configs()[3], seed));
+        let (adam, batch) = (Adam::new(&online), batch(&online, 0));
+        let mut learner = Learner::resume(online, target, adam, [0.0; 2]);
+        learner.update(batch, UpdateSettings { double, ..SETTINGS });
+        learner.sums()[0]
+    };
+    assert_eq!(loss(1, false), loss(1, true));
+    assert_ne!(loss(2, false), loss(2, true));
 }

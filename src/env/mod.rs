@@ -18,6 +18,7 @@
 //! ```
 
 mod batch;
+mod episode;
 mod rewards;
 #[cfg(test)]
 mod tests;
@@ -25,9 +26,12 @@ mod turn;
 mod versus;
 
 pub use batch::{BatchEnv, BatchStep};
+pub(crate) use episode::{Episode, Seated, Turn, play_out};
 pub use rewards::Rewards;
 pub use turn::{EnvOptions, TurnEnv};
-pub use versus::{Seat, VersusEnv};
+pub use versus::{Order, Seat, Snapshot, VersusEnv};
+#[cfg(feature = "train")]
+pub(crate) use {episode::choose_replies, rewards::RewardFunction};
 
 use crate::{Action, Outcome, Player, Result, State};
 

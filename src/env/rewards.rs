@@ -1,24 +1,54 @@
+use std::{fmt, sync::Arc};
+
 use crate::error::unknown;
-use crate::game::{MAX_TERMS, ShapingTerm, Terms};
-use crate::{Error, Game, Result};
+use crate::rules::{MAX_TERMS, ShapingTerm, Terms};
+use crate::{Action, Error, Game, Result, State};
 
 /// +1 for a win and −1 for a loss, plus weighted shaping terms on moves that do not end the game.
 #[derive(Clone, Debug)]
 pub struct Rewards {
-    terms: &'static [ShapingTerm],
+    terms: Arc<[ShapingTerm]>,
     weights: [f32; MAX_TERMS],
+    pub(super) function: Option<RewardFunction>,
+}
+
+type Function = dyn Fn(&State, Action, &State) -> Result<f32> + Send + Sync;
+
+/// A user's own reward for a move.
+#[derive(Clone)]
+pub(crate) struct RewardFunction(Arc<Function>);
+
+impl RewardFunction {
+    pub fn new(function: impl Fn(&State, Action, &State) -> Result<f32> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(function))
+    }
+
+    pub fn reward(&self, before: &State, action: Action, after: &State) -> Result<f32> {
+        let reward = Error::catch(|| match self.0(before, action, after)? {
+            reward if reward.is_finite() => Ok(reward),
+            other => Err(Error::input(format!("it gave {other}, and a reward must be finite"))),
+        });
+        let place = || format!("the reward function, for the move {}", before.inner.format_action(action));
+        reward.map_err(|error| before.blame(error.at(place()), "in this position"))
+    }
+}
+
+impl fmt::Debug for RewardFunction {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("RewardFunction")
+    }
 }
 
 impl Rewards {
     /// Only the result counts.
     pub fn sparse(game: &Game) -> Self {
-        Self { terms: game.spec().shaping, weights: [0.0; _] }
+        Self { terms: game.spec().shaping.as_slice().into(), weights: [0.0; _], function: None }
     }
 
     /// The game's shaping terms at their usual weights.
     pub fn shaped(game: &Game) -> Self {
         let mut rewards = Self::sparse(game);
-        for (weight, term) in rewards.weights.iter_mut().zip(rewards.terms) {
+        for (weight, term) in rewards.weights.iter_mut().zip(rewards.terms.iter()) {
             *weight = term.default_weight;
         }
         rewards
@@ -34,6 +64,15 @@ impl Rewards {
         }
         self.weights[index] = weight;
         Ok(self)
+    }
+
+    /// Adds `function(before, action, after)` to the reward of every move, the last one too.
+    /// Like a shaping term, it goes to the mover and counts against the other side.
+    pub fn with_function(
+        self,
+        function: impl Fn(&State, Action, &State) -> Result<f32> + Send + Sync + 'static,
+    ) -> Self {
+        Self { function: Some(RewardFunction::new(function)), ..self }
     }
 
     #[inline]

@@ -114,3 +114,50 @@ fn one_illegal_action_stops_the_whole_batch() {
     assert_eq!(batch.step(&[5, 1]).unwrap_err().to_string(), "game 1: `b1` is illegal: the cell is taken");
     assert_eq!(*batch.envs()[0].state(), game.position("a1").unwrap());
 }
+
+#[test]
+fn a_reset_always_gives_a_game_to_play() {
+    for (game, plies) in [(game("aggression"), 4), (game("connect4"), 8), (game("gomoku:3x3:3"), 7)] {
+        let mut env = versus(EnvOptions::new(&game).opening_plies(plies), &game, "strategic:1", Seat::Random);
+        for seed in 0..500 {
+            let step = env.reset(seed).unwrap();
+            assert!(!step.is_done() && step.reward == 0.0 && step.legal.contains(&true), "{game}, seed {seed}");
+        }
+    }
+    let game = game("aggression:1x1");
+    assert!(
+        versus(EnvOptions::new(&game), &game, "random", Seat::Second)
+            .reset(0)
+            .unwrap_err()
+            .to_string()
+            .contains("other seat")
+    );
+}
+
+#[test]
+fn a_game_may_start_from_given_moves_and_go_on_from_a_snapshot() {
+    let game = game("connect4");
+    let [mut env, mut twin] = [(); 2].map(|()| versus(EnvOptions::new(&game), &game, "random", Seat::Random));
+    assert_eq!(env.obey(Order::ResetTo(1, &[3, 3, 2])).unwrap().info.viewer, Player::Second);
+    assert_eq!(*env.state(), game.position("443").unwrap());
+    twin.restore(env.snapshot()).unwrap();
+    assert_eq!(env.step(0).unwrap().observation, twin.step(0).unwrap().observation);
+    assert!(env.obey(Order::ResetTo(1, &[0, 1, 0, 1, 0, 1, 0])).is_err());
+}
+
+#[test]
+fn a_reward_function_adds_to_the_result_and_counts_against_the_other_side() {
+    let game = game("gomoku");
+    let rewards = || Rewards::sparse(&game).with_function(|_, action, _| Ok(if action == 0 { f32::NAN } else { 0.25 }));
+    let mut turns = TurnEnv::new(EnvOptions::new(&game).rewards(rewards()));
+    assert!(turns.step(0).unwrap_err().to_string().contains("must be finite"));
+    assert_eq!(rewards_of(&mut turns, &game, "b1 i9 c1 a2 d1 i7 e1 i5 f1")[7..], [0.25, 1.25]);
+    assert_eq!(
+        rewards_of(
+            &mut versus(EnvOptions::new(&game).rewards(rewards()), &game, "minimax:1", Seat::First),
+            &game,
+            "e5"
+        ),
+        [0.0]
+    );
+}

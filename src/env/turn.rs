@@ -1,4 +1,4 @@
-use super::{Environment, Info, Rewards, Step};
+use super::{Environment, Episode, Info, Rewards, Step};
 use crate::{Action, Encoding, Error, Game, Player, Result, Rng, State};
 
 /// The settings that all environments share.
@@ -43,7 +43,7 @@ impl EnvOptions {
 #[derive(Clone, Debug)]
 pub struct TurnEnv {
     options: EnvOptions,
-    state: State,
+    pub(super) episode: Episode,
     info: Info,
     observation: Vec<f32>,
     legal: Vec<bool>,
@@ -54,7 +54,7 @@ impl TurnEnv {
     pub fn new(options: EnvOptions) -> Self {
         let game = &options.game;
         Self {
-            state: game.start(),
+            episode: Episode { state: game.start(), moves: Vec::new(), rng: Rng::new(0) },
             info: Info { viewer: Player::First, outcome: None, plies: 0 },
             observation: vec![0.0; game.observation_shape(options.encoding).iter().product()],
             legal: vec![false; game.action_count()],
@@ -62,16 +62,19 @@ impl TurnEnv {
         }
     }
 
-    pub(super) fn restart(&mut self, seed: u64) -> Result<()> {
-        self.state.inner.restart();
-        self.info = Info { viewer: Player::First, outcome: None, plies: 0 };
-        if self.options.opening_plies > 0 {
-            for action in self.options.game.random_opening(self.options.opening_plies, &mut Rng::new(seed))? {
-                self.state.play(action)?;
-            }
-            self.info = Info { viewer: self.state.mover()?, outcome: None, plies: self.options.opening_plies };
-        }
+    /// Starts from the given moves or, without any, from the seed's random opening.
+    pub(super) fn restart(&mut self, seed: u64, moves: Option<&[Action]>) -> Result<()> {
+        match (moves, self.options.opening_plies) {
+            (None, plies @ 1..) => self.episode.restart(&self.options.game.random_opening(plies, &mut Rng::new(seed))?),
+            (moves, _) => self.episode.restart(moves.unwrap_or_default()),
+        }?;
+        let (status, plies) = (self.episode.state.inner.status(), self.episode.moves.len());
+        self.info = Info { viewer: status.to_move().unwrap_or(Player::First), outcome: status.outcome(), plies };
         Ok(())
+    }
+
+    pub(super) fn game(&self) -> &Game {
+        &self.options.game
     }
 
     /// Who must act, unless the game has ended or been cut short.
@@ -91,17 +94,21 @@ impl TurnEnv {
             return Err(Error::input("the game was truncated: call reset"));
         }
         let (mover, rewards) = (self.info.viewer, &self.options.rewards);
-        let shaping = if rewards.is_shaped() { rewards.shaping(self.state.inner.shaping(action)) } else { 0.0 };
-        let status = self.state.advance(action)?;
+        let shaping = if rewards.is_shaped() { rewards.shaping(self.episode.state.inner.shaping(action)) } else { 0.0 };
+        let own = match &rewards.function {
+            Some(function) => function.reward(self.state(), action, &self.state().after(action)?)?,
+            None => 0.0,
+        };
+        let status = self.episode.play(action)?;
         let viewer = status.to_move().unwrap_or(mover.opponent());
         self.info = Info { viewer, outcome: status.outcome(), plies: self.info.plies + 1 };
-        Ok(status.outcome().map_or(shaping, |outcome| outcome.value_for(mover).into()))
+        Ok(own + status.outcome().map_or(shaping, |outcome| outcome.value_for(mover).into()))
     }
 
     #[inline]
     pub(super) fn report(&mut self, viewer: Player, reward: f32) -> Step<'_> {
-        self.state.inner.observe(viewer, self.options.encoding, &mut self.observation);
-        self.state.inner.write_mask(&mut self.legal);
+        self.episode.state.inner.observe(viewer, self.options.encoding, &mut self.observation);
+        self.episode.state.inner.write_mask(&mut self.legal);
         Step {
             observation: &self.observation,
             legal: &self.legal,
@@ -115,7 +122,7 @@ impl TurnEnv {
 
 impl Environment for TurnEnv {
     fn reset(&mut self, seed: u64) -> Result<Step<'_>> {
-        self.restart(seed)?;
+        self.restart(seed, None)?;
         Ok(self.report(self.info.viewer, 0.0))
     }
 
@@ -127,6 +134,6 @@ impl Environment for TurnEnv {
 
     #[inline]
     fn state(&self) -> &State {
-        &self.state
+        &self.episode.state
     }
 }

@@ -3,7 +3,8 @@
 use prost::Message;
 
 use super::onnx_messages::{Attribute, BOOL, Constant, Entry, FLOAT, Graph, INT64, Model, Node, OperatorSet, Port};
-use super::{little_endian, metadata, operations, reads_landing_cells};
+use super::{listed_slots, little_endian, metadata, operations, reads_landing_cells};
+use crate::Result;
 use crate::nn::{Head, Network, Operation};
 
 const IR_VERSION: i64 = 8;
@@ -100,7 +101,11 @@ impl Builder {
             by_cell = self.node("GatherElements", &[&by_cell, &rows], [Attribute::of_integer("axis", 2)]);
         }
         let channels_last = self.node("Transpose", &[&by_cell], [Attribute::of_integers("perm", &[0, 2, 3, 1])]);
-        self.node("Flatten", &[&channels_last], [])
+        let outputs = self.node("Flatten", &[&channels_last], []);
+        let Some(slots) = listed_slots(network) else { return outputs };
+        let (name, bytes) = ("action_outputs", slots.iter().flat_map(|&slot| (slot as i64).to_le_bytes()).collect());
+        self.0.constants.push(Constant { shape: vec![slots.len() as i64], element: INT64, name: name.into(), bytes });
+        self.node("Gather", &[&outputs, name], [Attribute::of_integer("axis", 1)])
     }
 
     fn q_values(&mut self, raw: &str, network: &Network) -> String {
@@ -124,9 +129,9 @@ impl Builder {
     }
 }
 
-pub fn as_onnx(network: &Network) -> Vec<u8> {
+pub fn as_onnx(network: &Network) -> Result<Vec<u8>> {
     let (game, mut builder) = (&network.encoder.game, Builder(Graph::default()));
-    let raw = builder.layers(&operations(network));
+    let raw = builder.layers(&operations(network)?);
     let values = builder.q_values(&raw, network);
     let mut graph = builder.0;
     graph.nodes.push(Node {
@@ -148,5 +153,5 @@ pub fn as_onnx(network: &Network) -> Vec<u8> {
         operator_sets: vec![OperatorSet { version: OPERATOR_SET }],
         metadata: metadata(network).into_iter().map(|(key, value)| Entry { key, value }).collect(),
     };
-    model.encode_to_vec()
+    Ok(model.encode_to_vec())
 }

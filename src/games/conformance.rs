@@ -1,4 +1,4 @@
-//! The laws of `game/contract.rs`, checked on every game of the registry, at several sizes.
+//! The laws of `rules/contract.rs`, checked on every game of the registry, at several sizes.
 
 use super::{ExactSolver, Game, State};
 use crate::search::Watch;
@@ -103,7 +103,7 @@ fn notation_and_packing_lose_nothing() {
         let text: Vec<String> = moves.iter().map(|&action| game.format_action(action)).collect();
         assert_eq!(game.position(&text.join(", ").to_uppercase()).unwrap(), *state);
         let mut unpacked = game.start();
-        unpacked.inner.unpack(&state.packed());
+        unpacked.inner.unpack(&state.to_bytes());
         assert_eq!(format!("{unpacked:?}"), format!("{state:?}"));
         for action in state.legal_actions().into_iter().take(3) {
             assert_eq!(unpacked.after(action).unwrap(), state.after(action).unwrap());
@@ -306,10 +306,18 @@ fn a_scene_shows_every_move_and_why_the_game_ended() {
 }
 
 #[test]
-fn the_movers_observation_gives_the_position_back() {
+fn an_observation_gives_the_position_back_and_whose_it_is() {
     for_each_position(|game, _, state| {
-        let (Some(mover), mut restored) = (state.to_move(), game.start()) else { return };
-        assert!(restored.inner.restore(&state.observation(mover, Encoding::Basic)));
-        assert_eq!(&restored, state);
+        if let Some(mover) = state.to_move() {
+            assert_eq!(game.state_showing(&state.observation(mover, Encoding::Basic)).unwrap(), (state.clone(), mover));
+        }
+        for viewer in Player::BOTH {
+            let (shown, seen_by) = game.state_showing(&state.observation(viewer, Encoding::Basic)).unwrap();
+            assert_eq!(
+                shown.to_move().map(|mover| mover == seen_by),
+                state.to_move().map(|mover| mover == viewer),
+                "{state:?}"
+            );
+        }
     });
 }

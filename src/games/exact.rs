@@ -1,7 +1,9 @@
+use serde_json::{Value, json};
+
 use super::erased::AnyPosition;
 use super::{Game, State};
-use crate::search::{Solution, Solver, SolverOptions, Table, Unsolved, Watch};
-use crate::{Outcome, Player, Result};
+use crate::search::{Solution, Solver, SolverOptions, Unsolved, Watch};
+use crate::{Error, Outcome, Player, Result};
 
 /// A game's exact solver, for states of that game, finished or not.
 pub(crate) struct ExactSolver(Box<dyn Solver<dyn AnyPosition>>);
@@ -9,8 +11,15 @@ pub(crate) struct ExactSolver(Box<dyn Solver<dyn AnyPosition>>);
 impl ExactSolver {
     /// Takes up to `memory_bytes` for its table, and less on boards too small to fill it.
     pub fn new(game: &Game, memory_bytes: usize, uses_book: bool) -> Result<Self> {
-        let enough = 4_usize.saturating_pow(game.spec().cells() as u32).saturating_mul(64);
-        Ok(Self(game.start().inner.solver(SolverOptions { table: Table::new(memory_bytes.min(enough))?, uses_book })))
+        let start = game.start();
+        let enough = match start.inner.key() {
+            None => 0,
+            Some(_) if game.is_built_in() => {
+                4_usize.saturating_pow(start.scene().cells.len() as u32).saturating_mul(64)
+            }
+            Some(_) => usize::MAX,
+        };
+        Ok(Self(start.inner.solver(SolverOptions::new(game.spec(), memory_bytes.min(enough), uses_book)?)))
     }
 
     /// Whether `side` gets at least `value` (1 a win, 0 a draw) under perfect play.
@@ -37,5 +46,31 @@ impl ExactSolver {
             Some(outcome) => Ok(Solution { outcome, best: None, score: None }),
             None => self.0.solve(&*state.inner, watch),
         }
+    }
+}
+
+impl Solution {
+    /// `None` stands for a search that was stopped.
+    pub(crate) fn to_json(solution: Option<Self>, game: &Game, states: u64) -> Value {
+        json!({
+            "winner": solution.map_or("unsolved", |solution| solution.outcome.name()),
+            "best": solution.and_then(|solution| solution.best).map(|action| game.format_action(action)),
+            "score": solution.and_then(|solution| solution.score),
+            "states": states,
+        })
+    }
+}
+
+impl Game {
+    /// Who wins a state of this game under perfect play, as the fields `winner`, `best`, `score` and `states` of
+    /// `trainer solve --json`. The winner is `unsolved` once `go_on` answers `false`.
+    pub fn solve(&self, state: &State, memory_bytes: usize, go_on: &dyn Fn() -> bool) -> Result<Value> {
+        if state.inner.spec().name != self.name() {
+            return Err(Error::input(format!("this is no position of {self}")));
+        }
+        let go_on = |_| go_on();
+        let mut watch = Watch::new(&go_on);
+        let solution = Error::catch(|| Ok(ExactSolver::new(self, memory_bytes, true)?.solve(state, &mut watch).ok()))?;
+        Ok(Solution::to_json(solution, self, watch.states))
     }
 }

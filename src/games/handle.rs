@@ -1,10 +1,10 @@
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{any::Any, fmt, str::FromStr, sync::Arc};
 
-use super::erased::{AnyPosition, Bound, Complete};
-use super::{REGISTRY, State};
-use crate::error::unknown;
-use crate::game::Spec;
-use crate::{Action, Encoding, Error, Result, Rng};
+use super::bound::Bound;
+use super::erased::AnyPosition;
+use super::{State, registry};
+use crate::rules::{Rules, Scene, Spec};
+use crate::{Action, Encoding, Error, Player, Result, Rng};
 
 /// A game at one size, such as `gomoku` or `connect4:7x7`. Cheap to clone.
 ///
@@ -20,16 +20,18 @@ pub struct Game(Arc<dyn AnyPosition>);
 impl Game {
     /// The game that `name` stands for, in any letter case.
     pub fn new(name: &str) -> Result<Self> {
-        let lower = name.to_lowercase();
-        let parts: Vec<&str> = lower.split(':').map(str::trim).collect();
-        let entry = REGISTRY.iter().find(|entry| entry.name == parts[0]);
-        let entry = entry.ok_or_else(|| unknown("game", parts[0], Self::names()))?;
-        (entry.build)(&parts[1..]).map_err(|error| error.at(format!("game `{name}`")))
+        registry::build(name)
+    }
+
+    /// Makes `name`, and `name:OPTION:OPTION`, stand for what `build(options)` gives, in all of this process.
+    /// It replaces an earlier game of yours with that name. See [`rules`](crate::rules) for an example.
+    pub fn register<R: Rules>(name: &str, build: impl Fn(&[&str]) -> Result<R> + Send + Sync + 'static) -> Result<()> {
+        registry::register(name, build)
     }
 
     /// The name of every game, at its default size.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        REGISTRY.iter().map(|entry| entry.name)
+        registry::names().into_iter()
     }
 
     /// The shortest name of this game at this size.
@@ -79,7 +81,7 @@ impl Game {
     }
 
     /// Moves as [`Game::parse_moves`] reads them.
-    pub(crate) fn format_moves(&self, actions: &[Action]) -> String {
+    pub fn format_moves(&self, actions: &[Action]) -> String {
         let texts: Vec<String> = actions.iter().map(|&action| self.format_action(action)).collect();
         if texts.is_empty() { "start".to_owned() } else { texts.join(" ") }
     }
@@ -100,8 +102,62 @@ impl Game {
         Err(Error::input(format!("random games of {self} are over within {plies} opening plies: use fewer")))
     }
 
-    pub(super) fn from_rules(rules: impl Complete) -> Self {
-        Self(Arc::new(Bound::start(rules)))
+    /// The position that [`State::to_bytes`] gave these bytes for.
+    pub fn state_from_bytes(&self, bytes: &[u8]) -> Result<State> {
+        let mut state = self.start();
+        state.inner.unpack(bytes).ok_or_else(|| Error::input(format!("these bytes are no position of {self}")))?;
+        Ok(state)
+    }
+
+    /// The position, finished or not, that an observation of a built-in game shows, and whose side it takes.
+    pub fn state_showing(&self, planes: &[f32]) -> Result<(State, Player)> {
+        if !self.is_built_in() {
+            return Err(Error::input(format!("an observation of {self} does not give its position back")));
+        }
+        let basic = planes.get(..self.observation_shape(Encoding::Basic).iter().product());
+        let mut state = self.start();
+        let viewer = basic.and_then(|basic| state.inner.restore(basic)).filter(|&viewer| {
+            state.observation(viewer, Encoding::Basic).iter().zip(planes).all(|(a, b)| (a - b).abs() < 1e-3)
+        });
+        Ok((state, viewer.ok_or_else(|| Error::input(format!("this is no observation of {self}")))?))
+    }
+
+    /// A position of your own rules as a state, if this is their game. It has no history, so without
+    /// [`Rules::pack`] it cannot be stored.
+    pub fn state_of<R: Rules>(&self, position: R::Position) -> Option<State> {
+        let mut state = self.start();
+        let bound = (&mut *state.inner as &mut dyn Any).downcast_mut::<Bound<R>>()?;
+        (bound.position, bound.has_history) = (position, false);
+        Some(state)
+    }
+
+    pub(super) fn from_rules(rules: impl Rules) -> Result<Self> {
+        Ok(Self(Arc::new(Bound::start(rules)?)))
+    }
+
+    /// Whether the two differ in no more than the size of the board, as a convolutional network sees it.
+    pub(crate) fn shares_networks_with(&self, other: &Self) -> bool {
+        let traits = |game: &Self| {
+            let (spec, Scene { look, line_length, .. }) = (game.spec(), game.start().scene());
+            let is_size =
+                |part: &&str| part.contains(|c: char| c.is_ascii_digit()) && (game.is_built_in() || part.contains('x'));
+            let mut parts = game.name().split(':');
+            let words: Vec<String> =
+                parts.next().into_iter().chain(parts.filter(|part| !is_size(part))).map(str::to_owned).collect();
+            (
+                words,
+                look,
+                line_length,
+                spec.planes(Encoding::Threats),
+                spec.slots_per_cell,
+                spec.has_amounts.then_some(spec.rows),
+            )
+        };
+        self == other || traits(self) == traits(other)
+    }
+
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.0.is_built_in()
     }
 
     pub(crate) fn spec(&self) -> &Spec {

@@ -1,30 +1,36 @@
-//! The games, and the registry that finds one by name.
+//! The built-in games, the registry, and [`Game`] and [`State`], which hide which game it is.
 
 mod aggression;
+mod bound;
 #[cfg(test)]
 mod conformance;
 mod connect4;
+mod connect4_3d;
 mod erased;
 mod exact;
 mod gomoku;
 mod handle;
+mod laws;
 mod lines;
+mod plain;
+mod registry;
 mod state;
 
 pub(crate) use exact::ExactSolver;
 pub use handle::Game;
+pub use laws::check;
+#[cfg(feature = "train")]
+pub(crate) use laws::check_briefly;
 pub use state::State;
 
-use crate::Result;
+use registry::Entry;
 
-struct Entry {
-    name: &'static str,
-    /// Takes the parts of the name that follow a colon.
-    build: fn(&[&str]) -> Result<Game>,
+/// An entry whose name has a size takes those names of its family that have as many sides.
+fn built_in() -> Vec<Entry> {
+    vec![
+        Entry::new("gomoku", gomoku::Gomoku::parse),
+        Entry::new("connect4", connect4::Connect4::parse),
+        Entry::new("aggression", aggression::Aggression::parse),
+        Entry::new("connect4:4x4x4", connect4_3d::Connect4In3d::parse),
+    ]
 }
-
-const REGISTRY: &[Entry] = &[
-    Entry { name: "gomoku", build: |options| gomoku::Gomoku::parse(options).map(Game::from_rules) },
-    Entry { name: "connect4", build: |options| connect4::Connect4::parse(options).map(Game::from_rules) },
-    Entry { name: "aggression", build: |options| aggression::Aggression::parse(options).map(Game::from_rules) },
-];

@@ -1,8 +1,9 @@
-use std::fmt;
+use std::{any::Any, fmt};
 
+use super::bound::Bound;
 use super::erased::AnyPosition;
-use crate::game::Status;
-use crate::{Action, Encoding, Error, Outcome, Player, Result, Rng};
+use crate::rules::{Rules, Scene, Status};
+use crate::{Action, Encoding, Error, ErrorKind, Outcome, Player, Result, Rng};
 
 /// A position in any game. `Display` draws the board.
 pub struct State {
@@ -62,7 +63,8 @@ impl State {
         Error::input(format!("`{}` is illegal: {reason}", describe_action(&*self.inner, action)))
     }
 
-    pub(crate) fn after(&self, action: Action) -> Result<Self> {
+    /// The position that an action leads to.
+    pub fn after(&self, action: Action) -> Result<Self> {
         let mut next = self.clone();
         next.play(action).map(|()| next)
     }
@@ -72,16 +74,33 @@ impl State {
         self.to_move().ok_or_else(|| Error::input("the game is over"))
     }
 
-    /// The cell that a legal action fills.
-    pub(crate) fn cell_of(&self, action: Action) -> Option<usize> {
-        let (_, slot) = self.inner.slots().into_iter().find(|&(legal, _)| legal == action)?;
-        Some(slot / self.inner.spec().slots_per_cell)
+    /// What there is to draw.
+    pub fn scene(&self) -> Scene {
+        self.inner.scene()
     }
 
-    pub(crate) fn packed(&self) -> Vec<u8> {
-        let mut bytes = vec![0; self.inner.spec().packed_bytes];
-        self.inner.pack(&mut bytes);
-        bytes
+    /// The position in a form that [`Game::state_from_bytes`](crate::Game::state_from_bytes) reads.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.inner.packed()
+    }
+
+    /// The position as your own rules hold it, if this is their game.
+    pub fn position<R: Rules>(&self) -> Option<&R::Position> {
+        (&*self.inner as &dyn Any).downcast_ref::<Bound<R>>().map(|bound| &bound.position)
+    }
+
+    /// The cell of the scene that a legal action fills.
+    pub(crate) fn cell_of(&self, action: Action) -> Option<usize> {
+        self.inner.allows(action).then(|| self.inner.cell_of(action))?
+    }
+
+    /// Shows this position below a failure that arose in it, unless the error has a place already.
+    pub(crate) fn blame(&self, error: Error, relation: &str) -> Error {
+        if matches!(error.kind(), ErrorKind::Forfeit | ErrorKind::Interrupted) {
+            return error;
+        }
+        let diagram = Error::catch(|| Ok(self.to_string())).unwrap_or_default();
+        error.in_position(|error| format!("{error}\n{relation} of {}:\n{}", self.inner.spec().name, diagram.trim_end()))
     }
 }
 
@@ -97,7 +116,7 @@ impl Clone for State {
 
 impl PartialEq for State {
     fn eq(&self, other: &Self) -> bool {
-        self.inner.spec().name == other.inner.spec().name && self.packed() == other.packed()
+        self.inner.spec().name == other.inner.spec().name && self.to_bytes() == other.to_bytes()
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{cell_at, format_cell, parse_numbers, split_command, winning_length};
+use crate::records::other_gomoku_rules;
 use crate::{Agent, Error, Game, Player, Result, Rng, Roster};
 
 /// The time for a move until the manager names one.
@@ -13,8 +14,6 @@ const MATCH_SHARE: f64 = 1.0 / 20.0;
 /// What is kept back of a move's time for the pipes and for winding a search up.
 const SAFE_SHARE: f64 = 0.75;
 const MARGIN_MS: f64 = 25.0;
-/// The bits of `INFO rule` under which our moves could be illegal: a continuous game, and renju.
-const UNPLAYABLE_RULES: i64 = 2 | 4;
 
 #[derive(Debug, PartialEq)]
 pub enum Reply {
@@ -23,7 +22,7 @@ pub enum Reply {
     End,
 }
 
-struct Table {
+struct Board {
     game: Game,
     agent: Arc<dyn Agent>,
     /// `true` for our own stones.
@@ -35,13 +34,14 @@ pub struct Brain {
     agent: String,
     length: usize,
     rng: Rng,
-    table: Option<Table>,
+    board: Option<Board>,
     /// Between `BOARD` and `DONE`: the stones so far, or the first fault.
     incoming: Option<Result<Vec<Option<bool>>>>,
     turn_ms: f64,
     match_ms: f64,
     left_ms: f64,
-    rule: i64,
+    /// The rules that the manager asks for, if they are not ours.
+    other_rules: Option<String>,
 }
 
 impl Brain {
@@ -54,12 +54,12 @@ impl Brain {
             agent: agent.to_owned(),
             length,
             rng: Rng::new(seed),
-            table: None,
+            board: None,
             incoming: None,
             turn_ms: DEFAULT_TURN_MS,
             match_ms: f64::INFINITY,
             left_ms: f64::INFINITY,
-            rule: 0,
+            other_rules: None,
         })
     }
 
@@ -72,7 +72,7 @@ impl Brain {
             "DONE" if self.incoming.is_some() => self.finish_board(),
             _ if self.incoming.is_some() => return self.take_stone(line),
             "BOARD" => {
-                self.incoming = Some(self.table().map(|table| vec![None; table.stones.len()]));
+                self.incoming = Some(self.board().map(|board| vec![None; board.stones.len()]));
                 return Reply::Nothing;
             }
             "START" => ok(self.start(parse_numbers(rest).map(|[side]| [side, side]))),
@@ -88,22 +88,22 @@ impl Brain {
         Reply::Line(answer.unwrap_or_else(|error| format!("ERROR {error}").replace(['\r', '\n'], " ")))
     }
 
-    fn table(&mut self) -> Result<&mut Table> {
-        self.table.as_mut().ok_or_else(|| Error::input("there is no board yet: send START"))
+    fn board(&mut self) -> Result<&mut Board> {
+        self.board.as_mut().ok_or_else(|| Error::input("there is no board yet: send START"))
     }
 
     fn start(&mut self, size: Option<[usize; 2]>) -> Result<()> {
-        self.table = None;
+        self.board = None;
         let [width, height] = size.ok_or_else(|| Error::input("write START SIZE or RECTSTART WIDTH,HEIGHT"))?;
         let game = Game::new(&format!("gomoku:{height}x{width}:{}", self.length))?;
-        self.table =
-            Some(Table { agent: self.roster.agent(&self.agent, &game)?, stones: vec![None; width * height], game });
+        self.board =
+            Some(Board { agent: self.roster.agent(&self.agent, &game)?, stones: vec![None; width * height], game });
         Ok(())
     }
 
     fn restart(&mut self) -> Result<()> {
         self.left_ms = self.match_ms;
-        self.table().map(|table| table.stones.fill(None))
+        self.board().map(|board| board.stones.fill(None))
     }
 
     fn take_info(&mut self, text: &str) -> Reply {
@@ -115,17 +115,17 @@ impl Brain {
                 self.left_ms = self.match_ms;
             }
             ("TIME_LEFT", Ok(ms)) => self.left_ms = ms as f64,
-            ("RULE", Ok(rule)) => self.rule = rule,
+            ("RULE", rule) => self.other_rules = rule.map_or(Some(format!("rule {value:?}")), other_gomoku_rules),
             _ => {}
         }
         Reply::Nothing
     }
 
     fn take_stone(&mut self, line: &str) -> Reply {
-        if let (Some(Ok(stones)), Some(table)) = (&mut self.incoming, &self.table) {
+        if let (Some(Ok(stones)), Some(board)) = (&mut self.incoming, &self.board) {
             let stone = parse_numbers(line)
                 .filter(|[_, _, field]| (1..=2).contains(field))
-                .and_then(|[x, y, field]| Some((cell_at([x, y], table.game.spec())?, field == 1)));
+                .and_then(|[x, y, field]| Some((cell_at([x, y], board.game.spec())?, field == 1)));
             match stone {
                 Some((cell, own)) if stones[cell].is_none() => stones[cell] = Some(own),
                 _ => self.incoming = Some(Err(Error::input(format!("{line:?} is not X,Y,1 or X,Y,2 for a free cell")))),
@@ -136,32 +136,32 @@ impl Brain {
 
     fn finish_board(&mut self) -> Result<String> {
         if let Some(stones) = self.incoming.take() {
-            self.table()?.stones = stones?;
+            self.board()?.stones = stones?;
         }
         self.play()
     }
 
     /// Puts a stone on an empty cell, or takes one off.
     fn put(&mut self, text: &str, stone: Option<bool>) -> Result<String> {
-        let table = self.table()?;
-        let cell = parse_numbers(text).and_then(|numbers| cell_at(numbers, table.game.spec()));
+        let board = self.board()?;
+        let cell = parse_numbers(text).and_then(|numbers| cell_at(numbers, board.game.spec()));
         let cell = cell.ok_or_else(|| Error::input(format!("{text:?} is no cell X,Y of this board")))?;
-        if table.stones[cell].is_some() == stone.is_some() {
+        if board.stones[cell].is_some() == stone.is_some() {
             return Err(Error::input(format!("{text} is {}", if stone.is_some() { "taken" } else { "empty" })));
         }
-        table.stones[cell] = stone;
-        Ok(format_cell(cell, table.game.spec()))
+        board.stones[cell] = stone;
+        Ok(format_cell(cell, board.game.spec()))
     }
 
     fn play(&mut self) -> Result<String> {
         let started = Instant::now();
-        if self.rule & UNPLAYABLE_RULES != 0 {
-            return Err(Error::input("this engine plays neither renju nor continuous games"));
+        if let Some(rules) = &self.other_rules {
+            return Err(Error::input(format!("this engine plays only rule 0, five or more in a row, and not {rules}")));
         }
         let allowed_ms = self.turn_ms.min(self.left_ms * MATCH_SHARE) * SAFE_SHARE - MARGIN_MS;
         let allowed = Duration::from_millis(allowed_ms as u64);
         let mut rng = self.rng.fork();
-        let Table { game, agent, stones } = self.table()?;
+        let Board { game, agent, stones } = self.board()?;
         if !stones.contains(&None) {
             return Err(Error::input("the board is full"));
         }

@@ -1,11 +1,11 @@
 //! The manager's end: an outside program as an agent.
 
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::launch::Launch;
 use super::process::{Process, Silence};
-use super::{cell_at, format_cell, parse_numbers, split_command, winning_length};
+use super::{cell_at, format_cell, parse_move, split_command, winning_length};
 use crate::{Action, Agent, Encoding, Error, ErrorKind, Game, Result, Rng, State};
 
 pub const DEFAULT_MOVE_TIME: Duration = Duration::from_secs(1);
@@ -20,7 +20,7 @@ type Stones = Vec<Option<bool>>;
 
 pub struct Engine {
     game: Game,
-    words: Vec<String>,
+    launch: Launch,
     move_time: Duration,
     pub(super) grace: Duration,
     /// One process for each thread, started when it is first needed.
@@ -38,24 +38,17 @@ fn forfeit(reason: String) -> Error {
 }
 
 impl Engine {
-    /// `command` is split into words as a shell would, but no shell runs it.
     pub fn new(command: &str, game: &Game, move_time: Duration) -> Result<Self> {
         if winning_length(game)? != 5 {
             return Err(Error::input(format!("engines play five in a row, and cannot be told the rules of {game}")));
         }
-        let words = if Path::new(command).is_file() { Some(vec![command.to_owned()]) } else { shlex::split(command) };
-        let words = words.ok_or_else(|| Error::input("the command has an open quote"))?;
-        if words.is_empty() {
-            return Err(Error::input("it needs a command, as in `engine:./pbrain-example`"));
-        }
         let sessions = (0..rayon::current_num_threads()).map(|_| Mutex::new(None)).collect();
-        Ok(Self { game: game.clone(), words, move_time, grace: GRACE, sessions })
+        Ok(Self { game: game.clone(), launch: Launch::new(command)?, move_time, grace: GRACE, sessions })
     }
 
     fn start(&self) -> Result<Session> {
         let spec = self.game.spec();
-        let mut session =
-            Session { process: Process::start(&self.words[0], &self.words[1..])?, stones: vec![None; spec.cells()] };
+        let mut session = Session { process: Process::start(&self.launch)?, stones: vec![None; spec.cells()] };
         let request = match (spec.columns, spec.rows) {
             (width, height) if width == height => format!("START {width}"),
             (width, height) => format!("RECTSTART {width},{height}"),
@@ -72,9 +65,9 @@ impl Engine {
             }
             _ => return Err(forfeit(format!("it answered {request} with {answer:?} instead of OK"))),
         }
-        for info in
-            [&format!("timeout_turn {}", self.move_time.as_millis()), "timeout_match 0", "game_type 1", "rule 0"]
-        {
+        // 0 would ask for no thought at all.
+        let milliseconds = self.move_time.as_nanos().div_ceil(1_000_000);
+        for info in [&format!("timeout_turn {milliseconds}"), "timeout_match 0", "game_type 1", "rule 0"] {
             session.process.send(&format!("INFO {info}"));
         }
         Ok(session)
@@ -117,7 +110,7 @@ impl Engine {
             session.process.send("DONE");
         }
         let answer = session.answer(&request, self.move_time + self.grace)?;
-        let numbers = parse_numbers(&answer)
+        let numbers = parse_move(&answer)
             .ok_or_else(|| forfeit(format!("it answered {request} with {answer:?}, which is no move")))?;
         let illegal = |why: &str| forfeit(format!("it played the illegal move {answer}: {why}"));
         let cell = cell_at(numbers, spec).ok_or_else(|| illegal("that is off the board"))?;
@@ -161,7 +154,11 @@ impl Session {
             })?;
             match split_command(&line) {
                 (word, _) if word == "MESSAGE" || word == "DEBUG" => {}
-                (word, cell) if word == "SUGGEST" => self.process.send(&format!("PLAY {cell}")),
+                (word, cell) if word == "SUGGEST" => {
+                    let [x, y] =
+                        parse_move(cell).ok_or_else(|| forfeit(format!("it suggested {cell:?}, which is no move")))?;
+                    self.process.send(&format!("PLAY {x},{y}"));
+                }
                 _ => return Ok(line),
             }
         }

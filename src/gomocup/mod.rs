@@ -4,6 +4,7 @@
 
 mod brain;
 mod engine;
+mod launch;
 mod process;
 #[cfg(test)]
 mod tests;
@@ -16,7 +17,7 @@ pub(crate) use engine::{DEFAULT_MOVE_TIME, Engine};
 #[cfg(feature = "train")]
 pub(crate) use process::kill_all;
 
-use crate::game::{Spec, notation::parse_digits};
+use crate::rules::{Spec, notation::parse_digits};
 use crate::{Error, Game, Result};
 
 /// The rest of a longer line is dropped, as the protocol allows.
@@ -45,6 +46,13 @@ fn split_command(line: &str) -> (String, &str) {
 
 fn parse_numbers<const N: usize>(text: &str) -> Option<[usize; N]> {
     text.split(',').map(|number| parse_digits(number.trim())).collect::<Option<Vec<usize>>>()?.try_into().ok()
+}
+
+/// `X,Y`, and perhaps more that managers pass over.
+fn parse_move(answer: &str) -> Option<[usize; 2]> {
+    let (column, rest) = answer.split_once(',')?;
+    let row = rest.trim_start().split(|c: char| !c.is_ascii_digit()).next()?;
+    Some([parse_digits(column.trim())?, parse_digits(row)?])
 }
 
 fn cell_at([column, row]: [usize; 2], spec: &Spec) -> Option<usize> {

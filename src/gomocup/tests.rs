@@ -48,7 +48,9 @@ fn a_bad_command_is_answered_and_changes_nothing() {
         ("BOARD;0,0,1;0,0,2;DONE", "ERROR"),
         ("TAKEBACK 0,0", "ERROR 0,0 is empty"),
         ("TAKEBACK 1,1", "OK"),
+        ("INFO rule 1;BEGIN", "ERROR"),
         ("INFO rule 4;BEGIN", "ERROR"),
+        ("INFO rule 8;BEGIN", "ERROR"),
         ("ABOUT", "name=\"boardgym\""),
     ] {
         let answers = answers(&mut brain, commands);
@@ -179,6 +181,28 @@ mod engines {
         let (game, (_mock, engine)) = (Game::new("gomoku").unwrap(), Mock::new("TURN*) exit;; BEGIN*) echo 0,0;;"));
         let result = Match::new(&game).games(4).play(&*Roster::new().agent("random", &game).unwrap(), &engine).unwrap();
         assert_eq!((result.total().wins, result.forfeits, result.opponent_forfeits), (4, 0, 4));
+    }
+
+    #[test]
+    fn a_match_in_which_an_engine_never_moves_is_a_failure() {
+        let (game, (_mock, engine)) = (Game::new("gomoku").unwrap(), Mock::new("TURN*|BEGIN*|DONE*) exit;;"));
+        let error = Match::new(&game).play(&*Roster::new().agent("random", &game).unwrap(), &engine).unwrap_err();
+        assert!(error.kind() == ErrorKind::Failure && error.to_string().contains("never made a move"), "{error}");
+    }
+
+    #[test]
+    fn an_engine_finds_its_files_beside_it_and_may_add_text_to_a_move() {
+        use std::os::unix::fs::PermissionsExt;
+        let folder = TempDir::new().unwrap();
+        let script = "#!/bin/sh\nwhile read -r line; do echo \"$line\" >> log; case $line in START*) echo OK;; BEGIN*) cat weights;; END*) exit;; esac; done";
+        let program = folder.child("pbrain\\one");
+        std::fs::write(folder.child("weights"), "4,2 depth 12\n").unwrap();
+        std::fs::write(&program, script).unwrap();
+        std::fs::set_permissions(&program, std::fs::Permissions::from_mode(0o755)).unwrap();
+        let engine =
+            Engine::new(program.to_str().unwrap(), &Game::new("gomoku").unwrap(), Duration::from_micros(500)).unwrap();
+        assert_eq!(ask(&engine, "").unwrap(), "e3");
+        assert!(std::fs::read_to_string(folder.child("log")).unwrap().contains("INFO timeout_turn 1\r\n"));
     }
 
     #[test]

@@ -37,6 +37,10 @@ impl Agent for NetworkAgent {
         true
     }
 
+    fn is_quick(&self) -> bool {
+        true
+    }
+
     fn values(&self, state: &State) -> Option<Vec<(Action, f32)>> {
         self.action_values(&[state]).ok()?.pop()
     }

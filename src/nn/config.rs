@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use super::Network;
+use super::{Network, own};
+use crate::rules::Slots;
 use crate::{Encoding, Error, Game, Result};
 
 const MAX_WEIGHTS: usize = 100_000_000;
@@ -14,6 +15,9 @@ pub struct NetworkConfig {
     pub dueling: bool,
     pub simple: SimpleSizes,
     pub residual: ResidualSizes,
+    /// The name of a user's own module, which takes the place of all but `planes`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub own: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +57,17 @@ impl NetworkConfig {
             dueling: false,
             simple: SimpleSizes { channels: vec![64, 128, 128], dense_units: 512 },
             residual: ResidualSizes { blocks: 5, channels: 128, dense_head_channels: 32 },
+            own: String::new(),
+        }
+    }
+
+    /// With the head that the game and the module allow.
+    pub fn suited_to(self, game: &Game) -> Self {
+        let is_dense = !self.own.is_empty() || game.spec().slots == Slots::None;
+        Self {
+            head: if is_dense { Head::Dense } else { self.head },
+            dueling: self.dueling && self.own.is_empty(),
+            ..self
         }
     }
 
@@ -73,6 +88,12 @@ impl NetworkConfig {
         if !(1..=64).contains(&simple.channels.len()) {
             problems.push(("network.simple.channels", "list 1 to 64 widths".to_owned()));
         }
+        if !self.own.is_empty() {
+            problems.extend(own::check_name(&self.own).err().map(|error| ("network.own", error.to_string())));
+        }
+        if self.clone().suited_to(game) != *self {
+            problems.push(("network.head", format!("it does not suit {game} or the module")));
+        }
         let weights = if problems.is_empty() { Network::weight_count(game, self) } else { 0 };
         if weights > MAX_WEIGHTS {
             problems.push(("network", format!("{weights} weights are more than the limit of {MAX_WEIGHTS}")));
@@ -88,6 +109,7 @@ impl NetworkConfig {
     /// The output channels of each 3×3 convolution.
     pub fn convolution_widths(&self) -> Vec<usize> {
         match self.kind {
+            _ if !self.own.is_empty() => Vec::new(),
             Kind::Simple => self.simple.channels.clone(),
             Kind::Residual => vec![self.residual.channels; 1 + 2 * self.residual.blocks],
         }

@@ -3,7 +3,9 @@ use burn::tensor::Device;
 use crate::{Error, Result};
 
 /// Where networks run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum DeviceName {
     /// Burn's Flex with our own kernels, on all cores
     #[default]
@@ -15,7 +17,7 @@ pub enum DeviceName {
 }
 
 impl DeviceName {
-    pub fn open(self) -> Result<Device> {
+    pub(crate) fn open(self) -> Result<Device> {
         let (device, feature) = match self {
             Self::Cpu => return Ok(Device::flex()),
             Self::Gpu => (gpu(), "gpu"),

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Head, NetworkConfig};
-use crate::game::Symmetry;
+use crate::rules::{Slots, Symmetry};
 use crate::{Action, Encoding, Game, State};
 
 /// Fewer states than this are not worth another thread.
@@ -52,6 +52,7 @@ impl Encoder {
         for (action, output) in &mut pairs {
             *output = match self.head {
                 Head::Dense => actions[*action],
+                Head::Convolutional if let Slots::Listed { slots, .. } = &spec.slots => slots[actions[*action]],
                 Head::Convolutional if per_cell == 1 => cells[*output],
                 Head::Convolutional => cells[*output / per_cell] * per_cell + *output % per_cell,
             };

@@ -6,7 +6,10 @@ pub mod cpu;
 mod device;
 mod encoder;
 mod layers;
+mod memory;
+mod module;
 mod network;
+mod own;
 mod portable;
 mod stock;
 #[cfg(test)]
@@ -16,5 +19,10 @@ pub use agent::NetworkAgent;
 pub use config::{Head, Kind, NetworkConfig};
 pub use device::DeviceName;
 pub use encoder::{Encoder, Inputs};
+pub use memory::require_memory;
+pub use module::FlatGradients;
 pub use network::{Network, floats};
+pub use own::{QNetwork, register_network};
 pub use portable::{Operation, Weights};
+#[cfg(test)]
+pub use {layers::Layers, module::Erased};

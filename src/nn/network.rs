@@ -1,18 +1,22 @@
 //! A Q-network for one game.
 
-use burn::module::{Module, ModuleVisitor, Param};
-use burn::store::ModuleRecord;
-use burn::tensor::{Bytes, Device, Tensor, TensorData};
+use std::any::Any;
+
+use burn::tensor::{Device, Tensor, TensorData};
 use sha2::{Digest, Sha256};
 
 use super::layers::{Initialiser, Layers};
-use super::{Encoder, Head, Inputs, NetworkConfig};
+use super::module::{AnyModule, Erased};
+use super::{Encoder, Head, Inputs, NetworkConfig, own, require_memory};
 use crate::{Action, Error, Game, Result, Rng, State};
+
+/// Loading holds the file, its record, the first weights and the loaded ones.
+const COPIES_TO_LOAD: usize = 4;
 
 /// Not `Clone`, because clones of a Burn module share batch norm's statistics: see [`Self::snapshot`].
 #[derive(Debug)]
 pub struct Network {
-    pub layers: Layers,
+    pub layers: Box<dyn AnyModule>,
     pub config: NetworkConfig,
     pub encoder: Encoder,
     pub device: Device,
@@ -32,29 +36,43 @@ pub fn floats<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
 }
 
 impl Network {
-    pub fn new(game: &Game, config: &NetworkConfig, rng: &mut Rng, device: &Device) -> Self {
+    pub fn new(game: &Game, config: &NetworkConfig, rng: &mut Rng, device: &Device) -> Result<Self> {
+        config.check(game)?;
+        require_memory(COPIES_TO_LOAD * size_of::<f32>() * Self::weight_count(game, config), "the network")?;
         let encoder = Encoder::new(game, config);
-        let init = &mut Initialiser { rng, device };
-        let layers = Layers::new(config, encoder.planes(), game.spec().cells(), output_width(game, config), init);
-        Self { layers, config: config.clone(), encoder, device: device.clone() }
+        let layers = if config.own.is_empty() {
+            let init = &mut Initialiser { rng, device };
+            let module = Layers::new(config, encoder.planes(), game.spec().cells(), output_width(game, config), init);
+            Box::new(Erased { module, forward: Layers::forward })
+        } else {
+            own::build(&config.own, game.observation_shape(config.planes), game.action_count(), rng.seed(), device)?
+        };
+        Ok(Self { layers, config: config.clone(), encoder, device: device.clone() })
     }
 
-    /// About how many parameters such a network has, without making one.
+    /// About how many parameters such a network has, without making one. Nothing is known of a user's own.
     pub fn weight_count(game: &Game, config: &NetworkConfig) -> usize {
-        Layers::weight_count(config, game.spec().planes(config.planes), game.spec().cells(), output_width(game, config))
+        let (planes, cells) = (game.spec().planes(config.planes), game.spec().cells());
+        if config.own.is_empty() { Layers::weight_count(config, planes, cells, output_width(game, config)) } else { 0 }
+    }
+
+    /// The layers, unless they are a user's own.
+    pub fn built_in_layers(&self) -> Result<&Layers> {
+        let layers = (&*self.layers as &dyn Any).downcast_ref::<Erased<Layers>>().map(|erased| &erased.module);
+        layers.ok_or_else(|| Error::input(format!("only Burn knows the layers of the network `{}`", self.config.own)))
     }
 
     /// An independent copy for inference.
     pub fn snapshot(&self) -> Self {
-        self.with_layers(self.layers.valid(), self.device.clone().without_autodiff())
+        self.with_layers(self.layers.snapshot(), self.device.clone().without_autodiff())
     }
 
     /// An independent copy that records gradients, with batch norm in training mode.
     pub fn tracked(&self) -> Self {
-        self.with_layers(self.layers.clone().train(), self.device.clone().autodiff())
+        self.with_layers(self.layers.tracked(), self.device.clone().autodiff())
     }
 
-    fn with_layers(&self, layers: Layers, device: Device) -> Self {
+    fn with_layers(&self, layers: Box<dyn AnyModule>, device: Device) -> Self {
         Self { layers, config: self.config.clone(), encoder: self.encoder.clone(), device }
     }
 
@@ -95,15 +113,7 @@ impl Network {
 
     /// Every parameter and running statistic, flattened, in a fixed order.
     pub fn tensors(&self) -> Vec<Tensor<1>> {
-        struct Collector(Vec<Tensor<1>>);
-        impl ModuleVisitor for Collector {
-            fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
-                self.0.push(param.val().reshape([-1]));
-            }
-        }
-        let mut collector = Collector(Vec::new());
-        self.layers.visit(&mut collector);
-        collector.0
+        self.layers.tensors()
     }
 
     /// The SHA-256 of [`Self::tensors`] as little-endian floats, in hexadecimal.
@@ -121,16 +131,11 @@ impl Network {
 
     /// The weights in Burn's own format, which any device reads.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let bytes = self.layers.valid().into_record().into_bytes();
-        Ok(bytes.map_err(|cause| Error::failure(format!("cannot store a network: {cause}")))?.to_vec())
+        self.layers.to_bytes()
     }
 
     pub fn from_bytes(game: &Game, config: &NetworkConfig, bytes: &[u8], device: &Device) -> Result<Self> {
-        config.check(game)?;
-        let mut network = Self::new(game, config, &mut Rng::new(0), device);
-        network.layers = ModuleRecord::from_bytes(Bytes::from_bytes_vec(bytes.to_vec()))
-            .and_then(|record| network.layers.try_load_record(record))
-            .map_err(|cause| Error::input(format!("the weights do not fit their network: {cause}")))?;
-        Ok(network)
+        let network = Self::new(game, config, &mut Rng::new(0), device)?;
+        Ok(Self { layers: network.layers.loaded(bytes)?, ..network })
     }
 }

@@ -23,7 +23,7 @@ pub fn tiny_configs() -> Vec<NetworkConfig> {
 }
 
 pub fn network(game: &str, config: &NetworkConfig, seed: u64) -> Network {
-    Network::new(&Game::new(game).unwrap(), config, &mut Rng::new(seed), &Device::flex())
+    Network::new(&Game::new(game).unwrap(), config, &mut Rng::new(seed), &Device::flex()).unwrap()
 }
 
 #[test]
@@ -32,11 +32,11 @@ fn the_reference_networks_have_their_published_sizes() {
     let running_statistics = 2 * (64 + 128 + 128 + 512);
     let [simple, residual] =
         [Kind::Simple, Kind::Residual].map(|kind| network("gomoku", &NetworkConfig::reference(kind), 0));
-    assert_eq!(simple.layers.num_params() - running_statistics, 5_575_377);
-    assert_eq!(residual.layers.num_params(), 3_584 + 10 * 147_584 + 4_128 + 210_033);
+    assert_eq!(simple.built_in_layers().unwrap().num_params() - running_statistics, 5_575_377);
+    assert_eq!(residual.built_in_layers().unwrap().num_params(), 3_584 + 10 * 147_584 + 4_128 + 210_033);
     for network in [simple, residual] {
         let estimate = Network::weight_count(&network.encoder.game, &network.config);
-        assert!((estimate..estimate + 5_000).contains(&network.layers.num_params()));
+        assert!((estimate..estimate + 5_000).contains(&network.built_in_layers().unwrap().num_params()));
     }
 }
 

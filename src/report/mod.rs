@@ -1,7 +1,9 @@
 //! Runs and results as numbers, pictures and tables.
 
+mod comparison;
 mod curve_picture;
 mod curves;
+mod groups;
 mod heatmap_picture;
 mod overview;
 mod picture;
@@ -10,10 +12,11 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use comparison::{Comparison, Terms};
 pub use curve_picture::CurvePicture;
-pub use curves::Curves;
+pub use curves::{Axis, Curves};
+pub use groups::Group;
 pub use heatmap_picture::HeatmapPicture;
 pub use overview::Overview;
 pub use picture::{Format, write_picture};
-pub use results::{match_as_json, solution_as_json};
 pub use table::as_csv;

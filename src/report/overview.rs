@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::Result;
+use crate::config::Config;
+use crate::runs::{Record, read_records};
 use crate::store::RunFolder;
-use crate::text_file::read_text;
-use crate::train::{Config, Event, Record, read_records};
+use crate::text::read_text;
+use crate::train::Event;
 
 const MAX_CONFIG_BYTES: u64 = 16 << 20;
 
@@ -40,8 +42,34 @@ pub struct Overview {
     pub games: u64,
     pub seconds: f64,
     pub best: Option<BestResult>,
+    pub progress: Option<Progress>,
     /// Why it is unreadable.
     pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Progress {
+    /// Counted from 1.
+    pub stage: usize,
+    pub stages: usize,
+    /// Of all budgets.
+    pub share: f64,
+    /// At the mean speed so far.
+    pub seconds_left: Option<f64>,
+}
+
+impl Progress {
+    fn of(config: &Config, records: &[Record]) -> Option<Self> {
+        let last = records.last()?;
+        let first = records.iter().find(|record| record.stage == last.stage)?;
+        let index = config.stages.iter().position(|stage| stage.name == last.stage)?;
+        let spent = config.stages[index]
+            .budget
+            .share(last.updates.saturating_sub(first.updates), last.games.saturating_sub(first.games));
+        let share = config.share_done(index, if matches!(last.event, Event::StageEnd { .. }) { 1.0 } else { spent });
+        let seconds_left = (share > 0.0).then(|| last.seconds * (1.0 - share) / share);
+        Some(Self { stage: index + 1, stages: config.stages.len(), share, seconds_left })
+    }
 }
 
 impl RunState {
@@ -61,6 +89,10 @@ impl Overview {
     }
 
     pub fn read(folder: &RunFolder) -> Self {
+        Self::read_with_config(folder).0
+    }
+
+    pub fn read_with_config(folder: &RunFolder) -> (Self, Option<Config>) {
         let is_training = folder.is_locked();
         let config = Self::config_text(folder).and_then(|text| Config::from_stored(&text));
         let records = read_records(&folder.metrics());
@@ -83,7 +115,8 @@ impl Overview {
             }
             _ => None,
         });
-        Self {
+        let progress = config.as_ref().and_then(|config| Progress::of(config, &records));
+        let overview = Self {
             name: folder.name(),
             state,
             game: config.as_ref().map(|config| config.game.to_string()),
@@ -93,7 +126,9 @@ impl Overview {
             games: last.map_or(0, |record| record.games),
             seconds: last.map_or(0.0, |record| record.seconds),
             best,
+            progress,
             problem,
-        }
+        };
+        (overview, config)
     }
 }

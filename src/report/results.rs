@@ -1,40 +1,77 @@
-//! Matches and solutions as JSON, for the command line and for Python.
+//! A comparison as a table: rows for the terminal, CSV and Markdown.
 
-use serde_json::{Value, json};
+use super::comparison::{Comparison, Estimate, Variant};
+use super::table::as_text;
+use crate::{Error, Result};
 
-use crate::Game;
-use crate::arena::MatchResult;
-use crate::search::Solution;
-
-/// `None` stands for a search that was stopped.
-pub fn solution_as_json(game: &Game, solution: Option<Solution>, states: u64) -> Value {
-    json!({
-        "winner": solution.map_or("unsolved", |solution| solution.outcome.name()),
-        "best": solution.and_then(|solution| solution.best).map(|action| game.format_action(action)),
-        "score": solution.and_then(|solution| solution.score),
-        "states": states,
-    })
+fn shown(mean: f64, ci95: Option<[f64; 2]>, number: impl Fn(f64) -> String) -> String {
+    ci95.map_or(number(mean), |[low, high]| format!("{} ({} to {})", number(mean), number(low), number(high)))
 }
 
-pub fn match_as_json(game: &Game, [agent, opponent]: [&str; 2], result: &MatchResult) -> Value {
-    let total = result.total();
-    json!({
-        "game": game.name(),
-        "agent": agent,
-        "opponent": opponent,
-        "games": total.games(),
-        "wins": total.wins,
-        "draws": total.draws,
-        "losses": total.losses,
-        "win_rate": total.win_rate(),
-        "win_rate_ci95": result.win_rate_ci95,
-        "score": total.score(),
-        "score_ci95": result.score_ci95,
-        "forfeits": result.forfeits,
-        "opponent_forfeits": result.opponent_forfeits,
-        "distinct_games": result.distinct_games,
-        "opening_plies": result.opening_plies,
-        "as_first": result.as_first,
-        "as_second": result.as_second,
-    })
+impl Comparison {
+    /// A row for each variant and opponent.
+    pub fn rows(&self) -> Vec<Vec<String>> {
+        let mut rows =
+            vec![["variant", "seeds", "Elo", "opponent", "score, %", "less the first's"].map(String::from).to_vec()];
+        for Variant { variant, seeds, elo, ci95, scores } in &self.variants {
+            let elo = elo.map_or("-".to_owned(), |elo| shown(elo, *ci95, |elo| format!("{elo:+.0}")));
+            let mut start = vec![variant.clone(), seeds.len().to_string(), elo];
+            for at in 0..scores.len().max(1) {
+                let cells = scores.get(at).map_or(Default::default(), |score| {
+                    let points = |one: Estimate| shown(one.mean, one.ci95, |share| format!("{:+.1}", 100.0 * share));
+                    let percent = shown(score.score.mean, score.score.ci95, |share| format!("{:.1}", 100.0 * share));
+                    [score.opponent.clone(), percent, score.difference.map(points).unwrap_or_default()]
+                });
+                rows.push([std::mem::replace(&mut start, vec![String::new(); 3]), cells.into()].concat());
+            }
+        }
+        rows
+    }
+
+    pub fn method(&self) -> String {
+        format!(
+            "Each best agent played {} new games against each opponent, a draw counting half. Elo is from the trials' \
+             games against one another. Brackets hold 95% intervals over seeds.",
+            self.games
+        )
+    }
+
+    pub fn as_markdown(&self) -> String {
+        let escape = |c: char| match c {
+            '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' | '$' => format!("\\{c}"),
+            c if c.is_control() => " ".to_owned(),
+            c => c.to_string(),
+        };
+        let line = |row: &Vec<String>| {
+            format!(
+                "| {} |\n",
+                row.iter().map(|cell| cell.chars().map(escape).collect()).collect::<Vec<String>>().join(" | ")
+            )
+        };
+        let rows = self.rows();
+        let body: String = rows[1..].iter().map(line).collect();
+        format!("{}{}|\n{body}\n{}\n", line(&rows[0]), "|---".repeat(rows[0].len()), self.method())
+    }
+
+    /// Scores are shares, from 0 to 1.
+    pub fn as_csv(&self) -> Result<Vec<u8>> {
+        let numbers = |mean: Option<f64>, ci95: Option<[f64; 2]>| {
+            [mean, ci95.map(|ends| ends[0]), ci95.map(|ends| ends[1])]
+                .map(|value| value.map_or(String::new(), |value| (value as f32).to_string()))
+        };
+        let of = |estimate: Option<Estimate>| numbers(estimate.map(|one| one.mean), estimate.and_then(|one| one.ci95));
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        let header = "variant seeds elo elo_low elo_high opponent score score_low score_high difference difference_low difference_high";
+        writer.write_record(header.split(' ')).map_err(Error::failure)?;
+        for Variant { variant, seeds, elo, ci95, scores } in &self.variants {
+            for score in (0..scores.len().max(1)).map(|at| scores.get(at)) {
+                let start = [as_text(variant), seeds.len().to_string()].into_iter().chain(numbers(*elo, *ci95));
+                let opponent = score.map_or(String::new(), |score| as_text(&score.opponent));
+                let results =
+                    of(score.map(|score| score.score)).into_iter().chain(of(score.and_then(|score| score.difference)));
+                writer.write_record(start.chain([opponent]).chain(results)).map_err(Error::failure)?;
+            }
+        }
+        writer.into_inner().map_err(Error::failure)
+    }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::train::{Event, Record, Scalars};
+use super::Axis;
+use crate::runs::{Record, Scalars};
+use crate::train::Event;
 use crate::{Error, Result};
 
 const MEASURES: [&str; 6] = [
@@ -14,8 +16,11 @@ const MEASURES: [&str; 6] = [
     "evaluation/score",
 ];
 
+/// After the win rates, whose columns scripts may count to.
+const LATER_MEASURES: [&str; 4] = ["train/episode_return", "train/episode_length", "steps", "cpu_seconds"];
+
 /// A spreadsheet would run a cell that begins like a formula.
-fn as_text(text: &str) -> String {
+pub(super) fn as_text(text: &str) -> String {
     if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) {
         format!("'{text}")
     } else {
@@ -34,7 +39,10 @@ pub fn as_csv(runs: &[(String, Vec<Record>)]) -> Result<Vec<u8>> {
                 Event::Evaluation { .. } => "evaluation",
                 _ => "",
             };
-            let values: BTreeMap<String, f64> = scalars.of(record).into_iter().collect();
+            let clocks = [("steps", Axis::Steps), ("cpu_seconds", Axis::Cpu)]
+                .map(|(tag, axis)| Some((tag.to_owned(), axis.of(record)?)));
+            let values: BTreeMap<String, f64> =
+                scalars.of(record).into_iter().chain(clocks.into_iter().flatten()).collect();
             rows.extend((!event.is_empty()).then_some((name, record, event, values)));
         }
     }
@@ -44,7 +52,7 @@ pub fn as_csv(runs: &[(String, Vec<Record>)]) -> Result<Vec<u8>> {
         .map(String::as_str)
         .filter(|tag| tag.starts_with("win_rate/"))
         .collect();
-    let tags: Vec<&str> = MEASURES.into_iter().chain(win_rates).collect();
+    let tags: Vec<&str> = MEASURES.into_iter().chain(win_rates).chain(LATER_MEASURES).collect();
     let headings = tags.iter().map(|tag| tag.trim_start_matches("train/").trim_start_matches("evaluation/"));
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer
@@ -59,8 +67,11 @@ pub fn as_csv(runs: &[(String, Vec<Record>)]) -> Result<Vec<u8>> {
             games.to_string(),
             seconds.to_string(),
         ];
-        let measures =
-            tags.iter().map(|&tag| values.get(tag).map_or(String::new(), |&value| (value as f32).to_string()));
+        let measures = tags.iter().map(|&tag| {
+            values.get(tag).map_or(String::new(), |&value| {
+                if tag == "steps" { value.to_string() } else { (value as f32).to_string() }
+            })
+        });
         writer.write_record(start.into_iter().chain(measures)).map_err(Error::failure)?;
     }
     writer.into_inner().map_err(Error::failure)

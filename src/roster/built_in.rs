@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Roster;
 use crate::agent::{Mcts, Minimax, Perfect, Random, Script, Scripted};
-use crate::numbers::parse_count;
+use crate::text::parse_count;
 use crate::{Error, Result};
 
 const MAX_DEPTH: usize = 20;

@@ -3,8 +3,12 @@
 mod built_in;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "train")]
+mod trained;
 
-use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::{sync::Arc, time::Duration};
 
 pub(crate) use built_in::search_arguments;
 
@@ -15,6 +19,7 @@ use crate::{Agent, Error, Game, Result};
 
 const SEARCH: &str = "search";
 const ENGINE: &str = "engine";
+pub(crate) const PRETRAINED: &str = "pretrained";
 
 type Factory = dyn Fn(&str, &Game) -> Result<Arc<dyn Agent>> + Send + Sync;
 
@@ -44,6 +49,13 @@ type Factory = dyn Fn(&str, &Game) -> Result<Arc<dyn Agent>> + Send + Sync;
 #[derive(Clone)]
 pub struct Roster {
     factories: BTreeMap<String, Arc<Factory>>,
+    /// Those of their names that are not built in.
+    own_names: BTreeSet<String>,
+    /// Where a run that is given by its name alone is looked for.
+    runs: PathBuf,
+    /// A run whose copies of opponents stand for their originals.
+    #[cfg(feature = "train")]
+    resumed: Option<crate::store::RunFolder>,
     /// An engine's time for a move, or `None` where no program may be started.
     pub(crate) engine_time: Option<Duration>,
     #[cfg(feature = "train")]
@@ -61,12 +73,21 @@ impl Roster {
     pub fn new() -> Self {
         let mut roster = Self {
             factories: BTreeMap::new(),
+            own_names: BTreeSet::new(),
+            runs: "runs".into(),
+            #[cfg(feature = "train")]
+            resumed: None,
             engine_time: Some(DEFAULT_MOVE_TIME),
             #[cfg(feature = "train")]
             device: burn::tensor::Device::flex(),
         };
         built_in::register_all(&mut roster);
-        roster
+        Self { own_names: BTreeSet::new(), ..roster }
+    }
+
+    /// Sets the folder in which a run is found by its name alone. By default it is `runs`.
+    pub fn with_runs(self, runs: impl Into<PathBuf>) -> Self {
+        Self { runs: runs.into(), ..self }
     }
 
     /// Makes `name` and `name:ARGUMENTS` stand for what `factory(arguments, game)` builds,
@@ -76,18 +97,31 @@ impl Roster {
         name: &str,
         factory: impl Fn(&str, &Game) -> Result<A> + Send + Sync + 'static,
     ) {
+        self.own_names.insert(name.to_lowercase());
         self.factories
             .insert(name.to_lowercase(), Arc::new(move |arguments, game| Ok(Arc::new(factory(arguments, game)?))));
+    }
+
+    /// Makes `name` stand for this very agent, in any game.
+    pub fn register_shared(&mut self, name: &str, agent: Arc<dyn Agent>) {
+        self.own_names.insert(name.to_lowercase());
+        let factory = move |arguments: &str, _: &Game| built_in::no_arguments(arguments).map(|()| agent.clone());
+        self.factories.insert(name.to_lowercase(), Arc::new(factory));
+    }
+
+    /// Whether `text` names an agent that is not built in.
+    pub(crate) fn is_own(&self, text: &str) -> bool {
+        self.own_names.contains(&split(text).0)
     }
 
     /// The agent that `text` stands for in `game`. A name wins over a path that is spelt the same.
     pub fn agent(&self, text: &str, game: &Game) -> Result<Arc<dyn Agent>> {
         let (name, arguments) = split(text);
-        let agent = match self.path_in(text) {
+        let agent = match self.path_in(text, game.spec().styles) {
             _ if name == SEARCH && !self.factories.contains_key(SEARCH) => {
                 search_arguments(arguments).and_then(|(evaluations, path)| self.trained(path, Some(evaluations), game))
             }
-            Some(path) if !game.spec().styles.contains(&name.as_str()) => self.trained(path, None, game),
+            Some(path) => self.trained(path, None, game),
             _ => return self.by_name(text, game),
         };
         agent.map_err(|error| error.at(format!("agent `{text}`")))
@@ -105,7 +139,12 @@ impl Roster {
         } else if name == ENGINE {
             self.engine(arguments, game)
         } else {
-            let known = self.factories.keys().map(String::as_str).chain([SEARCH, ENGINE]).chain(styles.iter().copied());
+            let known = self
+                .factories
+                .keys()
+                .map(String::as_str)
+                .chain([SEARCH, ENGINE, PRETRAINED])
+                .chain(styles.iter().copied());
             return Err(unknown(&format!("{game} agent"), &name, known));
         };
         agent.map_err(|error| error.at(format!("agent `{text}`")))
@@ -122,36 +161,41 @@ impl Roster {
         Ok(Arc::new(Engine::new(command, game, self.engine_time.ok_or_else(refusal)?)?))
     }
 
-    /// The run or checkpoint that `text` names, if it names one.
-    pub(crate) fn path_in<'a>(&self, text: &'a str) -> Option<&'a Path> {
+    /// The run or checkpoint that `text` names, as it is written there. A style's name wins over a path too.
+    pub(crate) fn path_in<'a>(&self, text: &'a str, styles: &[&str]) -> Option<&'a Path> {
         let (name, arguments) = split(text);
-        if self.factories.contains_key(&name) || name == ENGINE {
+        if self.factories.contains_key(&name) || name == ENGINE || styles.contains(&name.as_str()) {
             return None;
         }
         if name == SEARCH {
             return search_arguments(arguments).ok().map(|(_, path)| path);
         }
         let path = Path::new(text);
-        (path.exists() || text.contains(std::path::is_separator) || text.ends_with(".ckpt")).then_some(path)
+        (self.locate(path).exists()
+            || is_pretrained(path)
+            || text.contains(std::path::is_separator)
+            || text.ends_with(".ckpt"))
+        .then_some(path)
     }
 
-    /// The network at `path`, alone or with so many evaluations of search a move.
-    #[cfg(feature = "train")]
-    pub(crate) fn trained(&self, path: &Path, search: Option<usize>, game: &Game) -> Result<Arc<dyn Agent>> {
-        if !path.exists() {
-            return Err(Error::input("there is no such run or checkpoint"));
+    /// Where a run or checkpoint is: at its path, or else in the folder of the runs.
+    pub(crate) fn locate(&self, path: &Path) -> PathBuf {
+        #[cfg(feature = "train")]
+        if let Some(copy) = self.resumed.as_ref().map(|run| run.opponent(path)).filter(|copy| copy.exists()) {
+            return copy;
         }
-        let network = crate::nn::NetworkAgent(crate::store::SavedAgent::read(path)?.network(game, &self.device)?);
-        Ok(match search {
-            Some(evaluations) => Arc::new(crate::agent::Guided { evaluator: network, evaluations }),
-            None => Arc::new(network),
-        })
+        let by_name = self.runs.join(path);
+        if path.exists() || path.as_os_str().is_empty() || !by_name.exists() { path.to_owned() } else { by_name }
     }
 
     #[cfg(not(feature = "train"))]
     fn trained(&self, _: &Path, _: Option<usize>, _: &Game) -> Result<Arc<dyn Agent>> {
         Err(Error::input("trained agents need boardgym's `train` feature"))
     }
+}
+
+fn is_pretrained(path: &Path) -> bool {
+    path.to_str().is_some_and(|text| text.trim().eq_ignore_ascii_case(PRETRAINED))
 }
 
 /// The lower-case name before the first colon, and what follows it.

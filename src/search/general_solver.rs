@@ -2,82 +2,35 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
-use super::{Bounds, Solution, Solver, SolverOptions, Table, Unsolved, Watch};
-use crate::game::{Rules, Status, Symmetry};
-use crate::{Action, Outcome, Player, Result};
-
-/// What a game tells the solver.
-pub trait Solvable: Rules + Sized {
-    /// Whether `perfect` can answer from the empty board in reasonable time.
-    fn is_tractable(&self) -> bool;
-
-    /// The same for symmetric positions. See [`canonical_key`].
-    fn key(&self, position: &Self::Position) -> u128;
-
-    /// Legal actions among which is a best one, the likeliest first.
-    fn sufficient_actions(&self, position: &Self::Position) -> Vec<Action>;
-
-    /// The result of an unfinished position, if it is certain without search.
-    fn evident_outcome(&self, _position: &Self::Position) -> Option<Outcome> {
-        None
-    }
-
-    /// The most plies that the game can still last.
-    fn most_plies_left(&self, position: &Self::Position) -> usize;
-
-    fn solver(self: Arc<Self>, options: SolverOptions) -> Box<dyn Solver<Self::Position>> {
-        Box::new(GeneralSolver::new(self, options))
-    }
-}
-
-/// The least Zobrist hash of any symmetric image, given what each occupied cell holds.
-/// The table compares 104 bits of it, so a false match takes some 10³⁰ look-ups.
-pub fn canonical_key(symmetries: &[Symmetry], contents: impl Iterator<Item = (usize, u16)>, extra: u8) -> u128 {
-    let mut images = [scramble(u64::MAX - u64::from(extra)); 8];
-    for (cell, content) in contents {
-        for (image, symmetry) in images.iter_mut().zip(symmetries) {
-            *image ^= scramble((symmetry.cells[cell] as u64) << 16 | u64::from(content));
-        }
-    }
-    images[..symmetries.len()].iter().copied().min().expect("the identity is a symmetry")
-}
-
-#[inline]
-fn scramble(value: u64) -> u128 {
-    let fold = |a: u64, b: u64| {
-        let product = u128::from(a) * u128::from(b);
-        product as u64 ^ (product >> 64) as u64
-    };
-    let first = fold(value ^ 0x243F_6A88_85A3_08D3, 0x9E37_79B9_7F4A_7C15);
-    u128::from(fold(first, 0xBF58_476D_1CE4_E5B9)) << 64
-        | u128::from(fold(first.rotate_left(29), 0x94D0_49BB_1331_11EB))
-}
+use super::{Bounds, Solution, Solver, SolverOptions, Unsolved, Watch};
+use crate::rules::{Rules, Status};
+use crate::{Outcome, Player, Result};
 
 pub struct GeneralSolver<R> {
     rules: Arc<R>,
-    /// Bounds on the first player's value.
-    table: Table,
+    /// Its table has bounds on the first player's value.
+    options: SolverOptions,
 }
 
-impl<R: Solvable> GeneralSolver<R> {
+impl<R: Rules> GeneralSolver<R> {
     pub fn new(rules: Arc<R>, options: SolverOptions) -> Self {
-        Self { rules, table: options.table }
+        Self { rules, options }
     }
 
     fn search<'a, 'w>(&'a self, watch: &'a mut Watch<'w>) -> Search<'a, 'w, R> {
-        Search { rules: &self.rules, table: &self.table, watch, history: Vec::new() }
+        Search { rules: &self.rules, options: &self.options, watch, history: Vec::new() }
     }
 }
 
 struct Search<'a, 'w, R> {
     rules: &'a R,
-    table: &'a Table,
+    options: &'a SolverOptions,
     watch: &'a mut Watch<'w>,
     /// For each ply and action, how well it has lately served its mover.
     history: Vec<Vec<i32>>,
 }
 
-impl<R: Solvable> Search<'_, '_, R> {
+impl<R: Rules> Search<'_, '_, R> {
     fn reaches(&mut self, position: &R::Position, side: Player, value: i8) -> Result<bool, Unsolved> {
         match side {
             Player::First => self.first_reaches(position, value, 0),
@@ -96,7 +49,7 @@ impl<R: Solvable> Search<'_, '_, R> {
             return Ok(outcome.value_for(Player::First) >= target);
         }
         let key = self.rules.key(position);
-        let mut bounds = self.table.get(key).unwrap_or(Bounds { lower: -1, upper: 1 });
+        let mut bounds = key.and_then(|key| self.options.table.get(key)).unwrap_or(Bounds { lower: -1, upper: 1 });
         if bounds.lower >= target || bounds.upper < target {
             return Ok(bounds.lower >= target);
         }
@@ -108,7 +61,9 @@ impl<R: Solvable> Search<'_, '_, R> {
         } else {
             bounds.upper = target - 1;
         }
-        self.table.put(key, bounds, self.watch.states - states_before);
+        if let Some(key) = key {
+            self.options.table.put(key, bounds, self.watch.states - states_before);
+        }
         Ok(reached)
     }
 
@@ -120,7 +75,7 @@ impl<R: Solvable> Search<'_, '_, R> {
         ply: usize,
     ) -> Result<bool, Unsolved> {
         if self.history.len() <= ply {
-            self.history.resize(ply + 1, vec![0; self.rules.spec().actions]);
+            self.history.resize(ply + 1, vec![0; self.options.actions]);
         }
         let mut actions = self.rules.sufficient_actions(position);
         actions.sort_by_key(|&action| Reverse(self.history[ply][action]));
@@ -138,7 +93,7 @@ impl<R: Solvable> Search<'_, '_, R> {
     }
 }
 
-impl<R: Solvable> Solver<R::Position> for GeneralSolver<R> {
+impl<R: Rules> Solver<R::Position> for GeneralSolver<R> {
     fn reaches(&self, position: &R::Position, side: Player, value: i8, watch: &mut Watch) -> Result<bool, Unsolved> {
         self.search(watch).reaches(position, side, value)
     }
@@ -152,7 +107,7 @@ impl<R: Solvable> Solver<R::Position> for GeneralSolver<R> {
             best: Some(best),
             score: None,
         };
-        let values: &[i8] = if self.rules.spec().has_draws { &[1, 0] } else { &[1] };
+        let values: &[i8] = if self.options.has_draws { &[1, 0] } else { &[1] };
         for &value in values {
             for &action in &actions {
                 if search.reaches(&self.rules.after(position, action), mover, value)? {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::game::{Rules, Status};
+use crate::rules::{Rules, Status};
 use crate::{Action, Outcome, Player, Rng};
 
 /// For values from −1 to 1.
@@ -41,7 +41,7 @@ pub fn mcts_action<R: Rules>(
         if tree.nodes[0].proven.is_some() || (done % PLAYOUTS_BETWEEN_QUESTIONS == 0 && !go_on()) {
             break;
         }
-        tree.simulate(0, *position, rng);
+        tree.simulate(0, position.clone(), rng);
     }
     let mover = rules.mover(position);
     let merit =

@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 
 use super::{Unsolved, Watch};
-use crate::game::{Status, Tactics};
+use crate::rules::{Rules, Status};
 use crate::{Action, Player, Rng};
 
 /// Above any heuristic value. A win is worth this plus the depth left, so sooner is better.
 const WIN: i64 = 1 << 60;
 
 /// The move that a `depth`-ply search ranks at `rank`, from 0, with equal moves in random order.
-pub fn minimax_action<R: Tactics>(
+pub fn minimax_action<R: Rules>(
     rules: &R,
     position: &R::Position,
     (depth, rank): (usize, usize),
@@ -21,7 +21,7 @@ pub fn minimax_action<R: Tactics>(
 }
 
 /// In a lost position, one of the moves that a `depth`-ply search without a heuristic sees losing last.
-pub fn resisting_action<R: Tactics>(
+pub fn resisting_action<R: Rules>(
     rules: &R,
     position: &R::Position,
     depth: usize,
@@ -32,7 +32,7 @@ pub fn resisting_action<R: Tactics>(
 }
 
 /// All values are for `root`: Aggression's heuristic is not the negative of the other side's.
-struct Search<'a, 'w, R: Tactics> {
+struct Search<'a, 'w, R: Rules> {
     rules: &'a R,
     root: Player,
     uses_heuristic: bool,
@@ -43,7 +43,7 @@ struct Search<'a, 'w, R: Tactics> {
     stopped: bool,
 }
 
-impl<'a, 'w, R: Tactics> Search<'a, 'w, R> {
+impl<'a, 'w, R: Rules> Search<'a, 'w, R> {
     fn new(rules: &'a R, position: &R::Position, depth: usize, uses_heuristic: bool, watch: &'a mut Watch<'w>) -> Self {
         Self {
             rules,
@@ -136,7 +136,7 @@ impl<'a, 'w, R: Tactics> Search<'a, 'w, R> {
 pub mod tests {
     use super::*;
 
-    fn unpruned<R: Tactics>(rules: &R, position: &R::Position, depth: usize, root: Player) -> i64 {
+    fn unpruned<R: Rules>(rules: &R, position: &R::Position, depth: usize, root: Player) -> i64 {
         match rules.status(position) {
             Status::Over(outcome) => i64::from(outcome.value_for(root)) * (WIN + depth as i64),
             Status::ToMove(_) if depth == 0 => rules.heuristic(position, root),
@@ -149,7 +149,7 @@ pub mod tests {
     }
 
     /// Checks the best and second-best move along some random games.
-    pub fn assert_pruning_changes_nothing<R: Tactics>(rules: &R, depths: std::ops::RangeInclusive<usize>) {
+    pub fn assert_pruning_changes_nothing<R: Rules>(rules: &R, depths: std::ops::RangeInclusive<usize>) {
         let mut rng = Rng::new(1);
         for depth in depths.flat_map(|depth| [depth; 10]) {
             let mut position = rules.start();

@@ -9,7 +9,7 @@ mod minimax;
 mod solver;
 mod table;
 
-pub(crate) use general_solver::{GeneralSolver, Solvable, canonical_key};
+pub(crate) use general_solver::GeneralSolver;
 pub(crate) use labels::solved_proofs;
 pub(crate) use mcts::mcts_action;
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! What every exact solver offers.
 
 use super::Table;
+use crate::rules::Spec;
 use crate::{Action, Outcome, Player, Result};
 
 /// Threads may share a solver, and with it its table. Positions given to it must be unfinished.
@@ -15,6 +16,14 @@ pub struct SolverOptions {
     /// All the memory that a solver needs.
     pub table: Table,
     pub uses_book: bool,
+    pub actions: usize,
+    pub has_draws: bool,
+}
+
+impl SolverOptions {
+    pub fn new(spec: &Spec, memory_bytes: usize, uses_book: bool) -> Result<Self> {
+        Ok(Self { table: Table::new(memory_bytes)?, uses_book, actions: spec.actions, has_draws: spec.has_draws })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,18 +10,31 @@ pub fn write_atomically(path: &Path, parts: &[&[u8]]) -> Result<()> {
     replace(path, |temporary| {
         let mut file = File::create(temporary)?;
         parts.iter().try_for_each(|part| file.write_all(part))?;
-        file.sync_all()
+        unless_unsupported(file.sync_all())
     })
 }
 
 /// Gives `path` the contents of `source`, sharing its blocks where the file system can.
 /// That is safe because checkpoints are replaced, never changed.
 pub fn link_atomically(source: &Path, path: &Path) -> Result<()> {
+    make_folder_of(path)?;
     replace(path, |temporary| {
         fs::hard_link(source, temporary).or_else(|_| {
             fs::copy(source, temporary)?;
-            File::options().write(true).open(temporary)?.sync_all()
+            unless_unsupported(File::options().write(true).open(temporary)?.sync_all())
         })
+    })
+}
+
+pub fn make_folder_of(path: &Path) -> Result<()> {
+    path.parent().into_iter().try_for_each(fs::create_dir_all).map_err(|cause| Error::writing(path, cause))
+}
+
+/// Some shared drives cannot sync. Their files still outlive the process, if not a power cut.
+pub fn unless_unsupported(synced: io::Result<()>) -> io::Result<()> {
+    synced.or_else(|cause| match cause.kind() {
+        io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput => Ok(()),
+        _ => Err(cause),
     })
 }
 

@@ -56,8 +56,11 @@ impl Container {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        Self::read_unless_damaged(path)?
-            .ok_or_else(|| Error::input(format!("{} is damaged or is no checkpoint", path.display())))
+        Self::read_unless_damaged(path)?.ok_or_else(|| {
+            let mut start = [0; MAGIC.len()];
+            let is_ours = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *MAGIC;
+            Error::input(format!("{} is {}", path.display(), if is_ours { "damaged" } else { "no checkpoint" }))
+        })
     }
 
     /// `None` if the checksum does not hold. A newer format is an error, so that nothing takes it for damage.
@@ -74,7 +77,7 @@ impl Container {
         Self::parse(&read().map_err(|cause| Error::reading(path, cause))?).map_err(|error| error.at(path.display()))
     }
 
-    fn parse(bytes: &[u8]) -> Result<Option<Self>> {
+    pub fn parse(bytes: &[u8]) -> Result<Option<Self>> {
         let checked =
             bytes.split_last_chunk::<CHECKSUM_BYTES>().filter(|(body, sum)| Sha256::digest(body)[..] == sum[..]);
         let Some((version, sections)) = checked.and_then(|(body, _)| body.strip_prefix(MAGIC)?.split_first_chunk())

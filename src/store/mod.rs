@@ -2,10 +2,12 @@
 
 mod atomic;
 mod container;
+mod pretrained;
 mod run_folder;
 mod saved_agent;
 
-pub use atomic::{link_atomically, write_atomically};
+pub use atomic::{link_atomically, make_folder_of, unless_unsupported, write_atomically};
 pub use container::Container;
+pub use pretrained::pretrained;
 pub use run_folder::RunFolder;
 pub use saved_agent::SavedAgent;

@@ -4,6 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use sha2::{Digest, Sha256};
+
 use crate::{Error, Result};
 
 const LOCK_RETRIES: usize = 10;
@@ -62,6 +64,18 @@ impl RunFolder {
         self.path.join("best.ckpt")
     }
 
+    /// Whether training has begun here.
+    pub fn has_checkpoint(&self) -> bool {
+        self.latest().exists() || self.previous().exists()
+    }
+
+    /// The run's copy of an opponent that its config names by this path.
+    pub fn opponent(&self, path: &Path) -> PathBuf {
+        let hash = Sha256::digest(path.to_string_lossy().as_bytes());
+        let name: String = hash[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        self.path.join("opponents").join(name + ".ckpt")
+    }
+
     /// The final state of a stage.
     pub fn stage(&self, name: &str) -> PathBuf {
         self.path.join("stages").join(format!("{name}.ckpt"))
@@ -70,8 +84,8 @@ impl RunFolder {
     /// Creates the folder and keeps other trainers out until the file is dropped.
     /// The system releases the lock when the process dies, so none goes stale.
     pub fn lock(&self) -> Result<File> {
-        let (stages, path) = (self.path.join("stages"), self.lock_file());
-        fs::create_dir_all(&stages).map_err(|cause| Error::writing(&self.path, cause))?;
+        let path = self.lock_file();
+        fs::create_dir_all(&self.path).map_err(|cause| Error::writing(&self.path, cause))?;
         let file = File::create(&path).map_err(|cause| Error::writing(&path, cause))?;
         let mut attempt = file.try_lock();
         // `is_locked` holds the lock for an instant.
@@ -86,7 +100,10 @@ impl RunFolder {
             Err(TryLockError::WouldBlock) => {
                 Err(Error::input(format!("another trainer is training {}", self.path.display())))
             }
-            Err(TryLockError::Error(cause)) => Err(Error::writing(&path, cause)),
+            Err(TryLockError::Error(cause)) => {
+                tracing::warn!("cannot lock {} ({cause}), so nothing keeps a second trainer out", path.display());
+                Ok(file)
+            }
         }
     }
 

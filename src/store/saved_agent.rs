@@ -4,9 +4,11 @@ use std::path::Path;
 
 use burn::tensor::Device;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Container, RunFolder};
-use crate::nn::{Network, NetworkConfig};
+use crate::dqn::Transitions;
+use crate::nn::{Head, Network, NetworkConfig};
 use crate::{Error, Game, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -14,6 +16,8 @@ struct Description {
     game: String,
     network: NetworkConfig,
     smoke: bool,
+    #[serde(default)]
+    transitions: Option<Transitions>,
 }
 
 pub struct SavedAgent {
@@ -21,39 +25,61 @@ pub struct SavedAgent {
     pub config: NetworkConfig,
     /// Whether it comes from a run that only checks the pipeline.
     pub smoke: bool,
+    /// What it was last trained on, if that is known.
+    pub transitions: Option<Transitions>,
     pub weights: Vec<u8>,
 }
 
 impl SavedAgent {
     /// Reads a checkpoint, or the best agent of a run's folder.
     pub fn read(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            return Err(Error::input(format!("there is no run or checkpoint {}", path.display())));
+        }
         let file = if path.is_dir() { RunFolder::new(path).best() } else { path.to_owned() };
         if path.is_dir() && !file.exists() {
             return Err(Error::input(format!("{} is no run: it has no best.ckpt", path.display())));
         }
-        Self::from_container(&Container::read(&file)?).map_err(|error| error.at(file.display()))
+        let container = Container::read(&file)?;
+        let agent = Self::from_container(&container).map_err(|error| error.at(file.display()))?;
+        let from_its_run = || transitions_in_training(&Container::read(&file.with_file_name("latest.ckpt")).ok()?);
+        let is_unsaid = container.get_json::<Value>("agent")?.get("transitions").is_none();
+        let inferred =
+            || transitions_in_training(&container).or_else(|| file.ends_with("best.ckpt").then(from_its_run)?);
+        Ok(Self { transitions: if is_unsaid { inferred() } else { agent.transitions }, ..agent })
     }
 
     pub fn from_container(container: &Container) -> Result<Self> {
-        let Description { game, network, smoke } = container.get_json("agent")?;
+        let Description { game, network, smoke, transitions } = container.get_json("agent")?;
         let game = Game::new(&game)?;
         network.check(&game)?;
-        Ok(Self { game, config: network, smoke, weights: container.get("weights")?.to_vec() })
+        Ok(Self { game, config: network, smoke, transitions, weights: container.get("weights")?.to_vec() })
     }
 
     pub fn into_container(self) -> Result<Container> {
         let mut container = Container::default();
-        container
-            .put_json("agent", &Description { game: self.game.to_string(), network: self.config, smoke: self.smoke })?;
-        container.put("weights", self.weights);
+        let Self { game, config, smoke, transitions, weights } = self;
+        container.put_json("agent", &Description { game: game.to_string(), network: config, smoke, transitions })?;
+        container.put("weights", weights);
         Ok(container)
     }
 
-    /// The network, if it was trained for `game`.
+    /// The network, if it was trained for `game` or, with a convolutional head, for another size of it.
     pub fn network(&self, game: &Game, device: &Device) -> Result<Network> {
-        if self.game != *game {
-            return Err(Error::input(format!("it was trained for {}, not {game}", self.game)));
+        if self.game != *game && !(self.game.shares_networks_with(game) && self.config.head == Head::Convolutional) {
+            let hint =
+                if self.game.shares_networks_with(game) { "; only a convolutional head plays other sizes" } else { "" };
+            return Err(Error::input(format!("it was trained for {}, not {game}{hint}", self.game)));
         }
         Network::from_bytes(game, &self.config, &self.weights, device)
     }
+}
+
+/// For checkpoints whose description does not say: the setting of the stage that they were saved in.
+fn transitions_in_training(container: &Container) -> Option<Transitions> {
+    let header: Value = container.get_json("training").ok()?;
+    let config: toml::Table = header["config"].as_str()?.parse().ok()?;
+    let stage =
+        config.get("stages")?.as_table()?.values().nth(header["progress"]["stage"]["index"].as_u64()? as usize)?;
+    stage.get("replay")?.get("transitions")?.clone().try_into().ok()
 }

@@ -1,28 +1,18 @@
-//! Training: the curriculum, the loop within a stage, and what they keep on disk.
+//! The training loop, on `env` and `dqn`. It emits events and touches no file.
 
 mod actor;
-mod checkpoint;
-mod config;
-mod curriculum;
 mod evaluation;
-mod labels;
-mod metrics;
-mod naming;
+mod events;
 mod opponents;
-mod replay;
-mod resume;
-mod sampling;
-mod scalars;
+mod progress;
 mod session;
-mod table;
-mod tensorboard;
 #[cfg(test)]
-mod tests;
+pub mod tests;
+mod trajectory;
 
-#[cfg(test)]
-pub use checkpoint::Checkpoint;
-pub use config::Config;
-pub use curriculum::{Observer, Request, Summary, run};
-pub use metrics::{Event, Record, read_records};
-pub use naming::run_name;
-pub use scalars::Scalars;
+pub use evaluation::Best;
+pub use events::Event;
+pub use opponents::Opponents;
+pub use progress::Progress;
+pub use session::{Parts, Session};
+pub use trajectory::{GameRecord, Trajectory};

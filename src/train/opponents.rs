@@ -2,8 +2,8 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::config::OpponentKind;
-use super::table::TableRecord;
+use super::Trajectory;
+use crate::config::OpponentKind;
 use crate::nn::{Network, NetworkAgent};
 use crate::{Agent, Game, Result, Roster};
 
@@ -34,11 +34,11 @@ impl Opponents {
         Ok(self.named[name].clone())
     }
 
-    /// The opponent at a table, unless that is the learner itself.
-    pub fn at(&mut self, table: &TableRecord) -> Result<Option<Arc<dyn Agent>>> {
-        Ok(match &table.opponent {
+    /// The opponent in a game, unless that is the learner itself.
+    pub fn of(&mut self, game: &Trajectory) -> Result<Option<Arc<dyn Agent>>> {
+        Ok(match &game.opponent {
             OpponentKind::SelfPlay => None,
-            OpponentKind::Pool => Some(self.pool[table.snapshot % self.pool.len()].clone()),
+            OpponentKind::Pool => Some(self.pool[game.snapshot % self.pool.len()].clone()),
             OpponentKind::Named(name) => Some(self.named(name)?),
         })
     }

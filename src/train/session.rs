@@ -1,60 +1,21 @@
 //! The training loop: play, learn and evaluate, one small step at a time.
 
-use std::{collections::BTreeMap, time::Instant};
-
-use serde::{Deserialize, Serialize};
+use std::time::Instant;
 
 use super::actor::{Exploration, choose_actions};
-use super::config::{Budget, Config, OpponentKind, Stage};
-use super::evaluation::Best;
-use super::metrics::Event;
-use super::opponents::Opponents;
-use super::replay::Replay;
-use super::sampling::Sampler;
-use super::table::{Table, TableRecord};
-use crate::dqn::{Learner, UpdateSettings};
+use super::progress::StageProgress;
+use super::{Best, Event, GameRecord, Opponents, Progress, Trajectory};
+use crate::config::{Config, Stage};
+use crate::dqn::{Learner, Replay, Sampler, Transitions, UpdateSettings};
+use crate::env::RewardFunction;
 use crate::nn::Network;
 use crate::{Error, Player, Result, Rng, Roster};
 
-/// Where a run stands.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Progress {
-    pub updates: u64,
-    pub games: u64,
-    /// The time spent in updates. It is only reported.
-    pub update_seconds: f64,
-    pub rng: Rng,
-    pub stage: StageProgress,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StageProgress {
-    pub index: usize,
-    pub updates: u64,
-    pub games: u64,
-    /// The budget that the stage began with. Schedules keep to it even if the budget is raised.
-    pub horizon: Budget,
-    pub finished: bool,
-    /// Transitions that no update has been made for yet.
-    pub unlearnt_transitions: usize,
-    pub unreported_updates: u64,
-    pub games_by_opponent: BTreeMap<String, u64>,
-}
-
-impl StageProgress {
-    fn start(index: usize, horizon: Budget) -> Self {
-        let games_by_opponent = BTreeMap::new();
-        Self {
-            index,
-            updates: 0,
-            games: 0,
-            horizon,
-            finished: false,
-            unlearnt_transitions: 0,
-            unreported_updates: 0,
-            games_by_opponent,
-        }
-    }
+/// What a session takes from the program that runs it.
+#[derive(Clone)]
+pub struct Parts {
+    pub roster: Roster,
+    pub reward: Option<RewardFunction>,
 }
 
 /// Everything that decides how training goes on. It can be saved between any two steps.
@@ -64,32 +25,40 @@ pub struct Session {
     pub learner: Learner,
     pub replay: Replay,
     pub opponents: Opponents,
-    pub tables: Vec<Table>,
+    pub reward: Option<RewardFunction>,
+    /// The games in flight.
+    pub games: Vec<Trajectory>,
     pub best: Best,
 }
 
 impl Session {
-    /// The start of the first stage, from the given network or a new one.
-    pub fn new(config: &Config, from: Option<Network>, roster: &Roster) -> Result<Self> {
+    /// The start of the first stage, from a new network or a given one, with the transitions that trained it.
+    pub fn new(config: &Config, from: Option<(Network, Option<Transitions>)>, parts: &Parts) -> Result<Self> {
         let (game, first) = (&config.game, &config.stages[0]);
         let mut rng = Rng::new(config.seed);
-        let online = from.unwrap_or_else(|| Network::new(game, &config.network, &mut rng.fork(), &roster.device));
+        let (online, transitions) = match from {
+            Some(parent) => parent,
+            None => (Network::new(game, &config.network, &mut rng.fork(), &parts.roster.device)?, None),
+        };
         let mut session = Self {
             config: config.clone(),
             progress: Progress {
                 updates: 0,
                 games: 0,
+                steps: 0,
+                awaits_first_evaluation: true,
                 update_seconds: 0.0,
                 rng,
                 stage: StageProgress::start(0, first.budget),
             },
-            best: Best { weights: online.to_bytes()?, top_score: 0.0 },
+            best: Best { weights: online.to_bytes()?, top_score: 0.0, updates: Some(0), transitions },
             learner: Learner::new(online),
             replay: Replay::new(game, first.replay.capacity_transitions),
-            opponents: Opponents::new(roster, game, Vec::new()),
-            tables: Vec::new(),
+            opponents: Opponents::new(&parts.roster, game, Vec::new()),
+            reward: parts.reward.clone(),
+            games: Vec::new(),
         };
-        session.seat_tables()?;
+        session.start_games()?;
         Ok(session)
     }
 
@@ -109,37 +78,40 @@ impl Session {
 
     /// Moves on to the next stage. Networks, optimiser, replay and pool carry over; games in flight do not.
     pub fn begin_next_stage(&mut self) -> Result<()> {
-        let (index, old_kind) = (self.progress.stage.index + 1, self.stage().replay.transitions);
-        let stage = &self.config.stages[index];
+        let index = self.progress.stage.index + 1;
+        let (old, stage) = (&self.config.stages[index - 1], &self.config.stages[index]);
+        let capacity = stage.replay.capacity_transitions;
         // The two kinds of transition teach different values, so they must never share a buffer.
-        let kept = if stage.replay.transitions == old_kind { self.replay.to_bytes() } else { Vec::new() };
-        self.replay = Replay::from_bytes(&self.config.game, stage.replay.capacity_transitions, &kept)?;
+        let is_kept = stage.replay.transitions == old.replay.transitions;
+        self.replay = if is_kept { self.replay.resized(capacity) } else { Replay::new(&self.config.game, capacity) };
         self.progress.stage = StageProgress::start(index, stage.budget);
-        self.best.top_score = 0.0;
-        self.seat_tables()
+        if (&stage.evaluation.opponents, stage.evaluation.games) != (&old.evaluation.opponents, old.evaluation.games) {
+            self.best.top_score = 0.0;
+        }
+        self.start_games()
     }
 
-    fn seat_tables(&mut self) -> Result<()> {
+    fn start_games(&mut self) -> Result<()> {
         self.refresh_pool();
-        self.tables = (0..self.stage().play.games_at_once).map(|_| self.new_table()).collect::<Result<_>>()?;
+        self.games = (0..self.stage().play.games_at_once).map(|_| self.new_game()).collect::<Result<_>>()?;
         Ok(())
     }
 
     /// Snapshots are only taken in stages that play against them.
     fn refresh_pool(&mut self) {
         let stage = &self.config.stages[self.progress.stage.index];
-        if stage.play.opponents.iter().any(|opponent| opponent.at(0.0) == OpponentKind::Pool) {
+        if stage.plays_the_pool() {
             self.opponents.freeze(self.learner.online(), stage.pool.snapshots);
         }
     }
 
-    fn new_table(&mut self) -> Result<Table> {
+    fn new_game(&mut self) -> Result<Trajectory> {
         let (share, stage) = (self.schedule_share(), &self.config.stages[self.progress.stage.index]);
         let rng = &mut self.progress.rng;
         let weights: Vec<f64> = stage.play.opponents.iter().map(|opponent| opponent.weight.at(share)).collect();
         let opponent = &stage.play.opponents[rng.weighted(&weights)];
         *self.progress.stage.games_by_opponent.entry(opponent.agent.clone()).or_default() += 1;
-        let record = TableRecord {
+        let record = GameRecord {
             opponent: opponent.at(share),
             snapshot: rng.below(self.opponents.pool.len().max(1)),
             learner_seat: Player::BOTH[rng.below(2)],
@@ -148,12 +120,14 @@ impl Session {
             traces: Vec::new(),
             rng: rng.fork(),
         };
-        Table::new(&self.config.game, record, stage.replay.transitions)
+        Trajectory::new(&self.config.game, record, stage.replay.transitions)
     }
 
-    /// Ends the stage, makes one update, or plays one ply at every table, whichever is due.
+    /// Evaluates the first weights, ends the stage, makes one update, or plays one ply of every game, whichever is due.
     pub fn step(&mut self) -> Result<Vec<Event>> {
-        if self.budget_share() >= 1.0 {
+        if std::mem::take(&mut self.progress.awaits_first_evaluation) {
+            self.events(false, true)
+        } else if self.budget_share() >= 1.0 {
             self.finish_stage(true)
         } else if self.progress.stage.unlearnt_transitions >= self.stage().learner.transitions_per_update {
             self.learn()
@@ -167,17 +141,23 @@ impl Session {
         let exploration =
             Exploration { epsilon: stage.play.epsilon.at(share), temperature: stage.play.temperature.at(share) };
         let (kind, warmup, lambda) = (stage.replay.transitions, stage.replay.warmup_transitions, stage.replay.lambda);
-        let moves = choose_actions(&mut self.tables, self.learner.online(), &mut self.opponents, exploration, lambda)?;
+        let moves = choose_actions(&mut self.games, self.learner.online(), &mut self.opponents, exploration, lambda)?;
+        self.progress.steps += moves.len() as u64;
         for (index, (action, trace)) in moves.into_iter().enumerate() {
-            let complete = self.tables[index].play(action, trace, kind);
-            for transition in complete.map_err(|error| error.at("an opponent's move"))? {
+            let game = &mut self.games[index];
+            let trace = game.rewarded(action, trace, self.reward.as_ref())?;
+            for transition in game.play(action, trace, kind)? {
                 self.replay.push(&transition);
                 self.progress.stage.unlearnt_transitions += usize::from(self.replay.len() >= warmup);
             }
-            if self.tables[index].state.outcome().is_some() {
+            if let Some(outcome) = game.episode.state.outcome() {
+                self.progress
+                    .stage
+                    .unreported_games
+                    .add(outcome.value_for(game.learner_seat), game.episode.moves.len());
                 self.progress.games += 1;
                 self.progress.stage.games += 1;
-                self.tables[index] = self.new_table()?;
+                self.games[index] = self.new_game()?;
             }
         }
         Ok(())
@@ -189,6 +169,7 @@ impl Session {
         let sampler = Sampler {
             encoder: &self.learner.online().encoder,
             rewards: &stage.rewards.for_game(&self.config.game)?,
+            own_weight: stage.rewards.own_weight as f32,
             transitions: stage.replay.transitions,
             gamma: settings.gamma as f32,
             symmetries: stage.replay.symmetries,
@@ -203,6 +184,7 @@ impl Session {
             muon_scale: settings.muon_scale,
             max_gradient_norm,
             clamp_bootstrap,
+            double: settings.double,
         };
         self.learner.update(batch, update);
 
@@ -251,10 +233,12 @@ impl Session {
             self.require_finite(loss.is_finite())?;
             self.learner.clear_sums();
             let (epsilon, learning_rate) = (stage.play.epsilon.at(share), stage.learner.learning_rate.at(share));
-            events.push(Event::Training { loss, mean_q, epsilon, learning_rate });
+            let [episode_return, episode_length] = std::mem::take(&mut self.progress.stage.unreported_games).means();
+            events.push(Event::Training { loss, mean_q, epsilon, learning_rate, episode_return, episode_length });
         }
         if evaluate {
-            events.push(self.best.consider(self.learner.online(), stage, &mut self.opponents, self.config.seed)?);
+            let candidate = (self.learner.online(), self.progress.updates);
+            events.push(self.best.consider(candidate, stage, &mut self.opponents, self.config.seed)?);
         }
         Ok(events)
     }

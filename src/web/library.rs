@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::roster::search_arguments;
-use crate::store::RunFolder;
+use crate::roster::{PRETRAINED, search_arguments};
+use crate::store::{RunFolder, pretrained};
 use crate::{Agent, Error, Game, Result, Roster};
 
 /// How the page names a run as an agent, wherever the runs are kept.
 const RUN_PREFIX: &str = "runs/";
-/// Showing a search's values cannot be cut short, so its size is limited instead.
+/// A search's values are shown whole, however long they take, so its size is limited instead.
 const MAX_EVALUATIONS: usize = 10_000;
 /// `perfect` keeps what it has solved in a large table, which is worth keeping but not many times over.
 const AGENTS_KEPT: usize = 2;
@@ -67,11 +67,6 @@ impl Library {
         names.filter(|name| self.roster.by_name(name, game).is_ok()).collect()
     }
 
-    /// Whether `text` is a bare network, whose moves take no time to speak of.
-    pub fn is_network(text: &str) -> bool {
-        text.starts_with(RUN_PREFIX)
-    }
-
     /// A trained agent is read each time, since it may still be learning.
     pub fn agent(&self, text: &str, game: &Game) -> Result<Arc<dyn Agent>> {
         let (search, path) = match text.strip_prefix("search:").map(search_arguments).transpose()? {
@@ -83,6 +78,7 @@ impl Library {
         }
         match path.strip_prefix(RUN_PREFIX) {
             Some(name) => self.roster.trained(&self.run(name)?.path, search, game).map_err(|error| error.at(text)),
+            None if path == PRETRAINED => self.roster.agent_of(pretrained(game)?, search, game),
             None if search.is_some() => Err(Error::input(format!("write search:N:{RUN_PREFIX}NAME"))),
             None => self.built_in(text, game),
         }

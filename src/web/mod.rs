@@ -47,7 +47,7 @@ impl Server {
         let address = listener.set_nonblocking(true).and_then(|()| listener.local_addr()).map_err(refusal)?;
         let app = App {
             library: Library::new(settings.runs, roster),
-            thinker: Thinker::new(settings.think_time, settings.seed)?,
+            thinker: Thinker::new(settings.think_time, settings.seed),
         };
         Ok(Self { listener, address, app: Arc::new(app) })
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::game::notation::format_cell;
+use crate::rules::notation::format_cell;
 use crate::{Game, Result};
 
 /// The position after `moves`, and who made each of them.

@@ -17,9 +17,9 @@ use super::{App, assets, guard, positions};
 use crate::agent::Stoppable;
 use crate::arena::{Heatmap, Openings};
 use crate::games::ExactSolver;
-use crate::report::{Curves, Overview};
+use crate::report::{Axis, Curves, Overview};
+use crate::runs::read_records;
 use crate::search::Watch;
-use crate::train::read_records;
 use crate::{Error, ErrorKind, Game, Player, Result, Rng};
 
 const MAX_REQUEST_BYTES: usize = 16 << 10;
@@ -111,7 +111,7 @@ fn position(library: &Library, question: &Question) -> Result<Value> {
 
 fn run(library: &Library, question: &Question) -> Result<Value> {
     let folder = library.run(&question.run)?;
-    let Curves { curves, stages } = Curves::new(&read_records(&folder.metrics())?).thinned(POINTS_SENT);
+    let Curves { curves, stages } = Curves::new(&read_records(&folder.metrics())?, Axis::Updates).thinned(POINTS_SENT);
     Ok(json!({ "name": folder.name(), "curves": curves, "stages": stages, "config": Overview::config_text(&folder)? }))
 }
 
@@ -119,13 +119,13 @@ fn choose_move(library: &Library, question: &Question, deadline: &Deadline, mut 
     let game = Game::new(&question.game)?;
     let (state, agent) = (game.position(&question.moves)?, library.agent(&question.agent, &game)?);
     let action = state.mover().and_then(|_| agent.act_while(&state, &mut rng, &|| deadline.allows_more()))?;
-    Ok(json!({ "move": game.format_action(action), "hurried": !deadline.allows_more() }))
+    Ok(json!({ "move": game.format_action(action), "hurried": deadline.was_reached() }))
 }
 
-fn values(library: &Library, question: &Question, _: &Deadline, _: Rng) -> Result<Value> {
+fn values(library: &Library, question: &Question, deadline: &Deadline, _: Rng) -> Result<Value> {
     let game = Game::new(&question.game)?;
     let (state, agent) = (game.position(&question.moves)?, library.agent(&question.agent, &game)?);
-    let values = state.mover().map(|_| agent.values(&state))?;
+    let values = state.mover().map(|_| agent.values_while(&state, &|| deadline.is_awaited()))?;
     let values =
         values.ok_or_else(|| Error::input(format!("`{}` has no values; only a trained agent has", question.agent)))?;
     Ok(values
@@ -141,7 +141,7 @@ fn as_json(Heatmap { title, columns, rows, range, decimals }: Heatmap) -> Value 
 
 fn perfect_openings(_: &Library, question: &Question, deadline: &Deadline, _: Rng) -> Result<Value> {
     let game = Game::new(&question.game)?;
-    if !game.start().inner.is_tractable() {
+    if !game.spec().is_tractable {
         return Err(Error::input(format!("{game} is too large to solve")));
     }
     let solver = ExactSolver::new(&game, HEATMAP_TABLE_BYTES, true)?;
@@ -153,17 +153,17 @@ fn perfect_openings(_: &Library, question: &Question, deadline: &Deadline, _: Rn
     Openings::new(&game, false).winning(wins).map(as_json)
 }
 
-fn opening_values(library: &Library, question: &Question, _: &Deadline, _: Rng) -> Result<Value> {
+fn opening_values(library: &Library, question: &Question, deadline: &Deadline, _: Rng) -> Result<Value> {
     let game = Game::new(&question.game)?;
-    Openings::new(&game, true).values((&question.agent, &*library.agent(&question.agent, &game)?)).map(as_json)
+    Openings::new(&game, true)
+        .values((&question.agent, &*library.agent(&question.agent, &game)?), &|| deadline.is_awaited())
+        .map(as_json)
 }
 
 fn opening_win_rates(library: &Library, question: &Question, deadline: &Deadline, mut rng: Rng) -> Result<Value> {
     let game = Game::new(&question.game)?;
     let check = || if deadline.allows_more() { Ok(()) } else { Err(deadline.missed()) };
-    let punctual = |name: &str| {
-        library.agent(name, &game).map(|agent| Stoppable { agent, is_network: Library::is_network(name), check })
-    };
+    let punctual = |name: &str| library.agent(name, &game).map(|agent| Stoppable::new(agent, check));
     let (first, second) = (punctual(&question.agent)?, punctual(&question.opponent)?);
     let openings = Openings::new(&game, false);
     openings

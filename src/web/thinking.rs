@@ -4,16 +4,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::Semaphore;
 
 use crate::{Error, Result, Rng};
 
-/// Further requests wait, and their time runs meanwhile.
+/// Further requests wait, and their time only starts when their work does.
 const JOBS_AT_ONCE: usize = 4;
 
 pub struct Thinker {
     pub think_time: Duration,
-    threads: rayon::ThreadPool,
+    threads: usize,
     places: Arc<Semaphore>,
     rng: Mutex<Rng>,
 }
@@ -22,11 +22,23 @@ pub struct Deadline {
     at: Instant,
     pub limit: Duration,
     is_abandoned: Arc<AtomicBool>,
+    was_reached: AtomicBool,
 }
 
 impl Deadline {
     pub fn allows_more(&self) -> bool {
-        Instant::now() < self.at && !self.is_abandoned.load(Ordering::Relaxed)
+        let allows = Instant::now() < self.at && self.is_awaited();
+        self.was_reached.fetch_or(!allows, Ordering::Relaxed);
+        allows
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        !self.is_abandoned.load(Ordering::Relaxed)
+    }
+
+    /// Whether some work was told to stop.
+    pub fn was_reached(&self) -> bool {
+        self.was_reached.load(Ordering::Relaxed)
     }
 
     pub fn missed(&self) -> Error {
@@ -46,16 +58,9 @@ impl Drop for AbandonOnDrop {
 }
 
 impl Thinker {
-    pub fn new(think_time: Duration, seed: u64) -> Result<Self> {
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).stack_size(16 << 20);
-        // A job that panics drops its answer, which fails that one request.
-        let threads = threads.panic_handler(drop).build().map_err(Error::failure)?;
-        Ok(Self {
-            think_time,
-            threads,
-            places: Arc::new(Semaphore::new(JOBS_AT_ONCE)),
-            rng: Mutex::new(Rng::new(seed)),
-        })
+    pub fn new(think_time: Duration, seed: u64) -> Self {
+        let places = Arc::new(Semaphore::new(JOBS_AT_ONCE));
+        Self { think_time, threads: rayon::current_num_threads(), places, rng: Mutex::new(Rng::new(seed)) }
     }
 
     pub async fn think<T: Send + 'static>(
@@ -64,14 +69,16 @@ impl Thinker {
         job: impl FnOnce(&Deadline, Rng) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let waiting = AbandonOnDrop(Arc::default());
-        let deadline = Deadline { at: Instant::now() + limit, limit, is_abandoned: waiting.0.clone() };
         let place = self.places.clone().acquire_owned().await.map_err(Error::failure)?;
-        let (rng, (answer, answered)) =
-            (self.rng.lock().unwrap_or_else(PoisonError::into_inner).fork(), oneshot::channel());
-        self.threads.spawn(move || {
-            answer.send(job(&deadline, rng)).ok();
-            drop(place);
-        });
-        answered.await.map_err(|_| Error::failure("the computation failed"))?
+        let (rng, threads) = (self.rng.lock().unwrap_or_else(PoisonError::into_inner).fork(), self.threads);
+        let is_abandoned = waiting.0.clone();
+        // In a shared pool, a job that waits for its own parts may take up another job, and run out of time meanwhile.
+        let work = move || {
+            let (_place, pool) = (place, crate::thread_pool(Some(threads))?);
+            let deadline =
+                Deadline { at: Instant::now() + limit, limit, is_abandoned, was_reached: AtomicBool::new(false) };
+            pool.install(|| Error::catch(|| job(&deadline, rng)))
+        };
+        tokio::task::spawn_blocking(work).await.map_err(Error::failure)?
     }
 }

@@ -64,10 +64,50 @@ fn our_brain_plays_whole_matches_as_an_engine() {
 
 #[test]
 #[cfg(unix)]
-fn a_forfeit_is_explained() {
-    let output = Trainer::new().output("tournament random engine:false --games 2");
+fn a_forfeit_is_explained_and_an_engine_that_never_moves_is_a_failure() {
+    let trainer = Trainer::new();
+    trainer.write(
+        "once",
+        "while read -r line; do case $line in START*) echo OK;; DONE*) echo 0,0;; TURN*) exit;; esac; done",
+    );
+    let output = trainer
+        .command("tournament random --games 2")
+        .arg(format!("engine:sh {}", trainer.0.child("once").display()))
+        .output()
+        .unwrap();
     let [results, notes] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert!(results.contains("engine:false forfeited 2") && notes.contains("it died"), "{results}{notes}");
+    assert!(results.contains("once forfeited 2") && notes.contains("it died"), "{results}{notes}");
+    assert_eq!(trainer.output("tournament random engine:false --games 2").status.code(), Some(1));
+}
+
+#[test]
+#[cfg(unix)]
+fn an_installed_brain_plays_without_arguments_from_any_folder() {
+    let trainer = Trainer::new();
+    trainer.converse("brain --agent pretrained --install @/pbrain-mine", "");
+    let result = trainer.json("eval --agent engine:@/pbrain-mine --opponent random --games 4");
+    assert_eq!((&result["wins"], &result["forfeits"]), (&json!(4), &json!(0)));
+}
+
+#[test]
+fn few_distinct_games_are_warned_of() {
+    assert!(
+        Trainer::new()
+            .notes("eval --agent pretrained --opponent pretrained --opening-plies 0")
+            .contains("only 2 of 200 games")
+    );
+}
+
+#[test]
+fn every_shipped_agent_is_small_and_beats_the_scripts() {
+    let sizes: Vec<u64> =
+        std::fs::read_dir("agents").unwrap().map(|file| file.unwrap().metadata().unwrap().len()).collect();
+    assert!(sizes.iter().all(|&size| size <= 1_000_000) && sizes.iter().sum::<u64>() <= 4_000_000);
+    for game in ["gomoku", "gomoku:15x15", "connect4", "connect4:4x4x4", "aggression", "aggression:5x5"] {
+        let result =
+            Trainer::new().json(&format!("eval --game {game} --agent pretrained --opponent strategic:0.5 --games 60"));
+        assert!(result["score"].as_f64() > Some(0.75), "{result}");
+    }
 }
 
 #[test]

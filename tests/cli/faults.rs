@@ -55,3 +55,20 @@ fn a_closed_pipe_is_no_panic() {
         assert!(status.success(), "{arguments}");
     }
 }
+
+/// Preloads a library in which these calls fail as they do on a cluster's shared drive.
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_file_system_without_locks_or_syncs_will_do() {
+    let trainer = Trainer::new();
+    let refusals =
+        "#include <errno.h>\nint flock() { errno = ENOSYS; return -1; }\nint fsync() { errno = EINVAL; return -1; }";
+    trainer.write("refusals.c", refusals);
+    let mut compile = std::process::Command::new("cc");
+    assert!(compile.args(["-shared", "-fPIC", "refusals.c"]).current_dir(trainer.0.path()).status().unwrap().success());
+    for _ in 0..2 {
+        let output = trainer.command(QUICK).env("LD_PRELOAD", trainer.0.child("a.out")).output().unwrap();
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success() && log.contains("lock"), "{log}");
+    }
+}

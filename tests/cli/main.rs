@@ -4,9 +4,11 @@
 mod arena;
 mod faults;
 mod play;
+mod records;
 mod reports;
 mod serve;
 mod setup;
+mod sweeps;
 mod trainer;
 
 use std::path::Path;
@@ -86,6 +88,55 @@ fn a_signal_saves_and_exits_with_130() {
 }
 
 #[test]
+#[cfg(unix)]
+fn under_nohup_a_run_outlives_its_terminal() {
+    let trainer = Trainer::new();
+    let command = trainer.command(QUICK);
+    let mut child = Command::new("nohup")
+        .arg(command.get_program())
+        .args(command.get_args())
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    trainer.wait_for("smoke/config.toml", &mut child);
+    assert!(Command::new("sh").args(["-c", &format!("kill -HUP {}", child.id())]).status().unwrap().success());
+    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(0));
+}
+
+#[test]
+fn a_first_run_leads_to_the_next_command_and_its_folder_resumes_it() {
+    let trainer = Trainer::new();
+    let output = trainer.output(QUICK);
+    let [said, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(log.contains("stage 3 of 5") && said.lines().last().unwrap().starts_with("Next: trainer"), "{log}{said}");
+    assert!(trainer.lines("eval --games 2").len() >= 4, "a bare eval plays the ladder");
+    let raised = "run @/smoke --set stages.stage4_threeway.budget.updates=41";
+    assert!(trainer.notes(raised).contains("To stretch the schedules"));
+    assert_eq!(trainer.json("run @/smoke")["updates"], 201);
+    assert_eq!(trainer.json("config @/smoke")["stages"][4], "stage4_threeway");
+}
+
+#[test]
+fn an_export_is_the_same_each_time_and_import_is_its_inverse() {
+    let trainer = Trainer::new();
+    let simple = "--set network={kind='simple',head='dense',simple={channels=[4],dense_units=8}}";
+    for (name, network) in [("residual", ""), ("simple", simple)] {
+        trainer.json(&format!("{QUICK} --set budget.updates=2 --name {name} {network}"));
+        let export = |agent: &str| {
+            trainer.json(&format!("export --agent {agent} --out @/a.safetensors"));
+            std::fs::read(trainer.0.child("a.safetensors")).unwrap()
+        };
+        let first = export(name);
+        assert!(export(name) == first);
+        let agent =
+            trainer.json(&format!("import @/a.safetensors --out @/{name}.ckpt"))["agent"].as_str().unwrap().to_owned();
+        assert!(export(&agent) == first);
+        let values = |agent: &str| trainer.json(&format!("analyze --agent {agent} c3 d4"))["values"].clone();
+        assert_eq!(values(&agent), values(name));
+    }
+}
+
+#[test]
 fn a_run_of_format_1_is_evaluated_and_resumed() {
     let (trainer, fixture) = (Trainer::new(), Path::new("tests/fixtures/format1"));
     std::fs::create_dir(trainer.0.child("old")).unwrap();
@@ -157,6 +208,12 @@ fn bad_input_gets_one_message_and_status_2() {
         ("export --agent tests/fixtures/format1 --out a.pt", ".safetensors or .onnx"),
         ("eval --agent tests/fixtures/format1 --game connect4 --opponent random", "not connect4"),
         ("run configs/smoke.toml --set learner.gama=1", "did you mean `gamma`"),
+        ("run configs/smoke.toml --set learner.batch_size=0", "--set learner.batch_size=0: 0 is outside"),
+        ("run configs", "not that of a run"),
+        ("export --agent missing.ckpt --out a.onnx", "cannot read missing.ckpt"),
+        ("import Cargo.toml --out @/a.ckpt", "no safetensors file"),
+        ("sweep configs/smoke.toml", "is a config"),
+        ("review Cargo.toml", "Cargo.toml:"),
         ("run configs/smoke.toml --name ../up", "--name"),
         ("run configs/smoke.toml --from Cargo.toml", "no checkpoint"),
         ("eval --opponent random", "holds no run"),

@@ -12,15 +12,9 @@ fn moves(transcript: &str) -> Vec<&str> {
 #[test]
 fn a_mistyped_move_asks_again_and_undo_takes_back_the_reply_too() {
     let text = Trainer::new().converse("play --seed 1", "undo\nz99\nE5\ne5\na1 a2\nhint\nundo\ni9\nquit\nc3\n");
-    for expected in [
-        "against challenging",
-        "no move to undo",
-        "off the board",
-        "the cell is taken",
-        "one move at a time",
-        "Hint: ",
-        "[X]",
-    ] {
+    for expected in
+        ["pretrained", "no move to undo", "off the board", "the cell is taken", "one move at a time", "Hint: ", "[X]"]
+    {
         assert!(text.contains(expected), "{expected}: {text}");
     }
     assert!(moves(&text).len() == 2 && moves(&text)[0] == "i9" && !text.contains('\x1b'));
@@ -31,6 +25,13 @@ fn a_lost_game_shows_the_winning_line() {
     let text =
         Trainer::new().converse("play --seed 1 --game connect4 --agent minimax:4 --seat second", &"1\n7\n".repeat(6));
     assert!(text.contains("minimax:4 wins.") && text.matches("*X*").count() >= 3, "{text}");
+}
+
+#[test]
+fn three_dimensions_are_shown_level_by_level() {
+    let text = Trainer::new()
+        .converse("play --seed 1 --game connect4:4x4x4 --agent minimax:2 --seat second", &"a1\nd1\na4\n".repeat(8));
+    assert!(text.contains("level 4") && text.contains("minimax:2 wins."), "{text}");
 }
 
 #[test]
@@ -53,7 +54,8 @@ fn the_newest_trained_agent_is_the_default() {
     trainer.json(&format!("{QUICK} --set budget.updates=1"));
     let text = trainer.converse("play", "hint\n");
     assert!(text.starts_with("gomoku:6x6:4") && text.contains("smoke") && text.contains("(value "), "{text}");
-    assert!(trainer.converse("play --game connect4", "").contains("against challenging"));
+    assert!(trainer.converse("play --game connect4", "").contains("pretrained"));
+    assert!(trainer.converse("play --game connect4:6x7:5", "").contains("against challenging"));
 }
 
 #[test]

@@ -101,3 +101,13 @@ fn thinking_has_a_limit() {
     assert_eq!(server.ask("move", &question)["hurried"], true);
     assert!(server.ask("opening-win-rates", &question)["error"].as_str().unwrap().contains("limit"));
 }
+
+#[test]
+fn each_of_many_searches_gets_its_own_time() {
+    let server = Server::new(&Trainer::new());
+    let question = json!({ "game": "connect4", "moves": "1 7 1 7 1", "agent": "mcts:10000000" });
+    std::thread::scope(|scope| {
+        let asked: Vec<_> = (0..20).map(|_| scope.spawn(|| server.ask("move", &question))).collect();
+        assert!(asked.into_iter().all(|answer| answer.join().unwrap()["move"] == "1"));
+    });
+}

@@ -45,6 +45,19 @@ impl Trainer {
         self.start(arguments).wait_with_output().unwrap()
     }
 
+    /// What a command says on standard error.
+    pub fn notes(&self, arguments: &str) -> String {
+        String::from_utf8(self.output(arguments).stderr).unwrap()
+    }
+
+    pub fn write(&self, file: &str, text: &str) {
+        std::fs::write(self.0.child(file), text).unwrap();
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.0.child(file)).unwrap()
+    }
+
     pub fn lines(&self, arguments: &str) -> Vec<Value> {
         let output = self.output(&format!("--json {arguments}"));
         assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
@@ -58,7 +71,7 @@ impl Trainer {
 
     pub fn metrics(&self) -> Vec<Value> {
         let mut lines = parse_lines(&std::fs::read(self.0.child("smoke/metrics.jsonl")).unwrap());
-        lines.iter_mut().for_each(|line| line["seconds"] = Value::Null);
+        lines.iter_mut().for_each(|line| (line["seconds"], line["cpu_seconds"]) = (Value::Null, Value::Null));
         lines
     }
 

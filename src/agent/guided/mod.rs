@@ -70,6 +70,10 @@ impl<E: Evaluator> Agent for Guided<E> {
     }
 
     fn values(&self, state: &State) -> Option<Vec<(Action, f32)>> {
-        Some(self.search(&[state], |_| false).ok()?[0].root_values())
+        self.values_while(state, &|| true)
+    }
+
+    fn values_while(&self, state: &State, go_on: &(dyn Fn() -> bool + Sync)) -> Option<Vec<(Action, f32)>> {
+        Some(self.search(&[state], |tree| tree.has_opinion() && !go_on()).ok()?[0].root_values())
     }
 }

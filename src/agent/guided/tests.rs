@@ -18,7 +18,7 @@ impl Evaluator for Noise {
         self.positions.fetch_add(states.len(), Relaxed);
         self.batches.fetch_add(1, Relaxed);
         let values = |state: &&State| {
-            let mut rng = Rng::new(state.inner.key() as u64);
+            let mut rng = Rng::new(state.inner.key().unwrap() as u64);
             state.legal_actions().into_iter().map(|action| (action, 0.2 * rng.unit() as f32 - 0.1)).collect()
         };
         Ok(states.iter().map(values).collect())

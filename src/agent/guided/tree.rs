@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use crate::game::Status;
+use crate::rules::Status;
 use crate::{Action, Player, Result, State};
 
 /// How far a move's prior may lift it above its value.
@@ -267,7 +267,8 @@ impl Tree {
                 None
             }
             Status::ToMove(mover) => {
-                let child = *edge.child.insert(*self.by_key.entry(state.inner.key()).or_insert(new_index));
+                let known = state.inner.key().map(|key| *self.by_key.entry(key).or_insert(new_index));
+                let child = *edge.child.insert(known.unwrap_or(new_index));
                 if child == new_index {
                     self.nodes.push(Node::new(state, mover));
                     self.edges += self.nodes[child as usize].edges.len();

@@ -1,7 +1,7 @@
 //! Planes, shaping, proofs and packing for Aggression.
 
 use super::{Aggression, Position};
-use crate::game::{Features, Proof, Rules, ShapingTerm, Status, Terms};
+use crate::rules::{Proof, Rules, ShapingTerm, Status};
 use crate::{Action, Encoding, Outcome, Player, Rng};
 
 pub const BASIC_PLANES: usize = 8;
@@ -80,10 +80,8 @@ impl Aggression {
                 end.status == Status::Over(Outcome::Win(mover))
             })
     }
-}
 
-impl Features for Aggression {
-    fn observe(&self, position: &Position, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
+    pub(super) fn fill_planes(&self, position: &Position, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
         let (cells, army) = (self.army, self.army as f32);
         let (basic, extra) = planes.split_at_mut(BASIC_PLANES * cells);
         let mut basic = basic.chunks_mut(cells);
@@ -109,32 +107,30 @@ impl Features for Aggression {
         }
     }
 
-    fn restore(&self, planes: &[f32]) -> Option<Position> {
+    pub(super) fn restored(&self, planes: &[f32]) -> Option<(Position, Player)> {
         let (plane, mut position) = (|index: usize| &planes[index * self.army..][..self.army], self.start());
-        let mover = if plane(2)[0] > 0.0 { Player::First } else { Player::Second };
-        for (side, shares) in [(mover, plane(3)), (mover.opponent(), plane(4))] {
+        let viewer = if plane(2)[0] > 0.0 { Player::First } else { Player::Second };
+        for (side, shares) in [(viewer, plane(3)), (viewer.opponent(), plane(4))] {
             for (cell, share) in shares.iter().enumerate() {
                 let troops = (share * self.army as f32).round() as u8;
+                (troops == 0 || position.is_empty(cell)).then_some(())?;
                 position.troops[side.index()][cell] = troops;
                 position.reserves[side.index()] = position.reserves[side.index()].checked_sub(troops)?;
             }
         }
         position.empty_cells = self.empty_cells(&position).count() as u8;
-        position.initiative = (position.reserve(mover.opponent()) == 0).then_some(mover.opponent());
-        position.status = Status::ToMove(mover);
-        (position.reserve(mover) > 0 && position.empty_cells > 0).then_some(position)
+        let by_plane = if plane(7)[0] > 0.0 { [viewer, viewer.opponent()] } else { [viewer.opponent(), viewer] };
+        position.initiative = by_plane.into_iter().find(|&side| position.reserve(side) == 0);
+        let [first, second] = position.troops.map(|side| side.iter().filter(|&&troops| troops > 0).count());
+        let in_turn = match position.initiative {
+            Some(spent) => spent.opponent(),
+            None => *Player::BOTH.get(first.checked_sub(second)?)?,
+        };
+        position.status = self.status_with_turn(&position, in_turn);
+        Some((position, viewer))
     }
 
-    fn slot(&self, _: &Position, action: Action) -> usize {
-        action
-    }
-
-    fn shaping(&self, position: &Position, action: Action) -> Terms {
-        let mover = self.mover(position);
-        [self.margin(&self.after(position, action), mover) - self.margin(position, mover), 0, 0, 0]
-    }
-
-    fn proofs(&self, position: &Position) -> Vec<Proof> {
+    pub(super) fn late_proofs(&self, position: &Position) -> Vec<Proof> {
         let mover = self.mover(position);
         let reserve = position.reserve(mover);
         let near_the_end = |&action: &Action| position.empty_cells <= 2 || self.cell_and_amount(action).1 == reserve;
@@ -151,13 +147,13 @@ impl Features for Aggression {
     }
 
     /// Uniform amounts would spend the reserve in two or three moves, so small ones are favoured.
-    fn exploring_action(&self, position: &Position, rng: &mut Rng) -> Action {
+    pub(super) fn small_action(&self, position: &Position, rng: &mut Rng) -> Action {
         let amounts: Vec<usize> = self.amounts(position).collect();
         let weights: Vec<f64> = amounts.iter().map(|&amount| (amount as f64).powf(-1.5)).collect();
         self.action(self.random_empty_cell(position, rng), amounts[rng.weighted(&weights)])
     }
 
-    fn pack(&self, position: &Position, bytes: &mut [u8]) {
+    pub(super) fn write_packed(&self, position: &Position, bytes: &mut [u8]) {
         bytes[0] = position.status.to_byte();
         bytes[1] = position.initiative.map_or(2, |holder| holder as u8);
         for (packed, troops) in bytes[2..].chunks_mut(self.army).zip(&position.troops) {
@@ -165,15 +161,16 @@ impl Features for Aggression {
         }
     }
 
-    fn unpack(&self, bytes: &[u8]) -> Position {
+    pub(super) fn unpacked(&self, bytes: &[u8]) -> Option<Position> {
         let mut position = self.start();
         position.status = Status::from_byte(bytes[0]);
         position.initiative = Player::BOTH.get(usize::from(bytes[1])).copied();
         for (side, packed) in bytes[2..].chunks(self.army).enumerate() {
             position.troops[side][..self.army].copy_from_slice(packed);
-            position.reserves[side] -= packed.iter().sum::<u8>();
+            position.reserves[side] =
+                packed.iter().try_fold(self.army as u8, |left, &spent| left.checked_sub(spent))?;
         }
         position.empty_cells = self.empty_cells(&position).count() as u8;
-        position
+        Some(position)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Aggression, Position};
 use crate::Player;
-use crate::game::{Armies, Look, Piece, Scene, Sweep};
+use crate::rules::{Armies, Look, Piece, Scene, Sweep};
 
 impl Aggression {
     pub(super) fn draw(&self, position: &Position) -> Scene {

@@ -3,8 +3,7 @@
 //! The pruning rests on two facts: more troops on a cell never hurt their owner, and neither does the initiative.
 
 use super::{Aggression, Position};
-use crate::game::Rules;
-use crate::search::{Solvable, canonical_key};
+use crate::rules::{Rules, canonical_key};
 use crate::{Action, Outcome, Player};
 
 impl Aggression {
@@ -24,14 +23,8 @@ impl Aggression {
         });
         totals.take_while(|&total| total <= position.reserve(mover)).count() as i16
     }
-}
 
-impl Solvable for Aggression {
-    fn is_tractable(&self) -> bool {
-        self.army <= 12
-    }
-
-    fn key(&self, position: &Position) -> u128 {
+    pub(super) fn canonical_key(&self, position: &Position) -> u128 {
         let held = (0..self.army).filter(|&cell| !position.is_empty(cell));
         let contents =
             held.map(|cell| (cell, u16::from_le_bytes([position.troops[0][cell], position.troops[1][cell]])));
@@ -39,11 +32,7 @@ impl Solvable for Aggression {
         canonical_key(&self.spec.symmetries, contents, position.status.to_byte())
     }
 
-    fn most_plies_left(&self, position: &Position) -> usize {
-        position.empty_cells.into()
-    }
-
-    fn evident_outcome(&self, position: &Position) -> Option<Outcome> {
+    pub(super) fn certain_outcome(&self, position: &Position) -> Option<Outcome> {
         let mover = self.mover(position);
         if position.reserve(mover.opponent()) > 0 {
             return None;
@@ -71,7 +60,7 @@ impl Solvable for Aggression {
         (safe_cells as i16 > most_cells).then_some(Outcome::Win(mover.opponent()))
     }
 
-    fn sufficient_actions(&self, position: &Position) -> Vec<Action> {
+    pub(super) fn undominated_actions(&self, position: &Position) -> Vec<Action> {
         let mover = self.mover(position);
         let (reserve, enemy_spent) = (position.reserve(mover), position.reserve(mover.opponent()) == 0);
         let last_move = position.empty_cells <= if enemy_spent { 1 } else { 2 };

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Aggression, Position};
-use crate::game::{Rules, Tactics};
+use crate::rules::Rules;
 use crate::{Action, Player, Rng};
 
 impl Aggression {
@@ -16,10 +16,8 @@ impl Aggression {
     fn cheapness(&self, action: Action) -> Reverse<usize> {
         Reverse(self.cell_and_amount(action).1)
     }
-}
 
-impl Tactics for Aggression {
-    fn threatening_action(&self, position: &Position, rng: &mut Rng) -> Option<Action> {
+    pub(super) fn cheapest_rescue(&self, position: &Position, rng: &mut Rng) -> Option<Action> {
         let mover = self.mover(position);
         let falling = self.falling(position, mover);
         if falling == 0 {
@@ -32,7 +30,7 @@ impl Tactics for Aggression {
         rng.pick_best(&rescues)
     }
 
-    fn strategic_action(&self, position: &Position, rng: &mut Rng) -> Option<Action> {
+    pub(super) fn best_margin(&self, position: &Position, rng: &mut Rng) -> Option<Action> {
         let mover = self.mover(position);
         let ranked: Vec<_> = (self.legal_actions(position).into_iter())
             .map(|action| (action, (self.margin(&self.after(position, action), mover), self.cheapness(action))))
@@ -40,12 +38,8 @@ impl Tactics for Aggression {
         rng.pick_best(&ranked)
     }
 
-    fn heuristic(&self, position: &Position, side: Player) -> i64 {
-        self.margin(position, side).into()
-    }
-
     /// More troops never worsen a margin, but the whole reserve may end a lost game, so the next amount counts too.
-    fn horizon_actions(&self, position: &Position) -> Vec<Action> {
+    pub(super) fn largest_actions(&self, position: &Position) -> Vec<Action> {
         let largest = self.amounts(position).rev().take(2);
         largest.flat_map(|amount| self.empty_cells(position).map(move |cell| self.action(cell, amount))).collect()
     }

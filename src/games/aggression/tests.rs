@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 
 use super::Aggression;
-use crate::game::{Notation, Rules};
 use crate::games::ExactSolver;
+use crate::rules::Rules;
 use crate::search::Watch;
 use crate::testing::moves_played;
 use crate::{Encoding, Game, Outcome, Player, State};
@@ -14,8 +14,9 @@ fn state(game: &str, moves: &str) -> State {
 /// The cells and troops that the first player and the second have left.
 fn survivors(size: &str, moves: &str) -> [(i16, i16); 2] {
     let game = Aggression::parse(&[size]).unwrap();
-    let position =
-        moves.split(' ').fold(game.start(), |position, word| game.after(&position, game.parse_word(word).unwrap()[0]));
+    let position = moves
+        .split(' ')
+        .fold(game.start(), |position, word| game.after(&position, game.parse_word(word).unwrap().unwrap()[0]));
     game.fight(&position, Player::First).map(|side| (side.cells, side.troops))
 }
 
@@ -84,12 +85,12 @@ fn the_scripted_opponents_play_the_cheapest_move_that_serves() {
 }
 
 fn plain_winner(state: &State, known: &mut HashMap<Vec<u8>, (State, Outcome)>) -> Outcome {
-    if let Some(outcome) = state.outcome().or_else(|| known.get(&state.packed()).map(|(_, outcome)| *outcome)) {
+    if let Some(outcome) = state.outcome().or_else(|| known.get(&state.to_bytes()).map(|(_, outcome)| *outcome)) {
         return outcome;
     }
     let outcomes = state.legal_actions().into_iter().map(|action| plain_winner(&state.after(action).unwrap(), known));
     let best = outcomes.max_by_key(|outcome| outcome.value_for(state.to_move().unwrap())).unwrap();
-    known.entry(state.packed()).or_insert((state.clone(), best)).1
+    known.entry(state.to_bytes()).or_insert((state.clone(), best)).1
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod tests;
 use std::{ops::RangeInclusive, sync::Arc};
 
 use super::lines::{EMPTY, Grid, LineGame, Placement, Position, Stone, stone};
-use crate::game::{Look, Spec, Symmetry, notation};
+use crate::rules::{Look, Spec, Symmetry, notation};
 use crate::search::{Solver, SolverOptions};
 use crate::{Action, Error, Player, Result};
 

@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 
 use super::Connect4;
-use crate::game::Rules;
 use crate::games::{ExactSolver, lines::Placement};
+use crate::rules::Rules;
 use crate::search::Watch;
 use crate::testing::moves_played;
 use crate::{Game, Outcome, Player, Rng, State};
@@ -10,13 +10,13 @@ use crate::{Game, Outcome, Player, Rng, State};
 #[test]
 fn position_and_sequence_counts_match_the_published_ones() {
     let start = Game::new("connect4").unwrap().start();
-    let mut level = HashMap::from([(start.packed(), (start, 1_u64))]);
+    let mut level = HashMap::from([(start.to_bytes(), (start, 1_u64))]);
     let distinct = [7, 49, 238, 1120, 4263, 16422, 54859, 184_275, 558_186];
     let sequences = [7, 49, 343, 2401, 16807, 117_649, 823_536, 5_673_234, 39_394_572];
     for expected in distinct.into_iter().zip(sequences) {
         for (state, ways) in std::mem::take(&mut level).into_values() {
             for next in state.legal_actions().into_iter().map(|action| state.after(action).unwrap()) {
-                level.entry(next.packed()).or_insert((next, 0)).1 += ways;
+                level.entry(next.to_bytes()).or_insert((next, 0)).1 += ways;
             }
         }
         assert_eq!((level.len(), level.values().map(|(_, ways)| ways).sum()), expected);
@@ -78,7 +78,7 @@ fn strategic_takes_the_centre_cell_only_when_it_is_playable() {
 
 /// The exact score by plain negamax, with `empty` cells left.
 fn plain_score(state: &State, empty: i32, known: &mut HashMap<Vec<u8>, i32>) -> i32 {
-    match (state.outcome(), known.get(&state.packed())) {
+    match (state.outcome(), known.get(&state.to_bytes())) {
         (Some(Outcome::Draw), _) => 0,
         (Some(_), _) => -((empty + 2) / 2),
         (None, Some(&score)) => score,
@@ -88,7 +88,7 @@ fn plain_score(state: &State, empty: i32, known: &mut HashMap<Vec<u8>, i32>) -> 
                 .into_iter()
                 .map(|action| -plain_score(&state.after(action).unwrap(), empty - 1, known));
             let score = scores.max().unwrap();
-            *known.entry(state.packed()).or_insert(score)
+            *known.entry(state.to_bytes()).or_insert(score)
         }
     }
 }

@@ -6,7 +6,7 @@ mod tests;
 use std::ops::RangeInclusive;
 
 use super::lines::{EMPTY, Grid, LineGame, Placement, Stone, pack_stones, stone};
-use crate::game::{Look, Spec, Status, Symmetry, notation};
+use crate::rules::{Look, Spec, Status, Symmetry, notation};
 use crate::{Action, Game, Player, Result, State};
 
 pub type Gomoku = LineGame<Board>;
@@ -24,16 +24,16 @@ pub struct Board([Stone; MAX_SIDE * MAX_SIDE]);
 impl Game {
     /// The winning length, if this is Gomoku.
     pub(crate) fn gomoku_length(&self) -> Option<usize> {
-        let parts: Vec<&str> = self.name().split(':').collect();
-        (parts[0] == Board::NAME).then(|| Gomoku::parse(&parts[1..]).ok()).flatten().map(|rules| rules.grid.length)
+        let mut parts = self.name().split(':');
+        (parts.next() == Some(Board::NAME))
+            .then(|| parts.nth(1).and_then(notation::parse_digits).unwrap_or(Board::DEFAULT.2))
     }
 
     /// Any stones, which no game need lead to, with `mover` to move. A cell must be free.
     pub(crate) fn gomoku_position(&self, owners: impl Iterator<Item = Option<Player>>, mover: Player) -> State {
-        let (mut state, mut bytes) = (self.start(), vec![0; self.spec().packed_bytes]);
+        let mut bytes = self.start().to_bytes();
         pack_stones(Status::ToMove(mover), owners.map(|owner| owner.map_or(EMPTY, stone)), &mut bytes);
-        state.inner.unpack(&bytes);
-        state
+        self.state_from_bytes(&bytes).expect("any stones can be unpacked")
     }
 }
 
@@ -65,7 +65,9 @@ impl Placement for Board {
     }
 
     fn parse_word(spec: &Spec, word: &str) -> Result<Vec<Action>> {
-        Ok(vec![notation::parse_cell(word, spec)?])
+        // Engines write cells without spaces, as in `h8i9j7`.
+        let cells = word.as_bytes().chunk_by(|a, b| !(a.is_ascii_digit() && b.is_ascii_alphabetic()));
+        cells.map(|cell| notation::parse_cell(&String::from_utf8_lossy(cell), spec)).collect()
     }
 
     fn format_action(spec: &Spec, action: Action) -> String {

@@ -2,8 +2,8 @@
 
 use super::grid::own_stones;
 use super::{EMPTY, Grid, LineGame, Placement, Position, Stone, stone, threats};
-use crate::game::{Features, Proof, Rules, ShapingTerm, Status, Terms};
-use crate::{Action, Encoding, Player};
+use crate::rules::{Proof, Rules, ShapingTerm, Status, Terms};
+use crate::{Action, Encoding, Outcome, Player};
 
 pub const BASIC_PLANES: usize = 3;
 
@@ -14,8 +14,23 @@ pub const SHAPING: [ShapingTerm; 4] = [
     ShapingTerm { name: "blocked_one_short", default_weight: 0.30 },
 ];
 
+/// The terms of [`SHAPING`] for a stone that makes a run of `made` and touches a run of `blocked` enemy stones.
+pub fn terms_of_runs(made: usize, blocked: usize, length: usize) -> Terms {
+    [made + 2 == length, made + 1 == length, blocked > 0 && blocked + 2 == length, blocked + 1 >= length].map(i16::from)
+}
+
+/// The status of a board with so many stones of each side, unless no game leads to those counts.
+pub fn status_by_counts([first, second]: [usize; 2], winner: Option<Player>, cells: usize) -> Option<Status> {
+    let mover = *Player::BOTH.get(first.checked_sub(second)?)?;
+    match winner {
+        Some(winner) => (winner != mover).then_some(Status::Over(Outcome::Win(winner))),
+        None if first + second == cells => Some(Status::Over(Outcome::Draw)),
+        None => Some(Status::ToMove(mover)),
+    }
+}
+
 /// What one open line adds to its plane, by how many stones it lacks. Short lines are many.
-const LINE_WEIGHTS: [f32; 4] = [1.0, 0.5, 0.25, 0.125];
+pub const LINE_WEIGHTS: [f32; 4] = [1.0, 0.5, 0.25, 0.125];
 
 pub fn line_planes(grid: &Grid) -> usize {
     2 * LINE_WEIGHTS.len().min(grid.length - 1)
@@ -92,9 +107,9 @@ impl<B: Placement> LineGame<B> {
     }
 }
 
-impl<B: Placement> Features for LineGame<B> {
+impl<B: Placement> LineGame<B> {
     #[inline]
-    fn observe(&self, position: &Position<B>, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
+    pub(super) fn fill_planes(&self, position: &Position<B>, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
         let cells = self.grid.cells();
         let (basic, extra) = planes.split_at_mut(BASIC_PLANES * cells);
         let (own, rest) = basic.split_at_mut(cells);
@@ -112,31 +127,30 @@ impl<B: Placement> Features for LineGame<B> {
         }
     }
 
-    fn restore(&self, planes: &[f32]) -> Option<Position<B>> {
-        let (cells, mut position) = (self.grid.cells(), self.start());
-        let mover = if planes[2 * cells] > 0.0 { Player::First } else { Player::Second };
+    pub(super) fn restored(&self, planes: &[f32]) -> Option<(Position<B>, Player)> {
+        let (cells, mut position, mut counts, mut winner) = (self.grid.cells(), self.start(), [0; 2], None);
+        let viewer = if planes[2 * cells] > 0.0 { Player::First } else { Player::Second };
         for cell in (0..cells).filter(|&cell| planes[cell] + planes[cells + cell] > 0.5) {
-            position.board.landing(&self.grid, cell % self.spec.actions).filter(|&landing| landing == cell)?;
-            position.board.put(&self.grid, cell, if planes[cell] > 0.5 { mover } else { mover.opponent() });
+            let (action, owner) =
+                (cell % self.spec.actions, if planes[cell] > 0.5 { viewer } else { viewer.opponent() });
+            position.board.landing(&self.grid, action).filter(|&landing| landing == cell)?;
+            winner = winner.or(position.board.would_win(&self.grid, action, cell, owner).then_some(owner));
+            position.board.put(&self.grid, cell, owner);
             position.stones_down += 1;
+            counts[owner.index()] += 1;
         }
-        position.status = Status::ToMove(mover);
-        (usize::from(position.stones_down) < cells).then_some(position)
+        position.status = status_by_counts(counts, winner, cells)?;
+        Some((position, viewer))
     }
 
-    fn slot(&self, position: &Position<B>, action: Action) -> usize {
-        self.landing(position, action)
-    }
-
-    fn shaping(&self, position: &Position<B>, action: Action) -> Terms {
+    pub(super) fn shaping_terms(&self, position: &Position<B>, action: Action) -> Terms {
         let (mover, cell, length) = (self.mover(position), self.landing(position, action), self.grid.length);
         let made = self.grid.run(position.board.stones(), cell, mover);
         let blocked = self.grid.run(position.board.stones(), cell, mover.opponent()) - 1;
-        [made + 2 == length, made + 1 == length, blocked > 0 && blocked + 2 == length, blocked + 1 >= length]
-            .map(i16::from)
+        terms_of_runs(made, blocked, length)
     }
 
-    fn proofs(&self, position: &Position<B>) -> Vec<Proof> {
+    pub(super) fn two_ply_proofs(&self, position: &Position<B>) -> Vec<Proof> {
         let mover = self.mover(position);
         let winning = self.winning_cells(position);
         let (own, enemy) = (&winning[mover.index()], &winning[mover.opponent().index()]);
@@ -155,11 +169,7 @@ impl<B: Placement> Features for LineGame<B> {
         self.landings(position).filter_map(prove).collect()
     }
 
-    fn pack(&self, position: &Position<B>, bytes: &mut [u8]) {
-        pack_stones(position.status, position.board.stones()[..self.grid.cells()].iter().copied(), bytes);
-    }
-
-    fn unpack(&self, bytes: &[u8]) -> Position<B> {
+    pub(super) fn unpacked(&self, bytes: &[u8]) -> Position<B> {
         let mut position = self.start();
         position.status = Status::from_byte(bytes[0]);
         for cell in 0..self.grid.cells() {

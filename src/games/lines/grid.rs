@@ -12,6 +12,10 @@ pub fn stone(player: Player) -> Stone {
     1 << (SECOND_SHIFT * player.index())
 }
 
+pub fn owner(held: Stone) -> Option<Player> {
+    Player::BOTH.into_iter().find(|&side| held == stone(side))
+}
+
 /// Takes eight cells, a byte each, and gives 1 in the bytes that hold a stone of `side`.
 #[inline]
 pub fn own_stones(cells: u64, side: Player) -> u64 {

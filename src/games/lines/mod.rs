@@ -2,7 +2,7 @@
 
 mod features;
 mod grid;
-mod solving;
+mod rules;
 mod tactics;
 #[cfg(test)]
 mod tests;
@@ -10,12 +10,13 @@ mod threats;
 
 use std::{marker::PhantomData, ops::RangeInclusive, sync::Arc};
 
-pub use features::pack_stones;
-pub use grid::{EMPTY, Grid, Stone, stone};
+pub use features::{LINE_WEIGHTS, SHAPING, pack_stones, status_by_counts, terms_of_runs};
+pub use grid::{EMPTY, Grid, Stone, owner, stone};
+pub use tactics::strategic_action;
 
-use crate::game::{Look, Notation, Piece, Rules, Scene, Spec, Status, Symmetry, notation};
+use crate::rules::{Look, Slots, Spec, Status, Symmetry, notation};
 use crate::search::{GeneralSolver, Solver, SolverOptions};
-use crate::{Action, Error, Outcome, Player, Result};
+use crate::{Action, Error, Player, Result};
 
 /// How a line game's actions put stones on the grid: all that sets one such game apart.
 pub trait Placement: Copy + Send + Sync + 'static {
@@ -119,21 +120,17 @@ impl<B: Placement> LineGame<B> {
             format!("{}:{rows}x{columns}:{length}", B::NAME)
         };
         let symmetries = B::symmetries(&grid);
+        let actions = symmetries[0].actions.len();
         let spec = Spec {
-            name,
-            rows,
-            columns,
-            actions: symmetries[0].actions.len(),
-            has_draws: true,
-            has_amounts: false,
-            slots_per_cell: 1,
-            basic_planes: features::BASIC_PLANES,
+            is_tractable: B::is_tractable(&grid),
+            slots: if actions == grid.cells() { Slots::Numbered } else { Slots::Landing },
             extended_planes: features::BASIC_PLANES + features::line_planes(&grid) + B::OWN_PLANES,
             threat_planes: threats::PLANES,
-            packed_bytes: features::packed_bytes(&grid),
+            packed_bytes: Some(features::packed_bytes(&grid)),
             symmetries,
-            shaping: &features::SHAPING,
+            shaping: SHAPING.into(),
             styles: B::STYLES,
+            ..Spec::new(name, [features::BASIC_PLANES, rows, columns], actions)
         };
         Self { grid, spec, placement: PhantomData }
     }
@@ -153,94 +150,5 @@ impl<B: Placement> LineGame<B> {
     #[inline]
     fn landing(&self, position: &Position<B>, action: Action) -> usize {
         position.board.landing(&self.grid, action).expect("the action is legal")
-    }
-}
-
-impl<B: Placement> Rules for LineGame<B> {
-    type Position = Position<B>;
-
-    fn spec(&self) -> &Spec {
-        &self.spec
-    }
-
-    fn start(&self) -> Position<B> {
-        Position { board: B::EMPTY_BOARD, stones_down: 0, status: Status::ToMove(Player::First) }
-    }
-
-    fn status(&self, position: &Position<B>) -> Status {
-        position.status
-    }
-
-    #[inline]
-    fn objection(&self, position: &Position<B>, action: Action) -> Option<&'static str> {
-        position.board.landing(&self.grid, action).is_none().then_some(B::BLOCKED)
-    }
-
-    /// In both games an action is legal while the top row or the board has its cell free.
-    #[inline]
-    fn write_mask(&self, position: &Position<B>, mask: &mut [bool]) {
-        let cells = self.grid.cells();
-        for (legal, &held) in mask.iter_mut().zip(&position.board.stones()[cells - self.spec.actions..cells]) {
-            *legal = held == EMPTY;
-        }
-    }
-
-    #[inline(always)]
-    fn play(&self, position: &mut Position<B>, action: Action) {
-        let (mover, cell) = (self.mover(position), self.landing(position, action));
-        let wins = position.board.would_win(&self.grid, action, cell, mover);
-        position.board.put(&self.grid, cell, mover);
-        position.stones_down += 1;
-        position.status = if wins {
-            Status::Over(Outcome::Win(mover))
-        } else if usize::from(position.stones_down) == self.grid.cells() {
-            Status::Over(Outcome::Draw)
-        } else {
-            Status::ToMove(mover.opponent())
-        };
-    }
-}
-
-impl<B: Placement> Notation for LineGame<B> {
-    fn parse_word(&self, word: &str) -> Result<Vec<Action>> {
-        B::parse_word(&self.spec, word)
-    }
-
-    fn format_action(&self, action: Action) -> String {
-        B::format_action(&self.spec, action)
-    }
-
-    fn scene(&self, position: &Position<B>) -> Scene {
-        let stones = &position.board.stones()[..self.grid.cells()];
-        let piece = |&held: &Stone| {
-            Player::BOTH.into_iter().find(|&side| held == stone(side)).map(|owner| Piece { owner, troops: None })
-        };
-        let mut winning_cells = Vec::new();
-        self.grid.for_each_open_line(stones, |line, _, count| {
-            winning_cells.extend(line.iter().map(|&cell| usize::from(cell)).filter(|_| count == self.grid.length));
-        });
-        winning_cells.sort_unstable();
-        winning_cells.dedup();
-        Scene {
-            look: B::LOOK,
-            cells: stones.iter().map(piece).collect(),
-            line_length: Some(self.grid.length),
-            winning_cells,
-            armies: None,
-        }
-    }
-
-    fn render(&self, position: &Position<B>) -> String {
-        B::diagram(&self.spec, |cell| {
-            let held = position.board.stones()[cell];
-            let mark = if held == EMPTY {
-                "."
-            } else if held == stone(Player::First) {
-                "X"
-            } else {
-                "O"
-            };
-            mark.to_owned()
-        })
     }
 }

@@ -1,6 +1,6 @@
 use super::{LineGame, Placement, stone};
-use crate::game::{Rules, Tactics};
 use crate::games::{connect4::Connect4, gomoku::Gomoku};
+use crate::rules::Rules;
 use crate::{Outcome, Player};
 
 /// Counts the lines from coordinates alone, and checks that each of a line's cells completes it for each side.

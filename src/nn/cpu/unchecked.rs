@@ -1,4 +1,4 @@
-//! The crate's only `unsafe` code: matrix products, strided tiles, and arrays that threads zero themselves.
+//! The kernels' `unsafe` code: matrix products, strided tiles, and arrays that threads zero themselves.
 //!
 //! The first two check their furthest index once, then leave the inner loops unchecked, where a check on
 //! every access costs more than the arithmetic.
@@ -10,6 +10,13 @@ use std::ops::{Deref, DerefMut, Range};
 use pulp::Simd;
 use rayon::prelude::*;
 
+/// `last * step` for each pair, added to `extra`. It stops at `usize::MAX`, which no slice is as long as,
+/// so a check against it cannot be passed by wrapping.
+#[inline(always)]
+fn reach<const N: usize>(parts: [(usize, usize); N], extra: usize) -> usize {
+    parts.into_iter().fold(extra, |total, (last, step)| total.saturating_add(last.saturating_mul(step)))
+}
+
 /// Makes `N` arrays of `items` items of `sizes` values each, giving each `per_task` items to one call of
 /// `fill(range of items, their zeroed values)`. The calls run in parallel, and their results come back in order.
 ///
@@ -20,10 +27,10 @@ pub fn fill_in_parts<const N: usize, T: Send>(
     sizes: [usize; N],
     fill: impl Fn(Range<usize>, [&mut [f32]; N]) -> T + Sync,
 ) -> ([Vec<f32>; N], Vec<T>) {
-    let mut arrays = sizes.map(|size| Vec::with_capacity(items * size));
+    let mut arrays = sizes.map(|size| Vec::with_capacity(reach([(items, size)], 0)));
     let mut rests = arrays.each_mut().map(Vec::spare_capacity_mut);
     let tasks = (0..items).step_by(per_task).map(|first| {
-        let range = first..items.min(first + per_task);
+        let range = first..items.min(first.saturating_add(per_task));
         let parts =
             std::array::from_fn(|at| rests[at].split_off_mut(..range.len() * sizes[at]).expect("it was reserved"));
         (range, parts)
@@ -53,7 +60,8 @@ pub struct Tile<Slice, const SIDE: usize> {
 impl<V: Copy, Slice: Deref<Target = [V]>, const SIDE: usize> Tile<Slice, SIDE> {
     #[inline(always)]
     pub fn new(values: Slice, steps: [usize; 2], depth: usize) -> Self {
-        assert!((SIDE - 1) * (steps[0] + steps[1]) + depth <= values.len());
+        const { assert!(SIDE > 0 && size_of::<V>() > 0) };
+        assert!(reach(steps.map(|step| (SIDE - 1, step)), depth) <= values.len());
         Self { values, steps, depth }
     }
 
@@ -102,13 +110,17 @@ impl<'a> Matrix<'a> {
 
     /// Up to `count` rows from `first` on.
     pub fn rows_from(self, first: usize, count: usize) -> Self {
-        Self { values: &self.values[first * self.row_step..], rows: count.min(self.rows - first), ..self }
+        Self {
+            values: &self.values[reach([(first, self.row_step)], 0)..],
+            rows: count.min(self.rows.saturating_sub(first)),
+            ..self
+        }
     }
 
     #[inline(always)]
     fn assert_in_bounds(&self) {
         assert!(self.rows > 0 && self.columns > 0);
-        assert!((self.rows - 1) * self.row_step + (self.columns - 1) * self.column_step < self.values.len());
+        assert!(reach([(self.rows - 1, self.row_step), (self.columns - 1, self.column_step)], 0) < self.values.len());
     }
 }
 
@@ -116,7 +128,7 @@ impl<'a> Matrix<'a> {
 pub fn multiply(product: &mut [f32], left: Matrix, right: Matrix, threads: usize) {
     left.assert_in_bounds();
     right.assert_in_bounds();
-    assert!(left.columns == right.rows && product.len() == left.rows * right.columns);
+    assert!(left.columns == right.rows && product.len() == reach([(left.rows, right.columns)], 0));
     let parallelism = if threads > 1 { gemm::Parallelism::Rayon(threads) } else { gemm::Parallelism::None };
     let steps = |matrix: Matrix| (matrix.values.as_ptr(), matrix.column_step as isize, matrix.row_step as isize);
     let ((lhs, lhs_column, lhs_row), (rhs, rhs_column, rhs_row)) = (steps(left), steps(right));
@@ -147,7 +159,7 @@ pub struct Panels {
 impl Panels {
     #[inline(always)]
     fn end(&self, rows: usize) -> usize {
-        (rows - 1) * self.row_step + (self.count - 1) * self.panel_step + PANEL_VECTORS
+        reach([(rows - 1, self.row_step), (self.count - 1, self.panel_step)], PANEL_VECTORS)
     }
 }
 
@@ -230,5 +242,23 @@ impl<S: Simd> Block<'_, S> {
             }
         }
         ROWS
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::catch_unwind;
+
+    use super::*;
+
+    #[test]
+    fn sizes_that_would_wrap_to_small_ones_are_refused() {
+        let (values, half) = ([0.0_f32; 8], usize::MAX / 2 + 1);
+        assert!(catch_unwind(|| Tile::<_, 3>::new(&values[..], [half, 0], 1).depth).is_err());
+        assert!(catch_unwind(|| Tile::<_, 2>::new(&values[..], [half, half], 1).depth).is_err());
+        let matrix = Matrix { values: &values, rows: 3, columns: 1, row_step: half, column_step: 1 };
+        assert!(catch_unwind(|| matrix.assert_in_bounds()).is_err());
+        assert!(catch_unwind(|| fill_in_parts(2, 2, [half], |_, _| ())).is_err());
+        assert_eq!(Panels { count: 3, row_step: 1, panel_step: half }.end(1), usize::MAX);
     }
 }

@@ -1,11 +1,11 @@
 //! The loop within a stage.
 
-use super::tiny;
-use crate::train::config::OpponentKind;
+use super::{plain_parts, tiny};
+use crate::State;
+use crate::config::{Config, OpponentKind};
+use crate::train::Event;
 use crate::train::evaluation::is_clearly_below;
 use crate::train::session::Session;
-use crate::train::{Config, Event};
-use crate::{Roster, State};
 
 fn finish_stage(session: &mut Session) -> Vec<Event> {
     let mut events = Vec::new();
@@ -16,7 +16,7 @@ fn finish_stage(session: &mut Session) -> Vec<Event> {
 }
 
 fn first_stage(config: &Config) -> Session {
-    let mut session = Session::new(config, None, &Roster::new()).unwrap();
+    let mut session = Session::new(config, None, &plain_parts()).unwrap();
     finish_stage(&mut session);
     session
 }
@@ -89,14 +89,11 @@ fn a_later_stage_uses_its_own_settings() {
     let mut session = first_stage(&tiny("stage1_shaped", &[own]));
     let weights = session.learner.online().sha256();
     session.begin_next_stage().unwrap();
-    assert_eq!((session.replay.len(), session.tables.len()), (30, 2));
+    assert_eq!((session.replay.len(), session.games.len()), (30, 2));
     let events = finish_stage(&mut session);
     assert!(matches!(events[0], Event::Training { epsilon: 0.77, learning_rate: 0.0, .. }));
     assert_eq!(session.learner.online().sha256(), weights);
-    assert!(
-        session.opponents.pool.len() == 2
-            && session.tables.iter().all(|table| table.record.opponent == OpponentKind::Pool)
-    );
+    assert!(session.opponents.pool.len() == 2 && session.games.iter().all(|game| game.opponent == OpponentKind::Pool));
 }
 
 #[test]

@@ -1,11 +1,11 @@
 mod learning;
-mod runs;
 mod transitions;
 
 use std::path::Path;
 
-use super::Config;
+use super::Parts;
 use crate::Roster;
+use crate::config::Config;
 
 /// All five stages with every feature in use, in a fraction of a second.
 const TINY: [&str; 12] = [
@@ -23,8 +23,17 @@ const TINY: [&str; 12] = [
     "seed=1",
 ];
 
-fn tiny(file: &str, overrides: &[&str]) -> Config {
+/// The overrides that make a shipped stage file tiny, and then these.
+pub fn tiny_overrides(file: &str, overrides: &[&str]) -> Vec<String> {
     let applies = |text: &&&str| !text.starts_with("stages.stage3") || file >= "stage3";
-    let overrides: Vec<String> = TINY.iter().filter(applies).chain(overrides).map(|&text| text.to_owned()).collect();
-    Config::load(&Path::new("configs").join(file).with_extension("toml"), &overrides, &Roster::new()).unwrap()
+    TINY.iter().filter(applies).chain(overrides).map(|&text| text.to_owned()).collect()
+}
+
+fn tiny(file: &str, overrides: &[&str]) -> Config {
+    let path = Path::new("configs").join(file).with_extension("toml");
+    Config::load(&path, &tiny_overrides(file, overrides), &Roster::new()).unwrap()
+}
+
+pub fn plain_parts() -> Parts {
+    Parts { roster: Roster::new(), reward: None }
 }

@@ -1,14 +1,11 @@
 //! From moves to the numbers that the learner sees.
 
-use crate::dqn::Batch;
+use crate::config::OpponentKind;
+use crate::dqn::{Batch, LabelCache, Replay, Sample, Sampler, Transition, Transitions};
 use crate::env::Rewards;
 use crate::nn::{Encoder, tests::tiny_configs};
 use crate::testing::assert_close;
-use crate::train::config::{OpponentKind, Transitions};
-use crate::train::labels::LabelCache;
-use crate::train::replay::{Replay, Transition};
-use crate::train::sampling::{Sample, Sampler};
-use crate::train::table::{Table, TableRecord, Trace};
+use crate::train::trajectory::{GameRecord, Trace, Trajectory};
 use crate::{Game, Player, Rng};
 
 /// The first player wins on move 5.
@@ -18,7 +15,7 @@ const QUICK_WIN: (&str, &str) = ("gomoku:3x3:3", "a1 a2 b1 b2 c1");
 /// After a move, `+N` gives it a reach of N and `?` makes it a random move.
 fn transitions((game, moves): (&str, &str), kind: Transitions) -> Vec<Transition> {
     let (game, opponent) = (Game::new(game).unwrap(), OpponentKind::Named("random".into()));
-    let record = TableRecord {
+    let record = GameRecord {
         opponent,
         snapshot: 0,
         learner_seat: Player::Second,
@@ -27,12 +24,12 @@ fn transitions((game, moves): (&str, &str), kind: Transitions) -> Vec<Transition
         traces: Vec::new(),
         rng: Rng::new(0),
     };
-    let mut table = Table::new(&game, record, kind).unwrap();
+    let mut trajectory = Trajectory::new(&game, record, kind).unwrap();
     let play = |word: &str| {
         let chosen = word.trim_end_matches('?');
         let (action, reach) = chosen.split_once('+').unwrap_or((chosen, "0"));
-        let trace = Trace { on_policy: chosen == word, reach: reach.parse().unwrap() };
-        table.play(game.parse_moves(action).unwrap()[0], trace, kind).unwrap()
+        let trace = Trace { on_policy: chosen == word, reach: reach.parse().unwrap(), own_reward: 0.0 };
+        trajectory.play(game.parse_moves(action).unwrap()[0], trace, kind).unwrap()
     };
     moves.split(' ').flat_map(play).collect()
 }
@@ -47,6 +44,7 @@ fn searched_batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) ->
     let sampler = Sampler {
         encoder,
         rewards: &rewards(&game),
+        own_weight: 1.0,
         transitions: kind,
         gamma: 0.5,
         symmetries: false,
@@ -185,9 +183,9 @@ fn the_replay_keeps_the_newest_transitions_in_order() {
         replay.push(transition);
         assert_eq!(contents(&replay), all[pushed.saturating_sub(2)..=pushed]);
     }
-    assert_eq!(contents(&Replay::from_bytes(&game, 2, &replay.to_bytes()).unwrap()), all[3..]);
-    let mut grown = Replay::from_bytes(&game, 4, &replay.to_bytes()).unwrap();
+    assert_eq!(contents(&Replay::from_bytes(&game, 2, &replay.to_bytes(), &[]).unwrap()), all[3..]);
+    let mut grown = Replay::from_bytes(&game, 4, &replay.to_bytes(), &[]).unwrap();
     all[..2].iter().for_each(|transition| grown.push(transition));
     assert_eq!(contents(&grown), [&all[3..], &all[..2]].concat());
-    assert!(Replay::from_bytes(&game, 4, &[0; 5]).is_err());
+    assert!(Replay::from_bytes(&game, 4, &[0; 5], &[]).is_err());
 }

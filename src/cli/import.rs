@@ -1,0 +1,48 @@
+//! `trainer import`
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{Context, output};
+use crate::export::from_safetensors;
+use crate::store::SavedAgent;
+use crate::{Error, Result};
+
+/// A network of the most weights, as 64-bit floats.
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  trainer import tuned.safetensors --out tuned.ckpt")]
+pub struct Arguments {
+    /// A .safetensors file of `trainer export` or `boardgym.pytorch.save`
+    file: PathBuf,
+    /// The checkpoint to write [default: as the file, ending in .ckpt]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub fn run(Arguments { file, out }: &Arguments, context: &Context) -> Result<()> {
+    let out = out.clone().unwrap_or_else(|| file.with_extension("ckpt"));
+    if file.metadata().is_ok_and(|facts| facts.len() > MAX_FILE_BYTES) {
+        return Err(Error::input(format!(
+            "{} is larger than the limit of {} MiB",
+            file.display(),
+            MAX_FILE_BYTES >> 20
+        )));
+    }
+    if out.canonicalize().is_ok_and(|out| file.canonicalize().is_ok_and(|file| file == out)) {
+        return Err(Error::input("--out would replace the file that is imported"));
+    }
+    let bytes = std::fs::read(file).map_err(|cause| Error::reading(file, cause))?;
+    let network = from_safetensors(&bytes, &context.roster.device).map_err(|error| error.at(file.display()))?;
+    let (game, weights) = (network.encoder.game.clone(), network.to_bytes()?);
+    SavedAgent { game: game.clone(), config: network.config, smoke: false, transitions: None, weights }
+        .into_container()?
+        .write(&out)?;
+    output::print(if context.json {
+        json!({ "agent": out.to_string_lossy(), "game": game.name() }).to_string()
+    } else {
+        format!("Wrote {}, an agent for {game}.", out.display())
+    })
+}

@@ -1,0 +1,77 @@
+//! `trainer review`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::solving::parse_memory;
+use super::{Context, output};
+use crate::arena::{Review, ReviewedMove, Reviewer};
+use crate::records::Records;
+use crate::{Agent, Error, Game, Result};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  trainer eval --opponent minimax:4 --games 2 --save games.sgf\n  trainer review games.sgf"
+)]
+pub struct Arguments {
+    /// A file of games, or - for standard input
+    file: PathBuf,
+    /// [default: that of the file or of the agent, or gomoku]
+    #[arg(long)]
+    game: Option<Game>,
+    /// Judges the moves that the solver cannot [default: search:200:pretrained, or else a search on random games]
+    #[arg(long)]
+    agent: Option<String>,
+    /// For the solver, in MB or with a unit such as 2GB
+    #[arg(long, value_name = "SIZE", default_value = "256", value_parser = parse_memory)]
+    memory: usize,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    let records =
+        Records::read(&arguments.file, context.hints(arguments.game.as_ref(), &arguments.agent)?.for_openings())?;
+    let mut positions = records.positions().peekable();
+    while let Some(game) = positions.peek().map(|position| position.game.clone()) {
+        let agent: Option<Arc<dyn Agent>> = match &arguments.agent {
+            Some(name) => Some(context.roster.agent(name, &game)?),
+            None => context.roster.agent(Reviewer::USUAL_AGENT, &game).ok(),
+        };
+        let reviewer = Reviewer::new(&game, agent.as_deref(), arguments.memory)?;
+        while let Some(record) = positions.next_if(|position| position.game == game) {
+            let review = reviewer.review(&record, [&|| true; 2]).map_err(|error| error.at(arguments.file.display()))?;
+            let text = if context.json {
+                serde_json::to_string(&review).map_err(Error::failure)?
+            } else {
+                as_text(&review, record.line)
+            };
+            output::print(text)?;
+        }
+    }
+    Ok(())
+}
+
+fn as_text(review: &Review, line: usize) -> String {
+    let row = |(at, one): (usize, &ReviewedMove)| {
+        let number = |value: f32| if one.exact { format!("{value:+.0}") } else { format!("{value:+.2}") };
+        let has_lost = one.loss >= 0.005;
+        vec![
+            format!("{:>3} {}", at + 1, ["X", "O"][one.mover.index()]),
+            one.played.clone(),
+            number(one.value),
+            if has_lost { one.best.clone() } else { String::new() },
+            if has_lost { number(-one.loss) } else { String::new() },
+            if one.exact { "solver" } else { "agent" }.to_owned(),
+        ]
+    };
+    let header = ["", "move", "value", "better", "change", "judged by"].map(String::from).to_vec();
+    let rows: Vec<_> = [header].into_iter().chain(review.moves.iter().enumerate().map(row)).collect();
+    let turn = review.turning_move.map_or("No move turned the game.".to_owned(), |number| {
+        let ReviewedMove { played, best, exact, .. } = &review.moves[number - 1];
+        format!(
+            "The game {} on move {number}, {played}; {best} was better.",
+            if *exact { "turned" } else { "seems to have turned" }
+        )
+    });
+    let result = review.outcome.map_or("unfinished".to_owned(), |outcome| format!("result: {outcome}"));
+    format!("{}, line {line}, {result}. Values are for the mover.\n{}\n{turn}\n", review.game, output::table(&rows))
+}

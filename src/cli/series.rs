@@ -1,0 +1,73 @@
+//! The flags that `eval` and `tournament` share: where games begin, and where they are saved.
+
+use std::path::PathBuf;
+
+use super::forfeits::ForfeitNotes;
+use super::{Context, count};
+use crate::arena::{Match, PlayedGame};
+use crate::records::{GameWriter, Records};
+use crate::{Error, Game, Player, Result};
+
+#[derive(clap::Args)]
+pub struct SeriesArguments {
+    /// Games for each pair of agents, with alternating seats [default: 200 in eval, 100 in a tournament, or each of the --openings once from both seats]
+    #[arg(long, value_name = "N", value_parser = count(1..=10_000_000))]
+    games: Option<usize>,
+    /// Play each opening of K random plies from both seats [default: 2, but in eval 0 if an agent makes random choices]
+    #[arg(long, value_name = "K", value_parser = count(0..=400))]
+    opening_plies: Option<usize>,
+    /// Play the positions of this file in turn, each from both seats
+    #[arg(long, value_name = "FILE", conflicts_with = "opening_plies")]
+    openings: Option<PathBuf>,
+    /// Write the games to this file, as SGF if it ends in .sgf; `trainer review` reads it
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+}
+
+/// Is shown every game.
+pub struct Watcher {
+    notes: ForfeitNotes,
+    writer: Option<GameWriter>,
+}
+
+impl SeriesArguments {
+    /// The game, the match that each pair plays, and its number of games.
+    pub fn plan<'a>(
+        &self,
+        (asked, agents): (Option<&Game>, impl IntoIterator<Item = &'a String>),
+        (usual_games, seat): (usize, Option<Player>),
+        context: &Context,
+    ) -> Result<(Game, Match, usize)> {
+        let (game, openings) = match &self.openings {
+            Some(path) => {
+                let records = Records::read(path, context.hints(asked, agents)?.for_openings())?;
+                (records.game()?.clone(), records.openings()?)
+            }
+            None => (context.game(asked, agents)?, Vec::new()),
+        };
+        let once_each = if seat.is_some() { 1 } else { 2 } * openings.len();
+        let games = self.games.unwrap_or(if openings.is_empty() { usual_games } else { once_each });
+        if games < once_each {
+            tracing::warn!("--games {games} leaves some of the {} openings unplayed", openings.len());
+        }
+        let series = seat.into_iter().fold(Match::new(&game).seed(context.seed()), Match::seat).openings(openings);
+        Ok((game, self.opening_plies.into_iter().fold(series.games(games), Match::opening_plies), games))
+    }
+
+    pub fn watcher(&self, game: &Game) -> Result<Watcher> {
+        let real = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
+        if real(&self.save).is_some_and(|saved| Some(saved) == real(&self.openings)) {
+            return Err(Error::input("--save would replace the file of the --openings"));
+        }
+        let writer = self.save.as_ref().map(|path| GameWriter::create(path, game)).transpose()?;
+        Ok(Watcher { notes: ForfeitNotes::default(), writer })
+    }
+}
+
+impl Watcher {
+    /// `names` are those of the agent and its opponent.
+    pub fn see(&mut self, names: [&str; 2], played: &PlayedGame) -> Result<()> {
+        self.notes.note(played, names);
+        self.writer.iter_mut().try_for_each(|writer| writer.write(names, played))
+    }
+}

@@ -1,0 +1,323 @@
+use std::path::{Path, PathBuf};
+
+use temp_dir::TempDir;
+
+use super::*;
+use crate::Roster;
+use crate::dqn::Transitions;
+use crate::nn::Kind;
+
+const STAGE: &str = "[stages.one]\nbudget.updates = 10\nplay.opponents = [{ agent = 'random' }]\n";
+/// Those that are not of the five stages.
+const OTHER_CURRICULA: [&str; 3] = ["generic.toml", "gomoku15.toml", "textbook.toml"];
+
+/// Loads the first of `files`, and gives an error without the folder's path.
+fn load(files: &[(&str, &str)], overrides: &[&str]) -> Result<Config, String> {
+    read(files, overrides).map(|(loaded, _)| loaded.config)
+}
+
+/// With its warnings, a line each. `SHIPPED` in a file stands for the folder of the shipped configs.
+fn read(files: &[(&str, &str)], overrides: &[&str]) -> Result<(Loaded, String), String> {
+    let shipped = std::env::current_dir().unwrap().join("configs").display().to_string();
+    let folder = TempDir::new().unwrap();
+    files
+        .iter()
+        .for_each(|(name, text)| std::fs::write(folder.child(name), text.replace("SHIPPED", &shipped)).unwrap());
+    let overrides: Vec<String> = overrides.iter().map(|&text| text.to_owned()).collect();
+    let loaded = Loaded::read(&folder.child(files[0].0), &overrides, &Roster::new());
+    let plain = |text: String| text.replace(&folder.child("").display().to_string(), "");
+    let warnings = loaded.iter().flat_map(|loaded| loaded.warnings(false)).collect::<Vec<_>>().join("\n");
+    loaded.map(|loaded| (loaded, plain(warnings))).map_err(|error| plain(error.to_string()))
+}
+
+fn shipped(path: impl AsRef<Path>) -> Config {
+    Config::load(&Path::new("configs").join(path), &[], &Roster::new()).unwrap()
+}
+
+fn is_stage_file(path: &Path) -> bool {
+    path.file_name().unwrap().to_str().unwrap().starts_with("stage")
+}
+
+fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
+}
+
+#[test]
+fn every_shipped_stage_file_ends_in_its_own_stage_and_is_stored_whole() {
+    for path in files_below(Path::new("configs")).iter().filter(|path| is_stage_file(path)) {
+        let (config, name) =
+            (shipped(path.strip_prefix("configs").unwrap()), path.file_stem().unwrap().to_str().unwrap());
+        assert_eq!(config.stages.last().unwrap().name, name);
+        assert_eq!(config.stages.len(), 1 + usize::from(name.as_bytes()[5] - b'0'));
+        assert_eq!(Config::from_stored(&config.to_toml()).unwrap().differences(&config), [""; 0]);
+    }
+}
+
+#[test]
+fn every_shipped_curriculum_is_real() {
+    for path in files_below(Path::new("configs"))
+        .iter()
+        .filter(|path| path.ends_with("stage4_threeway.toml") || !(is_stage_file(path) || path.ends_with("base.toml")))
+        .filter(|path| !path.starts_with("configs/sweeps") && !OTHER_CURRICULA.iter().any(|name| path.ends_with(name)))
+    {
+        let config = shipped(path.strip_prefix("configs").unwrap());
+        let budgets: Vec<u64> = config.stages.iter().map(|stage| stage.budget.updates + stage.budget.games).collect();
+        assert!(
+            budgets.len() == 5 && budgets.iter().all(|budget| 100 * budget >= 8 * budgets.iter().sum::<u64>()),
+            "{path:?}"
+        );
+        assert_eq!(
+            config.stages.iter().map(|stage| stage.rewards.shaped).collect::<Vec<_>>(),
+            [false, true, false, false, false]
+        );
+        let weight_of = |name: &str| -> f64 {
+            config.stages[4]
+                .play
+                .opponents
+                .iter()
+                .filter(|opponent| opponent.agent.starts_with(name))
+                .map(|opponent| opponent.weight.at(0.5))
+                .sum()
+        };
+        let shares = ["random", "threatening", "strategic"].map(|name| weight_of(name) / weight_of(""));
+        assert!(shares.iter().all(|&share| share >= 0.1) && shares.iter().sum::<f64>() >= 0.5, "{path:?}");
+    }
+}
+
+#[test]
+fn the_reference_curriculum_has_the_published_settings() {
+    let config = shipped("reference/stage4_threeway.toml");
+    assert_eq!(config.network, NetworkConfig::reference(Kind::Simple));
+    for (stage, games) in config.stages.iter().zip([20_000, 5_000, 6_000, 6_000, 6_000]) {
+        let (learner, replay) = (&stage.learner, &stage.replay);
+        assert_eq!(stage.budget, Budget { updates: 0, games });
+        assert_eq!(stage.play.epsilon.ends(), [if games == 20_000 { 1.0 } else { 0.05 }, 0.02]);
+        assert_eq!((learner.batch_size, learner.transitions_per_update, learner.target_every_updates), (32, 4, 1000));
+        assert_eq!(
+            (learner.learning_rate.ends(), learner.gamma, learner.proven_label_weight.ends()),
+            ([1e-4; 2], 0.99, [0.0; 2])
+        );
+        assert_eq!(
+            (replay.transitions, replay.capacity_transitions, replay.symmetries),
+            (Transitions::Learner, 100_000, false)
+        );
+    }
+}
+
+#[test]
+fn the_reference_page_names_every_key() {
+    fn keys(path: &str, table: &Table) -> Vec<String> {
+        let below = |(key, value): (&String, &Value)| match value.as_table().filter(|table| !table.is_empty()) {
+            Some(inner) => keys(&tree::join(path, key), inner),
+            None => vec![tree::join(path, key)],
+        };
+        table.iter().flat_map(below).collect()
+    }
+    let page = std::fs::read_to_string("docs/config.md").unwrap();
+    for key in keys("", &schema::DEFAULTS.parse().unwrap()) {
+        assert!(page.contains(&format!("| `{key}` |")), "{key}");
+    }
+}
+
+#[test]
+fn a_stage_overrides_the_shared_settings_and_set_overrides_both() {
+    let child = "extends = 'b.toml'\n[stages.two]\nbudget.games = 5\nlearner.gamma = 0.5\nplay.opponents = [{ agent = 'self' }]";
+    let files = [("a.toml", child), ("b.toml", &format!("learner.gamma = 0.7\n{STAGE}"))];
+    let gammas =
+        |overrides| load(&files, overrides).unwrap().stages.iter().map(|stage| stage.learner.gamma).collect::<Vec<_>>();
+    assert_eq!(gammas(&[]), [0.7, 0.5]);
+    assert_eq!(gammas(&["learner.gamma=1"]), [1.0, 1.0]);
+    assert_eq!(gammas(&["stages.one.learner.gamma = 0.1"]), [0.1, 0.5]);
+    let changed = load(&files, &["stages.two.play.opponents.0.agent=mcts:5", "game=connect4"]).unwrap();
+    assert_eq!((changed.stages[1].play.opponents[0].agent.as_str(), changed.game.name()), ("mcts:5", "connect4"));
+}
+
+#[test]
+fn schedules_hold_move_and_hold() {
+    let config = load(
+        &[("a.toml", STAGE)],
+        &[
+            "play.epsilon={from=1,to=0.5,start=0.25,end=0.75}",
+            "play.opponents=[{agent='threatening',argument={from=0,to=1}}]",
+        ],
+    );
+    let play = &config.unwrap().stages[0].play;
+    assert_eq!([0.0, 0.25, 0.5, 0.75, 1.0].map(|share| play.epsilon.at(share)), [1.0, 1.0, 0.75, 0.5, 0.5]);
+    assert_eq!(play.opponents[0].at(0.333), OpponentKind::Named("threatening:0.33".into()));
+}
+
+#[test]
+fn files_as_people_write_them_read_like_clean_ones() {
+    let clean = format!("network.kind = 'simple'\nreplay.capacity_transitions = 100000\nlearner.gamma = 1.0\n{STAGE}");
+    let messy = format!("\u{feff}game = 'GOMOKU'\nnetwork.kind = 'Simple'\n\n replay.capacity_transitions = 1e5\nlearner.gamma = 1\n{STAGE}").replace('\n', "\r\n");
+    assert_eq!(
+        load(&[("é b.toml", &messy)], &[]).unwrap().to_toml(),
+        load(&[("a.toml", &clean)], &[]).unwrap().to_toml()
+    );
+}
+
+#[test]
+fn each_problem_names_its_file_line_and_key() {
+    for (line, message) in [
+        ("learner.gama = 1", "a.toml:2: learner.gama: unknown key `gama`; did you mean `gamma`?"),
+        ("gamma = 1", "a.toml:2: gamma: unknown key `gamma`; did you mean `learner.gamma`?"),
+        ("learner.gamma = 1.5", "a.toml:2: learner.gamma: 1.5 is outside 0 to 1"),
+        ("learner.gamma = nan", "a.toml:2: learner.gamma: NaN is outside"),
+        ("learner.batch_size = 'big'", "a.toml:2: learner.batch_size: expected a whole number"),
+        ("learner = 3", "a.toml:2: learner: expected a table"),
+        ("play.epsilon = { from = 1 }", "a.toml:2: play.epsilon: missing field `to`"),
+        ("network.kind = 'deep'", "a.toml:2: network.kind: unknown variant `deep`"),
+        ("network.residual = { blocks = 64, channels = 1024 }", "limit of 100000000"),
+        ("replay.capacity_transitions = 1e12", "a.toml:2: replay.capacity_transitions: 1000000000000 is outside"),
+        ("evaluation.opponents = ['rnadom']", "did you mean `random`"),
+        ("rewards.weights.margin = 1", "unknown shaping term `margin`"),
+        ("game = 'chess'", "a.toml:2: game: unknown game `chess`"),
+        ("game = gomoku", "a.toml:2: this is not TOML"),
+        ("extends = 'a.toml'", "cycle"),
+        ("extends = 'gone.toml'", "cannot read gone.toml"),
+    ] {
+        let error = load(&[("a.toml", &format!("\n{line}\n{STAGE}"))], &[]).unwrap_err();
+        assert!(error.contains(message) && !error.contains('\n'), "{line}: {error}");
+    }
+}
+
+#[test]
+fn all_problems_are_reported_together() {
+    let text = format!("sed = 1\n{STAGE}[stages.two]\nlearner.gamma = 2\n");
+    let error = load(&[("a.toml", &text)], &["stages.tow.budget.updates=1", "learner.batch=2"]).unwrap_err();
+    for part in [
+        "`seed`",
+        "a.toml:6: stages.two.learner.gamma",
+        "budget.updates or",
+        "list an opponent",
+        "`two`",
+        "--set learner.batch=2: unknown key",
+    ] {
+        assert!(error.contains(part), "{part} is not in {error}");
+    }
+}
+
+#[test]
+fn an_override_is_refused_by_its_own_text_or_is_what_the_config_then_has() {
+    let keys = [
+        "",
+        "stages",
+        "stages.one",
+        "game",
+        "seed",
+        "network",
+        "network.simple.channels",
+        "play",
+        "play.opponents",
+        "play.opponents.0",
+        "play.epsilon",
+        "rewards.weights",
+        "stages.one.x.y",
+        "game.x",
+        "é.",
+    ];
+    let values = ["", "1", "-1", "1e300", "inf", "x", "[]", "[[1]]", "{}", "{from=1}", "true", "2020-01-01"];
+    let mut accepted = Vec::new();
+    for text in keys.iter().flat_map(|key| values.map(|value| format!("{key}={value}"))) {
+        match load(&[("a.toml", STAGE)], &[&text, "learner.gamma=1"]) {
+            Ok(_) => accepted.push(text),
+            Err(error) => {
+                assert!(error.contains(&format!("--set {text}")) && !error.contains("a.toml:"), "{text}: {error}")
+            }
+        }
+    }
+    let expected = "stages={} stages.one={} seed=1 network={} play={} play.epsilon=1 rewards.weights={}";
+    assert_eq!(accepted.join(" "), expected);
+}
+
+fn stage_names(config: &Config) -> String {
+    config.stages.iter().map(|stage| &stage.name[5..]).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_setting_that_does_nothing_is_warned_of() {
+    for (line, warning) in [
+        (
+            "rewards.weights.made_two_short = 1",
+            "a.toml:1: rewards.weights.made_two_short has no effect without rewards.shaped = true",
+        ),
+        (
+            "network.simple.channels = [4]",
+            "a.toml:1: network.simple.channels has no effect without network.kind = \"simple\"",
+        ),
+        (
+            "network = { kind = 'simple', residual.blocks = 2 }",
+            "a.toml:1: network.residual.blocks has no effect without network.kind = \"residual\"",
+        ),
+        ("pool.snapshots = 2", "a.toml:1: pool.snapshots has no effect without the opponent \"pool\""),
+        ("rewards.own_weight = 2", "a.toml:1: rewards.own_weight has no effect without a reward function"),
+        ("rewards = { shaped = true, weights.made_two_short = 1 }", ""),
+    ] {
+        assert_eq!(read(&[("a.toml", &format!("{line}\n{STAGE}"))], &[]).unwrap().1, warning);
+    }
+    let unshaped = [("a.toml", "extends = 'SHIPPED/stage4_threeway.toml'\nrewards.shaped = false")];
+    assert!(read(&unshaped, &[]).unwrap().1.starts_with("a.toml:2: rewards.shaped does not reach stage1_shaped"));
+}
+
+#[test]
+fn no_shipped_config_has_a_warning() {
+    for path in files_below(Path::new("configs"))
+        .iter()
+        .filter(|path| !path.starts_with("configs/sweeps") && !path.ends_with("base.toml"))
+    {
+        assert_eq!(Loaded::read(path, &[], &Roster::new()).unwrap().warnings(false), [""; 0], "{path:?}");
+    }
+}
+
+#[test]
+fn the_advice_in_the_self_play_stage_works_for_every_game() {
+    let file = std::fs::read_to_string("configs/stage2_selfplay.toml").unwrap();
+    let advice: Vec<&str> = file.lines().filter_map(|line| line.strip_prefix("#   ")).collect();
+    for folder in ["", "connect4/", "aggression/", "aggression/5x5/", "reference/"] {
+        let extends = advice[0].replace("\"stage", &format!("\"SHIPPED/{folder}stage"));
+        let (loaded, warnings) = read(&[("a.toml", &format!("{extends}\n{}", advice[1]))], &[]).unwrap();
+        assert_eq!(
+            (stage_names(&loaded.config).as_str(), warnings.as_str()),
+            ("0_sparse 1_shaped 2_selfplay 3_mixed 4_threeway", "")
+        );
+        assert!(read(&[("a.toml", &extends)], &[]).unwrap().1.contains("runs after stage4_threeway"), "{folder}");
+    }
+}
+
+#[test]
+fn order_drops_and_reorders_stages() {
+    let files = [("a.toml", "extends = 'SHIPPED/neutral.toml'\norder = ['stage3_mixed', 'stage0_sparse']")];
+    assert_eq!(stage_names(&load(&files, &[]).unwrap()), "3_mixed 0_sparse");
+    assert_eq!(stage_names(&load(&files, &["order=['stage4_threeway']"]).unwrap()), "4_threeway");
+    for (order, cause) in
+        [("['stage0_spars']", "did you mean"), ("['stage3_mixed','stage3_mixed']", "twice"), ("[]", "at least one")]
+    {
+        assert!(load(&files, &[&format!("order={order}")]).unwrap_err().contains(cause), "{order}");
+    }
+}
+
+#[test]
+fn each_value_knows_where_it_came_from() {
+    let files = [("a.toml", "extends = 'b.toml'\nlearner.gamma = 0.5"), ("b.toml", STAGE)];
+    let settings = read(&files, &["seed=3"]).unwrap().0.settings();
+    let origin = |key: &str| {
+        settings.iter().find(|setting| setting.key.ends_with(key)).unwrap().origin.rsplit('/').next().unwrap()
+    };
+    assert_eq!(
+        ["gamma", "budget.updates", "seed", "lambda"].map(origin),
+        ["a.toml:2", "b.toml:2", "--set seed=3", "default"]
+    );
+}
+
+#[test]
+fn a_config_never_starts_a_program() {
+    for setting in [
+        "play.opponents=[{agent='engine:true'}]",
+        "play.opponents=[{agent=' ENGINE',argument=1}]",
+        "evaluation.opponents=['engine:true']",
+    ] {
+        let error = Config::load(Path::new("configs/smoke.toml"), &[setting.to_owned()], &Roster::new()).unwrap_err();
+        assert!(error.to_string().contains("never starts a program"), "{error}");
+    }
+}

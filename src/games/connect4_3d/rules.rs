@@ -1,0 +1,160 @@
+//! Connect4 in three dimensions as [`Rules`].
+
+use super::{Connect4In3d, MAX_PEGS, Position};
+use crate::games::lines::{strategic_action, terms_of_runs};
+use crate::rules::{Look, Proof, Rules, Scene, Spec, Status, Terms, canonical_key, notation};
+use crate::{Action, Encoding, Outcome, Player, Result, Rng};
+
+impl Rules for Connect4In3d {
+    type Position = Position;
+
+    const IS_BUILT_IN: bool = true;
+
+    fn spec(&self) -> Spec {
+        self.spec.clone()
+    }
+
+    fn start(&self) -> Position {
+        Position { beads: [[0; MAX_PEGS]; 2], beads_down: 0, status: Status::ToMove(Player::First) }
+    }
+
+    fn status(&self, position: &Position) -> Status {
+        position.status
+    }
+
+    fn legal_actions(&self, position: &Position) -> Vec<Action> {
+        self.open_pegs(position).collect()
+    }
+
+    fn objection(&self, position: &Position, peg: Action) -> Option<&'static str> {
+        (position.height(peg) == self.space.height).then_some("the peg is full")
+    }
+
+    fn play(&self, position: &mut Position, peg: Action) {
+        let mover = self.mover(position);
+        let wins = self.space.run(position, peg, mover) >= self.space.length;
+        position.drop_bead(peg, mover);
+        position.status = if wins {
+            Status::Over(Outcome::Win(mover))
+        } else if usize::from(position.beads_down) == self.space.cells() {
+            Status::Over(Outcome::Draw)
+        } else {
+            Status::ToMove(mover.opponent())
+        };
+    }
+
+    fn observe(&self, position: &Position, viewer: Player, planes: &mut [f32]) {
+        self.fill_planes(position, viewer, Encoding::Basic, planes);
+    }
+
+    fn write_planes(&self, position: &Position, viewer: Player, encoding: Encoding, planes: &mut [f32]) -> bool {
+        self.fill_planes(position, viewer, encoding, planes);
+        true
+    }
+
+    fn restore(&self, planes: &[f32]) -> Option<(Position, Player)> {
+        self.restored(planes)
+    }
+
+    fn parse_word(&self, word: &str) -> Option<Result<Vec<Action>>> {
+        Some(notation::parse_cell(word, &self.spec).map(|peg| vec![peg]))
+    }
+
+    fn action_name(&self, peg: Action) -> Option<String> {
+        Some(notation::format_cell(peg, &self.spec))
+    }
+
+    fn landing_cell(&self, position: &Position, peg: Action) -> Option<usize> {
+        Some(position.height(peg) * self.space.pegs + peg)
+    }
+
+    fn scene(&self, position: &Position) -> Option<Scene> {
+        let won = self.space.open_lines(position).filter(|&(_, _, count)| count == self.space.length);
+        let mut winning_cells: Vec<usize> = won.flat_map(|(line, ..)| line).map(|&at| self.space.cell(at)).collect();
+        winning_cells.sort_unstable();
+        winning_cells.dedup();
+        let owners = (0..self.space.cells()).map(|cell| position.owner(self.space.place(cell)));
+        Some(Scene { line_length: Some(self.space.length), winning_cells, ..Scene::new(Look::Beads, owners) })
+    }
+
+    fn render(&self, position: &Position) -> Option<String> {
+        let level = |level: usize| {
+            notation::lettered_diagram(&self.spec, 1, |peg| notation::mark(position.owner((peg as u8, level as u8))))
+        };
+        Some(notation::side_by_side((0..self.space.height).map(level), 2 + 2 * self.spec.columns, str::len))
+    }
+
+    fn key(&self, position: &Position) -> Option<u128> {
+        let stack = |peg: usize| (peg, u16::from_le_bytes(position.beads.map(|side| side[peg])));
+        Some(canonical_key(&self.spec.symmetries, (0..self.space.pegs).map(stack).filter(|&(_, beads)| beads > 0), 0))
+    }
+
+    fn pack(&self, position: &Position, bytes: &mut [u8]) {
+        bytes[0] = position.status.to_byte();
+        for (packed, beads) in bytes[1..].chunks_mut(self.space.pegs).zip(&position.beads) {
+            packed.copy_from_slice(&beads[..self.space.pegs]);
+        }
+    }
+
+    fn unpack(&self, bytes: &[u8]) -> Option<Position> {
+        let mut position = Position { status: Status::from_byte(bytes[0]), ..self.start() };
+        let (first, second) = bytes[1..].split_at(self.space.pegs);
+        for peg in 0..self.space.pegs {
+            for level in 0..self.space.height.min((first[peg] | second[peg]).trailing_ones() as usize) {
+                position.drop_bead(peg, Player::BOTH[usize::from(second[peg] >> level & 1)]);
+            }
+        }
+        Some(position)
+    }
+
+    fn shaping(&self, position: &Position, peg: Action) -> Terms {
+        let run = |side| self.space.run(position, peg, side);
+        terms_of_runs(run(self.mover(position)), run(self.mover(position).opponent()) - 1, self.space.length)
+    }
+
+    fn proofs(&self, position: &Position) -> Vec<Proof> {
+        let (mover, length) = (self.mover(position), self.space.length);
+        let threats: Vec<Action> = self.reaching(position, mover.opponent(), length).collect();
+        let prove = |action: Action| {
+            let next = self.after(position, action);
+            if let Status::Over(outcome) = next.status {
+                return Some(Proof { action, value: outcome.value_for(mover), plies: 1 });
+            }
+            let opens_a_threat =
+                || self.objection(&next, action).is_none() && self.space.run(&next, action, mover.opponent()) >= length;
+            let loses = threats.iter().any(|&peg| peg != action) || opens_a_threat();
+            loses.then_some(Proof { action, value: -1, plies: 2 })
+        };
+        self.open_pegs(position).filter_map(prove).collect()
+    }
+
+    fn heuristic(&self, position: &Position, side: Player) -> i64 {
+        self.space.open_lines(position).map(|(_, owner, count)| i64::from(owner.sign(side)) << (2 * count)).sum()
+    }
+
+    fn threatening_action(&self, position: &Position, rng: &mut Rng) -> Option<Action> {
+        rng.pick(&self.reaching(position, self.mover(position).opponent(), self.space.length).collect::<Vec<_>>())
+    }
+
+    fn strategic_action(&self, position: &Position, rng: &mut Rng) -> Option<Action> {
+        let centre = self.spec.rows / 2 * self.spec.columns + self.spec.columns / 2;
+        let opening = (self.objection(position, centre).is_none().then_some(centre), position.beads_down.into());
+        let first_reaching = |side, run| self.reaching(position, side, run).next();
+        strategic_action((self.mover(position), self.space.length), first_reaching, opening, rng)
+    }
+
+    fn sufficient_actions(&self, position: &Position) -> Vec<Action> {
+        let mover = self.mover(position);
+        let urgent = |side: Player| self.reaching(position, side, self.space.length).next();
+        if let Some(peg) = urgent(mover).or_else(|| urgent(mover.opponent())) {
+            return vec![peg];
+        }
+        let mut pegs = self.legal_actions(position);
+        pegs.sort_by_cached_key(|&peg| -self.heuristic(&self.after(position, peg), mover));
+        pegs
+    }
+
+    fn most_plies_left(&self, position: &Position) -> Option<usize> {
+        Some(self.space.cells() - usize::from(position.beads_down))
+    }
+}

@@ -1,0 +1,192 @@
+//! The laws of [`Rules`](crate::rules::Rules), tried along random games.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Game, State};
+use crate::rules::{Look, Status, survey::MAX_PLIES};
+use crate::{Action, Encoding, Error, Outcome, Player, Result, Rng};
+
+/// Games are played until they have shown this many positions.
+const POSITIONS: usize = 2000;
+/// The laws that look two plies ahead are tried on about this many successors.
+const LOOKAHEAD_BUDGET: usize = 100;
+
+/// Tries a game against the laws of [`Rules`](crate::rules::Rules), on the same random games each time.
+/// The error names the first law that is broken, and the moves that break it.
+pub fn check(game: &Game) -> Result<()> {
+    check_positions(game, POSITIONS)
+}
+
+/// Quick enough to come before every run.
+pub(crate) fn check_briefly(game: &Game) -> Result<()> {
+    check_positions(game, POSITIONS / 20)
+}
+
+fn check_positions(game: &Game, positions: usize) -> Result<()> {
+    let mut trial = Trial { game, rng: Rng::new(1), moves: Vec::new(), keyed: HashMap::new(), positions: 0 };
+    Error::catch(|| {
+        trial.require(Game::new(game.name()).is_ok_and(|again| again == *game), "its name gives the game back")?;
+        while trial.positions < positions {
+            trial.play_game()?;
+        }
+        Ok(())
+    })
+}
+
+struct Trial<'a> {
+    game: &'a Game,
+    rng: Rng,
+    /// Those of the game in hand.
+    moves: Vec<Action>,
+    /// What each key has stood for.
+    keyed: HashMap<u128, (Status, usize)>,
+    positions: usize,
+}
+
+/// All that can be seen of a position.
+#[derive(PartialEq)]
+struct Appearance {
+    status: Status,
+    legal: Vec<Action>,
+    planes: [Vec<f32>; 2],
+}
+
+impl Appearance {
+    fn of(state: &State) -> Self {
+        let planes = Player::BOTH.map(|viewer| state.observation(viewer, Encoding::Threats));
+        Self { status: state.inner.status(), legal: state.legal_actions(), planes }
+    }
+}
+
+impl Trial<'_> {
+    fn require(&self, holds: bool, law: &str) -> Result<()> {
+        if holds {
+            return Ok(());
+        }
+        let moves = self.game.format_moves(&self.moves);
+        Err(Error::input(format!("{} breaks the law that {law}. The moves: {moves}", self.game)))
+    }
+
+    fn play_game(&mut self) -> Result<()> {
+        self.moves.clear();
+        let (game, mut keys, mut seen) = (self.game, HashSet::new(), Vec::new());
+        let mut state = game.start();
+        self.require(state.to_move() == Some(Player::First), "the first player moves at the start")?;
+        let mut images: Vec<State> = game.spec().symmetries.iter().map(|_| game.start()).collect();
+        loop {
+            self.positions += 1;
+            self.legality(&state)?;
+            let appearance = Appearance::of(&state);
+            self.planes(&state, &appearance)?;
+            self.symmetries(&appearance, &images)?;
+            self.storage(&state, &appearance, &mut keys)?;
+            if state.outcome().is_some() {
+                seen.push(appearance);
+                return self.repeatability(&seen);
+            }
+            self.require(self.moves.len() < MAX_PLIES, &format!("every game ends, here within {MAX_PLIES} plies"))?;
+            if self.rng.below(appearance.legal.len().pow(2)) < LOOKAHEAD_BUDGET {
+                self.foresight(&state)?;
+            }
+            let action = state.inner.exploring_action(&mut self.rng);
+            self.moves.push(action);
+            let next = state.after(action)?;
+            self.require(Appearance::of(&state) == appearance, "a move leaves the position before it as it was")?;
+            let name = game.format_action(action).to_uppercase();
+            self.require(game.parse_moves(&name).is_ok_and(|read| read == [action]), "a move's name gives it back")?;
+            for (image, symmetry) in images.iter_mut().zip(&game.spec().symmetries) {
+                self.require(image.play(symmetry.actions[action]).is_ok(), "a symmetry keeps legal moves legal")?;
+            }
+            seen.push(appearance);
+            state = next;
+        }
+    }
+
+    fn legality(&self, state: &State) -> Result<()> {
+        let (legal, count) = (state.legal_actions(), self.game.action_count());
+        self.require(legal.is_empty() == state.outcome().is_some(), "a game that goes on has a legal action")?;
+        self.require(legal.iter().all(|&action| action < count), &format!("actions are below their count, {count}"))?;
+        self.require(legal.is_sorted_by(|a, b| a < b), "each legal action is listed once")?;
+        let mut mask = vec![true; count];
+        state.inner.write_mask(&mut mask);
+        self.require(
+            (0..count).filter(|&action| mask[action]).eq(legal),
+            "a position always has the same legal actions",
+        )
+    }
+
+    fn planes(&self, state: &State, appearance: &Appearance) -> Result<()> {
+        self.require(appearance.planes.iter().flatten().all(|value| value.is_finite()), "planes are finite")?;
+        let scene = state.scene();
+        let fits = scene.look != Look::Stones || scene.cells.len() == self.game.spec().cells();
+        self.require(fits, "`stones` has one entry for each cell")?;
+        self.require(!state.to_string().is_empty(), "a position has a text")
+    }
+
+    fn symmetries(&self, appearance: &Appearance, images: &[State]) -> Result<()> {
+        let spec = self.game.spec();
+        for (image, symmetry) in images.iter().map(Appearance::of).zip(&spec.symmetries).skip(1) {
+            let is_alike = image.status == appearance.status && image.legal.len() == appearance.legal.len();
+            self.require(is_alike, "a symmetry keeps the mover, the number of moves and the result")?;
+            let planes = appearance.planes.iter().flat_map(|planes| planes.chunks(spec.cells()));
+            let moved = image.planes.iter().flat_map(|planes| planes.chunks(spec.cells()));
+            let follows = |(plane, moved): (&[f32], &[f32])| {
+                plane.iter().zip(&symmetry.cells).all(|(value, &cell)| *value == moved[cell])
+            };
+            self.require(planes.zip(moved).all(follows), "a symmetry moves the cells of every plane with the actions")?;
+        }
+        Ok(())
+    }
+
+    fn storage(&mut self, state: &State, appearance: &Appearance, keys: &mut HashSet<u128>) -> Result<()> {
+        if self.game.spec().packed_bytes.is_some() {
+            let unpacked = self.game.state_from_bytes(&state.to_bytes());
+            self.require(unpacked.is_ok_and(|state| Appearance::of(&state) == *appearance), "packing loses nothing")?;
+        }
+        if let Some(key) = state.inner.key().filter(|_| state.outcome().is_none()) {
+            self.require(keys.insert(key), "no key comes twice in one game")?;
+            let facts = (appearance.status, appearance.legal.len());
+            let is_alike = *self.keyed.entry(key).or_insert(facts) == facts;
+            self.require(is_alike, "only equal or symmetric positions share a key")?;
+        }
+        Ok(())
+    }
+
+    fn foresight(&mut self, state: &State) -> Result<()> {
+        let (mover, legal, mut proven) = (state.mover()?, state.legal_actions(), HashSet::new());
+        for proof in state.inner.proofs() {
+            let is_sound = legal.contains(&proof.action) && proven.insert(proof.action) && proof.plies > 0;
+            self.require(is_sound && (-1..=1).contains(&proof.value), "each proof is of another legal action")?;
+            let next = state.after(proof.action)?;
+            let claimed = Some(Outcome::from_value(proof.value.into(), mover));
+            let ends = |reply: Action| next.after(reply).is_ok_and(|end| end.outcome() == claimed);
+            let is_true = match (next.outcome(), proof.plies) {
+                (Some(outcome), plies) => Some(outcome) == claimed && plies == 1,
+                (None, 1) => false,
+                (None, 2) => next.legal_actions().into_iter().any(ends),
+                (None, _) => true,
+            };
+            self.require(
+                is_true,
+                &format!("proofs are true, and that of {} is not", self.game.format_action(proof.action)),
+            )?;
+        }
+        let scripted = [state.inner.threatening_action(&mut self.rng), state.inner.strategic_action(&mut self.rng)];
+        self.require(scripted.iter().flatten().all(|action| legal.contains(action)), "scripts play legal moves")
+    }
+
+    fn repeatability(&mut self, seen: &[Appearance]) -> Result<()> {
+        let (mut state, moves) = (self.game.start(), std::mem::take(&mut self.moves));
+        for (ply, appearance) in seen.iter().enumerate() {
+            self.require(Appearance::of(&state) == *appearance, "the same moves always give the same position")?;
+            if let Some(&action) = moves.get(ply) {
+                self.moves.push(action);
+                state.play(action)?;
+            }
+        }
+        let basic = self.game.observation_shape(Encoding::Basic).iter().product();
+        let differs =
+            |other: &Appearance| other.planes.iter().zip(&seen[0].planes).any(|(a, b)| a[..basic] != b[..basic]);
+        self.require(seen.iter().any(differs), "the planes show the position, and so change in the course of a game")
+    }
+}

@@ -1,0 +1,234 @@
+//! Games and positions as people and other programs write them. `docs/records.md` lists the forms.
+//!
+//! ```
+//! use boardgym::records::{Hints, Records};
+//!
+//! let records = Records::parse("games.sgf", "(;GM[4]SZ[15];B[hh];W[ii])".into(), Hints::default())?;
+//! let position = records.positions().next().unwrap();
+//! assert_eq!(position.game.format_moves(&position.moves), "h8 i9");
+//! # Ok::<(), boardgym::Error>(())
+//! ```
+
+mod boards;
+mod lines;
+mod psq;
+mod rows;
+mod scores;
+mod sgf;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+use std::path::Path;
+
+pub use writer::GameWriter;
+
+use crate::text::{read_text, read_text_from};
+use crate::{Action, Error, Game, Result, State};
+use lines::Lines;
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// What is known of a file beside its text.
+#[derive(Clone, Debug, Default)]
+pub struct Hints {
+    asked: Option<Game>,
+    usual: Option<Game>,
+    scored: Option<bool>,
+    is_for_openings: bool,
+}
+
+impl Hints {
+    /// Says that all records are of this game. One with another size of its own is refused.
+    pub fn game(self, game: Option<Game>) -> Self {
+        Self { asked: game, ..self }
+    }
+
+    /// Gives the game of records that do not name one, such as that of a trained agent.
+    pub fn usual_game(self, game: Option<Game>) -> Self {
+        Self { usual: game, ..self }
+    }
+
+    /// Says whether lines end in scores, where the file could be read either way.
+    pub fn scored(self, scored: Option<bool>) -> Self {
+        Self { scored, ..self }
+    }
+
+    /// Says that the lines are openings, so that one such as `4 4` is two moves unless others show scores.
+    pub fn for_openings(self) -> Self {
+        Self { is_for_openings: true, ..self }
+    }
+
+    /// The game of a Gomoku record that has its own size.
+    fn gomoku_of_size(&self, rows: usize, columns: usize) -> Result<Game> {
+        let fits =
+            |game: &&Game| game.gomoku_length().is_some() && (game.spec().rows, game.spec().columns) == (rows, columns);
+        match self.asked.iter().chain(&self.usual).find(fits) {
+            Some(game) => self.own_game(game.clone()),
+            None => self.own_game(Game::new(&format!("gomoku:{rows}x{columns}"))?),
+        }
+    }
+
+    fn own_game(&self, game: Game) -> Result<Game> {
+        match self.asked.as_ref().filter(|asked| **asked != game) {
+            Some(asked) => Err(Error::input(format!("this record is of {game}, not {asked}"))),
+            None => Ok(game),
+        }
+    }
+}
+
+/// The last position of a record.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Position {
+    /// Its game.
+    pub game: Game,
+    /// The line of the file on which the record begins.
+    pub line: usize,
+    /// From the start.
+    pub moves: Vec<Action>,
+    /// Whether the record gives those moves. For a bare board they are one order that leads to it.
+    pub has_order: bool,
+    /// Where they lead.
+    pub state: State,
+    /// The score of each action for the mover, if the record has them.
+    pub action_scores: Option<Vec<Option<i32>>>,
+    /// The rules that it was played under, if they are not ours.
+    other_rules: Option<String>,
+}
+
+impl Position {
+    /// The position after these moves.
+    pub fn new(game: &Game, moves: Vec<Action>) -> Result<Self> {
+        let mut position = Self::start(game, 0);
+        moves.into_iter().try_for_each(|action| position.play(action)).map(|()| position)
+    }
+
+    fn start(game: &Game, line: usize) -> Self {
+        let (moves, state) = (Vec::new(), game.start());
+        Self { game: game.clone(), line, moves, has_order: true, state, action_scores: None, other_rules: None }
+    }
+
+    fn play(&mut self, action: Action) -> Result<()> {
+        let rules = self
+            .other_rules
+            .as_ref()
+            .map_or(String::new(), |rules| format!(" (played under {rules}, which are not our rules)"));
+        self.state.play(action).map_err(|error| error.at(format!("move {}{rules}", self.moves.len() + 1)))?;
+        self.moves.push(action);
+        Ok(())
+    }
+}
+
+/// A fault in a file, with its line.
+type Fault = (usize, Error);
+type Reading<'a> = Box<dyn Iterator<Item = Result<Position, Fault>> + 'a>;
+
+enum Form {
+    Sgf,
+    Psq,
+    Lines(Lines),
+}
+
+/// A file whose every record has been found sound. Only its text is held, and positions are made as they are asked for.
+pub struct Records {
+    name: String,
+    text: String,
+    hints: Hints,
+    form: Form,
+    games: Vec<Game>,
+    count: usize,
+}
+
+impl Records {
+    /// Reads up to 64 MiB from a file, or from standard input if the path is `-`.
+    pub fn read(path: &Path, hints: Hints) -> Result<Self> {
+        if path == Path::new("-") {
+            let name = "standard input";
+            return Self::parse(name, read_text_from(std::io::stdin(), name.as_ref(), MAX_FILE_BYTES)?, hints);
+        }
+        Self::parse(&path.display().to_string(), read_text(path, MAX_FILE_BYTES)?, hints)
+    }
+
+    /// Recognises the form of `text`, and checks it. Errors call it `name`.
+    pub fn parse(name: &str, mut text: String, hints: Hints) -> Result<Self> {
+        let located = |(line, error): Fault| error.at(format!("{name}:{line}"));
+        let form = match text.trim_start() {
+            start if start.starts_with('(') && start[1..].trim_start().starts_with(';') => Form::Sgf,
+            start if psq::is_header(start) => Form::Psq,
+            _ => Form::Lines(Lines::survey(name, &mut text, &hints).map_err(located)?),
+        };
+        let mut records = Self { name: name.to_owned(), text, hints, form, games: Vec::new(), count: 0 };
+        let (mut games, mut count, mut foreign, mut foreign_count) = (Vec::new(), 0, None, 0);
+        for position in records.reading() {
+            let Position { game, line, other_rules, .. } = position.map_err(located)?;
+            games.extend((!games.contains(&game)).then_some(game));
+            foreign_count += usize::from(other_rules.is_some());
+            (count, foreign) = (count + 1, foreign.or(other_rules.map(|rules| (line, rules))));
+        }
+        if let Some((line, rules)) = foreign {
+            tracing::warn!(
+                "{name}:{line}: {foreign_count} of {count} records were played under other rules, this one under \
+                 {rules}. They are judged by ours, where five or more win and no move is forbidden"
+            );
+        }
+        if count == 0 {
+            return Err(Error::input(format!("{name} holds no positions; write `start` for the empty board")));
+        }
+        (records.games, records.count) = (games, count);
+        Ok(records)
+    }
+
+    fn reading(&self) -> Reading<'_> {
+        match &self.form {
+            Form::Sgf => sgf::read(&self.text, &self.hints),
+            Form::Psq => psq::read(&self.text, &self.hints),
+            Form::Lines(lines) => lines.read(&self.text),
+        }
+    }
+
+    /// The last position of each record, in order.
+    pub fn positions(&self) -> impl Iterator<Item = Position> {
+        self.reading().map_while(Result::ok)
+    }
+
+    /// How many records there are: at least one.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The one game that all records are of.
+    pub fn game(&self) -> Result<&Game> {
+        match &self.games[..] {
+            [game] => Ok(game),
+            games => {
+                Err(Error::input(format!("{} has records of both {} and {}: split it", self.name, games[0], games[1])))
+            }
+        }
+    }
+
+    /// Each record's moves, as openings for [`Match::openings`](crate::arena::Match::openings).
+    pub fn openings(&self) -> Result<Vec<Vec<Action>>> {
+        let opening = |Position { state, moves, line, .. }| match state.outcome() {
+            Some(_) => Err(Error::input(format!("{}:{line}: the game is over after this opening", self.name))),
+            None => Ok(moves),
+        };
+        self.positions().map(opening).collect()
+    }
+
+    /// The positions in groups of up to `size` that are of one game.
+    pub(crate) fn batches(&self, size: usize) -> impl Iterator<Item = Vec<Position>> {
+        let mut positions = self.positions().peekable();
+        std::iter::from_fn(move || {
+            let game = positions.peek()?.game.clone();
+            Some(std::iter::from_fn(|| positions.next_if(|next| next.game == game)).take(size).collect())
+        })
+    }
+}
+
+/// The rules that a number of the Gomocup protocol stands for, unless they are ours.
+pub(crate) fn other_gomoku_rules(number: i64) -> Option<String> {
+    let names = [(1, "exactly five"), (2, "a continuous game"), (4, "renju"), (8, "caro")];
+    let set: Vec<&str> = names.into_iter().filter(|(bit, _)| number & bit != 0).map(|(_, name)| name).collect();
+    (number != 0).then(|| if set.is_empty() || number >= 16 { format!("rule {number}") } else { set.join(" and ") })
+}

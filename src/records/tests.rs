@@ -1,0 +1,215 @@
+use super::*;
+use crate::arena::Match;
+use crate::{ErrorKind, Rng, Roster};
+
+const PSQ: &str = "Piskvorky 15x15, 8:8, 0\n8,8,0\n9,9,120\n10,7,95\npbrain-one.exe\npbrain-two.exe\n-1";
+const SGF: &str = "(;FF[4]GM[4]SZ[15]RU[0]PB[one]PW[t\\]w(o];B[hh];W[ii]C[a ) b](;B[jg])(;B[aa];W[bb]))";
+const UCI: &str = "b,b,b,b,b,b,x,o,b,b,b,b,o,x,b,b,b,b,x,o,o,b,b,b,x,b,b,b,b,b,b,b,b,b,b,b,b,b,b,b,b,b,loss";
+const KAGGLE: &str =
+    r#"{"board":[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,2,0,0,0,0,2,1,2,0,0,0,0,1,2,1,1,0,0]}"#;
+const PONS: &str = "44533422 -5 -11 -4 -4 -12 -4 -5";
+
+fn of_game(name: &str) -> Hints {
+    Hints::default().game((!name.is_empty()).then(|| Game::new(name).unwrap()))
+}
+
+fn positions(text: &str, hints: Hints) -> Result<Vec<Position>> {
+    Records::parse("f", text.to_owned(), hints).map(|records| records.positions().collect())
+}
+
+/// Each record's moves, with `|` between them, or the error.
+fn moves(text: &str, hints: Hints) -> String {
+    let written = |position: &Position| position.game.format_moves(&position.moves);
+    positions(text, hints)
+        .map_or_else(|error| error.to_string(), |all| all.iter().map(written).collect::<Vec<_>>().join("|"))
+}
+
+#[test]
+fn all_forms_of_gomoku_give_the_same_moves() {
+    for text in ["h8i9j7", "0,0, 1,1, 2,-1", SGF, PSQ] {
+        assert_eq!(moves(&format!("{text}\n{text}\n"), of_game("gomoku:15x15")), "h8 i9 j7|h8 i9 j7", "{text}");
+    }
+    assert_eq!(moves("h10i9", of_game("gomoku:15x15")), "h10 i9");
+}
+
+#[test]
+fn a_records_own_size_picks_the_game() {
+    for (text, game) in [
+        (SGF, "gomoku:15x15"),
+        ("(;GM[4]SZ[12:10];B[lj])", "gomoku:10x12"),
+        ("Piskvorky 12x10, 1:1, 0\n12,10,0", "gomoku:10x12"),
+        ("# game: gomoku 15x15\no15", "gomoku:15x15"),
+        ("# Game: Connect 4\n4", "connect4"),
+    ] {
+        assert_eq!(positions(text, Hints::default()).unwrap()[0].game.name(), game);
+    }
+    assert_eq!(moves(PSQ, of_game("gomoku")), "f:1: this record is of gomoku:15x15, not gomoku");
+}
+
+#[test]
+fn a_record_under_other_rules_says_so() {
+    let rules = |text: &str| positions(text, Hints::default()).unwrap()[0].other_rules.clone();
+    assert_eq!(rules(&SGF.replace("RU[0]", "RU[4]")).as_deref(), Some("renju"));
+    assert_eq!(rules(&format!("{PSQ}\n1,Standard")).as_deref(), Some("exactly five"));
+    assert_eq!([SGF, PSQ].map(rules), [None, None]);
+}
+
+#[test]
+fn all_forms_of_connect4_give_the_same_position() {
+    let expected = Game::new("connect4").unwrap().position("44533422").unwrap();
+    for text in [UCI, KAGGLE, PONS] {
+        let position = &positions(text, Hints::default()).unwrap()[0];
+        assert_eq!((&position.state, position.has_order), (&expected, text == PONS), "{text}");
+    }
+    let scored =
+        positions(&format!(" -2 -1 0 1 0 -1 -2\n{PONS}\n111111 -1000 2 0 0 0 0 -1"), Hints::default()).unwrap();
+    assert!(scored[0].moves.is_empty() && scored[0].action_scores.as_ref().unwrap()[3] == Some(1));
+    assert_eq!(scored[2].action_scores.as_ref().unwrap()[..2], [None, Some(2)]);
+}
+
+#[test]
+fn every_board_of_a_real_game_is_reached() {
+    let (game, mut rng) = (Game::new("connect4").unwrap(), Rng::new(0));
+    for _ in 0..50 {
+        let mut state = game.start();
+        while let Some(action) = state.random_action(&mut rng) {
+            state.play(action).unwrap();
+            let cells = state.scene().cells;
+            let number = |at: usize| cells[(5 - at / 7) * 7 + at % 7].map_or(0, |piece| piece.owner.index() + 1);
+            let line = serde_json::json!({ "board": (0..42).map(number).collect::<Vec<_>>() }).to_string();
+            assert_eq!(positions(&line, Hints::default()).unwrap()[0].state, state);
+        }
+    }
+}
+
+#[test]
+fn a_damaged_record_gets_its_line_and_cause() {
+    let board = |start: &str| format!("{UCI}\n{start}{}", ",b".repeat(42 - start.split(',').count()));
+    for (text, message) in [
+        (board("b,x"), "f:2: no game reaches this board: a disc has an empty cell below it"),
+        (board("x,x"), "f:2: no game reaches this board: the first player has 2 discs and the second 0"),
+        (board("o,x"), "f:2: no game reaches this board: in every order"),
+        (format!("{KAGGLE}\n\n{{\"board\":[3]}}"), "f:3: a cell is 0, 1 or 2, not 3"),
+        (PSQ.replace("9,9,120", "9,16,120"), "f:3: 9,16 is off the board"),
+        (PSQ.replace("9,9,120", "9,9,"), "f:3: `9,9,` is no move"),
+        (format!("{SGF}\n(;GM[4]\n;B[hh]\n;W[hh])"), "f:4: move 2: `h8` is illegal: the cell is taken"),
+        ("(;GM[4];B[hh];B[ii])".into(), "f:1: move 2, B[ii], is out of turn"),
+        ("(;GM[1];B[hh])".into(), "f:1: GM[1] is not Gomoku"),
+        (format!("{SGF}\n(;GM[4];B[h"), "f:2: this is damaged SGF"),
+        ("0,0, 1".into(), "f:1: offsets come in pairs"),
+        ("ee5 d4\ne5".into(), "f:1: `ee5`"),
+        ("111111 2 0 2 0 0 0 0 -1".into(), "f:1: the scores must cover exactly the legal moves"),
+        ("111111 3 x 2 0 0 0 0 -1".into(), "f:1: the scores must cover exactly the legal moves"),
+        (format!("e5\n{}", "e".repeat(1 << 20)), "f:2: a line may have up to 64 KiB"),
+    ] {
+        let found = moves(&text, Hints::default());
+        assert!(found.starts_with(message), "{found}");
+    }
+}
+
+#[test]
+fn files_as_people_save_them_read_like_clean_ones() {
+    assert_eq!(
+        moves("My openings\n\n  E5, d4  # diagonal\n# nothing\nSTART\ne5\u{a0}d4", of_game("gomoku")),
+        "e5 d4|start|e5 d4"
+    );
+    for text in [
+        "id,moves\n1,4453\n2,7",
+        "id;moves;note\n1;4453;\"a;b\"\n2;7;",
+        "\"Moves\",\"Score\"\n\"4,4,5,3\",\"-2\"\n\"7\",\"2\"",
+        "moves\tscore\n4453\t2\n7\t2",
+        "4453 -2\n7",
+        "4453\n7 -2",
+    ] {
+        assert_eq!(moves(text, of_game("connect4")), "4 4 5 3|7", "{text}");
+    }
+}
+
+#[test]
+fn the_whole_file_decides_whether_it_has_scores_and_in_doubt_the_user_does() {
+    let read = |text: &str, scored| moves(text, of_game("connect4").scored(scored));
+    assert_eq!(read("7 2\n445 -3", None), "7|4 4 5");
+    assert_eq!(read("7 2\n4453 2", None), "7|4 4 5 3");
+    assert_eq!(read("7 2\n4 4 5", None), "7 2|4 4 5");
+    assert_eq!(read("7 2\n4453", None), "7 2|4 4 5 3");
+    assert_eq!(read("1 2 3 4 5 6 7 1 2", None), "1 2 3 4 5 6 7 1 2");
+    assert_eq!([Some(true), Some(false)].map(|scored| read("7 2", scored)), ["7", "7 2"]);
+    for text in ["7 2", "4453 2\n445", "1,4453"] {
+        assert!(read(text, None).contains("--scored"), "{text}");
+    }
+}
+
+#[test]
+fn saved_games_read_back_in_both_forms() {
+    let folder = temp_dir::TempDir::new().unwrap();
+    for game in
+        ["gomoku:7x9", "gomoku:5x5:4", "connect4", "connect4:4x4x4", "aggression"].map(|name| Game::new(name).unwrap())
+    {
+        for path in ["games.sgf", "games.txt"].map(|name| folder.child(name)) {
+            let (mut writer, mut played) = (GameWriter::create(&path, &game).unwrap(), Vec::new());
+            let random = Roster::new().agent("random", &game).unwrap();
+            let mut save = |one: &crate::arena::PlayedGame| {
+                played.push((game.clone(), one.moves.clone()));
+                writer.write(["a]\\(", "b\n#"], one)
+            };
+            Match::new(&game).games(4).play_watched([&*random; 2], &mut save).unwrap();
+            let records = Records::read(&path, Hints::default()).unwrap();
+            assert_eq!(records.positions().map(|position| (position.game, position.moves)).collect::<Vec<_>>(), played);
+        }
+    }
+}
+
+/// `BOARDGYM_FUZZ_CASES` asks for a longer run.
+#[test]
+fn any_text_gives_legal_games_or_an_error_with_a_line() {
+    let seeds =
+        [PSQ, SGF, UCI, KAGGLE, PONS, "h8i9j7", "0,0, 1,1", "id;moves\n1;\"4453\"", "# game: aggression\na1:3 b2:1"];
+    let pieces = [
+        "",
+        "0",
+        "-1",
+        "99999999999999999999",
+        "\"",
+        "[",
+        "]",
+        "(",
+        ")",
+        ";",
+        ",",
+        "\n",
+        "é",
+        "\0",
+        "\\",
+        " ",
+        "x",
+        "#",
+        ":",
+    ];
+    let cases = std::env::var("BOARDGYM_FUZZ_CASES").map_or(20_000, |count| count.parse().unwrap());
+    let (mut rng, mut counts) = (Rng::new(0), [0; 2]);
+    for _ in 0..cases {
+        let mut text: Vec<String> = rng.pick(&seeds).unwrap().chars().map(String::from).collect();
+        for _ in 0..=rng.below(3) {
+            let (at, piece) = (rng.below(text.len()), rng.pick(&pieces).unwrap());
+            match rng.below(8) {
+                0 => text.truncate(at + 1),
+                1 => text.insert(at, rng.pick(&seeds).unwrap().to_owned()),
+                2..5 => text.insert(at, piece.to_owned()),
+                _ => text[at] = piece.to_owned(),
+            }
+        }
+        let text = text.concat();
+        let read = Error::catch(|| positions(&text, Hints::default()));
+        counts[usize::from(read.is_ok())] += 1;
+        match read {
+            Ok(all) => assert!(
+                all.into_iter().all(|one| Position::new(&one.game, one.moves).unwrap().state == one.state),
+                "{text:?}"
+            ),
+            Err(error) => {
+                assert!(error.kind() == ErrorKind::Input && error.to_string().starts_with('f'), "{text:?}: {error}")
+            }
+        }
+    }
+    assert!(counts.iter().all(|&count| count > cases / 20), "{counts:?}");
+}

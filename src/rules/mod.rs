@@ -1,0 +1,68 @@
+//! A game of your own: implement [`Rules`], and give it a name with [`Game::register`](crate::Game::register).
+//!
+//! ```
+//! use boardgym::rules::{Rules, Spec, Status};
+//! use boardgym::{Action, Game, Outcome, Player};
+//!
+//! /// Take one or two of seven matches. Whoever takes the last one wins.
+//! struct Matches;
+//!
+//! impl Rules for Matches {
+//!     type Position = (usize, Player);
+//!
+//!     fn spec(&self) -> Spec {
+//!         Spec::new("matches", [1, 1, 7], 2)
+//!     }
+//!
+//!     fn start(&self) -> Self::Position {
+//!         (7, Player::First)
+//!     }
+//!
+//!     fn status(&self, &(left, mover): &Self::Position) -> Status {
+//!         if left == 0 { Status::Over(Outcome::Win(mover.opponent())) } else { Status::ToMove(mover) }
+//!     }
+//!
+//!     fn legal_actions(&self, &(left, _): &Self::Position) -> Vec<Action> {
+//!         (0..left.min(2)).collect()
+//!     }
+//!
+//!     fn play(&self, (left, mover): &mut Self::Position, action: Action) {
+//!         (*left, *mover) = (*left - action - 1, mover.opponent());
+//!     }
+//!
+//!     fn observe(&self, &(left, _): &Self::Position, _viewer: Player, planes: &mut [f32]) {
+//!         planes[..left].fill(1.0);
+//!     }
+//! }
+//!
+//! Game::register("matches", |_options| Ok(Matches))?;
+//! boardgym::check(&Game::new("matches")?)?;
+//! # Ok::<(), boardgym::Error>(())
+//! ```
+//!
+//! A panic in a game's code ends a run or a match with an error that gives the moves so far.
+//! If the panic's payload is an [`Error`](crate::Error), that error is reported.
+
+mod contract;
+mod key;
+mod lookahead;
+pub(crate) mod notation;
+mod player;
+mod scene;
+mod spec;
+pub(crate) mod survey;
+mod symmetry;
+
+pub(crate) use contract::MAX_TERMS;
+pub use contract::{Proof, Rules, Terms};
+pub(crate) use key::canonical_key;
+pub use key::key_of;
+pub use player::{Outcome, Player, Status};
+pub use scene::Scene;
+pub(crate) use scene::{Armies, Look, Piece, Sweep};
+pub use spec::{Encoding, Spec};
+pub(crate) use spec::{ShapingTerm, Slots};
+pub(crate) use symmetry::Symmetry;
+
+/// A move, as an index below [`Game::action_count`](crate::Game::action_count).
+pub type Action = usize;

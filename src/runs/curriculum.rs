@@ -1,0 +1,278 @@
+//! Takes a run through its stages, keeping its folder up to date.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use cpu_time::ThreadTime;
+use serde::{Deserialize, Serialize};
+
+use super::checkpoint::{Inputs, RunFacts, agent_sections, sections_of};
+use super::inputs::Plan;
+use super::metrics::{MetricsFile, Record, read_records};
+use super::resume::{self, Place};
+use super::tensorboard::EventFile;
+use crate::config::Config;
+use crate::store::{RunFolder, link_atomically, write_atomically};
+use crate::train::{Event, Parts, Session};
+use crate::{Error, ErrorKind, Result};
+
+/// Is told what training does, and may stop it. A closure that takes a [`Record`] is one.
+pub trait Observer: Send {
+    /// Called with each line of the run's metrics, as it is written.
+    fn record(&mut self, _record: &Record) {}
+
+    /// Called after every step, before its records. `false` saves the run and ends it with [`ErrorKind::Interrupted`].
+    fn advance(&mut self, _standing: &Standing) -> bool {
+        true
+    }
+
+    /// Called once a checkpoint is written. Until it returns, the run's folder is whole and still.
+    fn saved(&mut self, _standing: &Standing) {}
+}
+
+impl<F: FnMut(&Record) + Send> Observer for F {
+    fn record(&mut self, record: &Record) {
+        self(record);
+    }
+}
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Standing<'a> {
+    /// The current stage's name.
+    pub stage: &'a str,
+    /// Its number, from 1, and the number of stages.
+    pub stage_number: (usize, usize),
+    /// Of the whole run.
+    pub updates: u64,
+    /// The share of all budgets that is spent, from 0 to 1.
+    pub share: f64,
+}
+
+impl<'a> Standing<'a> {
+    fn of(session: &'a Session) -> Self {
+        let (config, progress) = (&session.config, &session.progress);
+        let share = config.share_done(progress.stage.index, session.budget_share());
+        let stage_number = (progress.stage.index + 1, config.stages.len());
+        Self { stage: &session.stage().name, stage_number, updates: progress.updates, share }
+    }
+}
+
+/// A finished run. The counts and seconds cover all stages, wherever and whenever they were trained.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The run's folder, which names its best agent.
+    pub agent: PathBuf,
+    /// Games finished in training.
+    pub games: u64,
+    /// Updates of the network.
+    pub updates: u64,
+    /// By the clock, without pauses.
+    pub seconds: f64,
+    /// The part of them spent in updates.
+    pub update_seconds: f64,
+    /// Of the final weights.
+    pub weights_sha256: String,
+}
+
+pub fn run(config: Config, place: Place, parts: &Parts, observer: &mut dyn Observer) -> Result<Summary> {
+    let mut plan = Plan::new(config, parts)?;
+    let (_lock, checkpoint) = resume::open(&place, &mut plan, &parts.roster)?;
+    let folder = place.folder;
+    plan.keep_opponents(&folder, &parts.roster)?;
+    let parts = &Parts { roster: parts.roster.resuming(&folder), ..parts.clone() };
+    let (is_new, threads) = (checkpoint.is_none(), rayon::current_num_threads());
+    let is_raised = checkpoint.as_ref().is_some_and(|checkpoint| {
+        let index = checkpoint.progress.stage.index;
+        checkpoint.config.stages[index].budget != plan.config.stages[index].budget
+    });
+    let (facts, session) = match checkpoint {
+        None => (
+            RunFacts { inputs: plan.inputs, threads, cpu_seconds: Some(0.0), ..RunFacts::default() },
+            Session::new(&plan.config, plan.parent.transpose()?, parts)?,
+        ),
+        Some(checkpoint) => {
+            tracing::info!("resuming {} after {} updates", folder.path.display(), checkpoint.progress.updates);
+            let old = &checkpoint.facts;
+            let is_finished =
+                checkpoint.progress.stage.finished && checkpoint.progress.stage.index + 1 == plan.config.stages.len();
+            let trains_on = is_raised || !is_finished;
+            if old.threads != threads && trains_on {
+                tracing::warn!(
+                    "--threads was {} and is now {threads}, so the weights will differ from an unbroken run's",
+                    old.threads
+                );
+            }
+            let is_pure = !is_raised && (!trains_on || old.inputs.trainer == plan.inputs.trainer);
+            let inputs = Inputs { trainer: old.inputs.trainer.clone().filter(|_| is_pure), ..plan.inputs };
+            let facts = RunFacts { inputs, threads: if trains_on { threads } else { old.threads }, ..old.clone() };
+            (facts, checkpoint.into_session(&plan.config, parts)?)
+        }
+    };
+    let metrics = MetricsFile::open(&folder.metrics(), facts.metrics_bytes)?;
+    let events = EventFile::open(&folder.path, &read_records(&folder.metrics())?)?;
+    let mut run = Run { folder, session, facts, metrics, events, observer, last_saved: Clocks::now() };
+    if is_new {
+        run.record(Event::StageStart)?;
+    }
+    if is_raised {
+        run.raise_budget()?;
+    }
+    run.save()?;
+    write_atomically(&run.folder.config(), &[run.session.config.to_toml().as_bytes()])?;
+    run.train()
+}
+
+/// The time by the clock, and that of this pool's threads: other runs may share the process.
+struct Clocks(Instant, Duration);
+
+impl Clocks {
+    fn now() -> Self {
+        Self(Instant::now(), rayon::broadcast(|_| ThreadTime::now().as_duration()).into_iter().sum())
+    }
+
+    /// A run's seconds and CPU seconds now, given those at this moment.
+    fn added_to(&self, facts: &RunFacts) -> (f64, Option<f64>) {
+        let cpu_seconds = facts.cpu_seconds.map(|seconds| seconds + (Self::now().1 - self.1).as_secs_f64());
+        (facts.seconds + self.0.elapsed().as_secs_f64(), cpu_seconds)
+    }
+}
+
+struct Run<'a> {
+    folder: RunFolder,
+    session: Session,
+    /// As of `last_saved`.
+    facts: RunFacts,
+    last_saved: Clocks,
+    metrics: MetricsFile,
+    events: EventFile,
+    observer: &'a mut dyn Observer,
+}
+
+impl Run<'_> {
+    fn raise_budget(&mut self) -> Result<()> {
+        self.session.progress.stage.finished = false;
+        let stage = self.session.stage();
+        tracing::warn!(
+            "{}: the budget was raised, but its schedules keep their first length, so the extra updates have the \
+             final learning rate of {:e}. To stretch the schedules, add --name OTHER, which trains this stage anew",
+            stage.name,
+            stage.learner.learning_rate.at(1.0)
+        );
+        self.record(Event::BudgetRaised)
+    }
+
+    fn train(mut self) -> Result<Summary> {
+        loop {
+            self.finish_stage()?;
+            self.check_updates()?;
+            if self.session.progress.stage.index + 1 == self.session.config.stages.len() {
+                break;
+            }
+            self.session.begin_next_stage()?;
+            self.record(Event::StageStart)?;
+        }
+        let Session { progress, best, learner, .. } = &self.session;
+        if let Some(updates) = best.updates.filter(|&updates| updates < progress.updates) {
+            tracing::warn!(
+                "{}: the final weights scored clearly below the top, so the best agent is that after {updates} of {} \
+                 updates. The final one is {}",
+                self.folder.name(),
+                progress.updates,
+                self.folder.latest().display()
+            );
+        }
+        Ok(Summary {
+            agent: self.folder.path,
+            games: progress.games,
+            updates: progress.updates,
+            seconds: self.facts.seconds,
+            update_seconds: progress.update_seconds,
+            weights_sha256: learner.online().sha256(),
+        })
+    }
+
+    /// A stage may only fill the replay, but a whole run without an update has trained nothing.
+    fn check_updates(&self) -> Result<()> {
+        let (progress, stage) = (&self.session.progress, self.session.stage());
+        if progress.stage.updates > 0 {
+            return Ok(());
+        }
+        let message = format!(
+            "{} made no update: its budget of {} games ended with {} transitions stored, and an update needs \
+             replay.warmup_transitions, {}, and then learner.transitions_per_update, {}. Raise budget.games",
+            stage.name,
+            stage.budget.games,
+            self.session.replay.len(),
+            stage.replay.warmup_transitions,
+            stage.learner.transitions_per_update
+        );
+        if progress.updates == 0 && progress.stage.index + 1 == self.session.config.stages.len() {
+            return Err(Error::input(format!("nothing was trained. {message}")));
+        }
+        tracing::warn!("{message}");
+        Ok(())
+    }
+
+    fn finish_stage(&mut self) -> Result<()> {
+        while !self.session.progress.stage.finished {
+            let events = self.session.step()?;
+            let go_on = self.observer.advance(&Standing::of(&self.session));
+            events.into_iter().try_for_each(|event| self.record(event))?;
+            let session = &self.session;
+            let is_due = self.last_saved.0.elapsed().as_secs_f64() >= session.stage().output.checkpoint_every_seconds;
+            if is_due || session.progress.stage.finished || !go_on {
+                self.save()?;
+                self.observer.saved(&Standing::of(&self.session));
+            }
+            if !go_on {
+                let message = format!("saved {}; the same command resumes it", self.folder.path.display());
+                return Err(Error::new(ErrorKind::Interrupted, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, event: Event) -> Result<()> {
+        let (progress, stage) = (&self.session.progress, self.session.stage().name.clone());
+        let ((seconds, cpu_seconds), rounded) =
+            (self.last_saved.added_to(&self.facts), |seconds: f64| (seconds * 1e3).round() / 1e3);
+        let record = Record {
+            stage,
+            updates: progress.updates,
+            games: progress.games,
+            steps: cpu_seconds.map(|_| progress.steps),
+            seconds: rounded(seconds),
+            cpu_seconds: cpu_seconds.map(rounded),
+            event,
+        };
+        self.observer.record(&record);
+        self.events.add(&record);
+        self.metrics.append(&record)
+    }
+
+    /// `latest.ckpt` is the truth. The other files follow from it, and are written again whenever a run starts,
+    /// so it does not matter where a kill falls.
+    fn save(&mut self) -> Result<()> {
+        let (session, folder) = (&self.session, &self.folder);
+        session.check_health()?;
+        (self.facts.seconds, self.facts.cpu_seconds) = self.last_saved.added_to(&self.facts);
+        let started = Clocks::now();
+        self.facts.metrics_bytes = self.metrics.sync()?;
+        if folder.latest().exists() {
+            link_atomically(&folder.latest(), &folder.previous())?;
+        }
+        sections_of(session, &self.facts)?.write(&folder.latest())?;
+        agent_sections(&session.config, session.best.weights.clone(), session.best.transitions)?
+            .write(&folder.best())?;
+        if session.progress.stage.finished {
+            link_atomically(&folder.latest(), &folder.stage(&session.stage().name))?;
+        }
+        self.events.flush()?;
+        (self.facts.seconds, self.facts.cpu_seconds) = started.added_to(&self.facts);
+        self.last_saved = Clocks::now();
+        Ok(())
+    }
+}

@@ -1,0 +1,50 @@
+//! Records as named numbers, which is what curves are drawn from.
+
+use std::collections::HashMap;
+
+use super::Record;
+use crate::train::Event;
+
+/// Takes a run's records in their order.
+#[derive(Default)]
+pub struct Scalars {
+    /// The updates and seconds at which speed was last measured.
+    clock: (u64, f64),
+    stages_begun: u32,
+    last_updates: HashMap<String, u64>,
+}
+
+impl Scalars {
+    /// Each tag has at most one value for an update: a stage that makes none adds nothing.
+    pub fn of(&mut self, record: &Record) -> Vec<(String, f64)> {
+        let mut scalars: Vec<(String, f64)> = match &record.event {
+            &Event::Training { loss, mean_q, epsilon, learning_rate, episode_return, episode_length } => {
+                let (updates, seconds) = std::mem::replace(&mut self.clock, (record.updates, record.seconds));
+                let speed = record.updates.saturating_sub(updates) as f64 / (record.seconds - seconds);
+                let named = [
+                    ("loss", loss.into()),
+                    ("epsilon", epsilon),
+                    ("mean_q", mean_q.into()),
+                    ("learning_rate", learning_rate),
+                    ("updates_per_second", speed),
+                    ("episode_return", episode_return.unwrap_or(f64::NAN)),
+                    ("episode_length", episode_length.unwrap_or(f64::NAN)),
+                ];
+                named.map(|(name, value)| (format!("train/{name}"), value)).into()
+            }
+            Event::Evaluation { win_rates, score, .. } if !win_rates.is_empty() => {
+                let rates = win_rates.iter().map(|(opponent, &rate)| (format!("win_rate/{opponent}"), rate));
+                rates.chain([("evaluation/score".to_owned(), *score)]).collect()
+            }
+            Event::StageStart => {
+                self.stages_begun += 1;
+                vec![("train/stage".to_owned(), f64::from(self.stages_begun - 1))]
+            }
+            _ => Vec::new(),
+        };
+        scalars.retain(|(tag, value)| {
+            value.is_finite() && self.last_updates.insert(tag.clone(), record.updates) < Some(record.updates)
+        });
+        scalars
+    }
+}

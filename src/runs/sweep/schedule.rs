@@ -1,0 +1,137 @@
+//! Runs a sweep's trials side by side. A trial waits while another trains a stage that both have.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+use super::{SweepPlan, TrialResult};
+use crate::store::RunFolder;
+
+const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
+
+/// How far a sweep has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SweepStanding<'a> {
+    /// The trials that have ended, in the order in which they did.
+    pub ended: &'a [TrialResult],
+    /// The mean share that is done of all trials, from 0 to 1.
+    pub share: f64,
+}
+
+#[derive(Default)]
+struct Queue {
+    waiting: VecDeque<usize>,
+    running: Vec<usize>,
+    /// For each curriculum up to some stage, the trials with it that have begun.
+    begun: HashMap<u128, Vec<usize>>,
+}
+
+struct Scheduler<'a> {
+    plan: &'a SweepPlan,
+    /// For each trial, what stands for its curriculum up to each stage.
+    prefixes: Vec<Vec<u128>>,
+    queue: Mutex<Queue>,
+}
+
+impl SweepPlan {
+    /// Trains the trials, and gives their results in order. One that fails does not stop the others.
+    /// `go_on` is called many times a second; once it answers `false`, the trials are saved and stopped.
+    pub fn run(&self, go_on: &mut dyn FnMut(&SweepStanding) -> bool) -> Vec<TrialResult> {
+        let prefixes = self.trials.par_iter().map(|planned| planned.config.prefix_keys()).collect();
+        let scheduler = Scheduler { plan: self, prefixes, queue: Mutex::default() };
+        for (index, planned) in self.trials.iter().enumerate() {
+            if planned.folder.has_checkpoint() {
+                scheduler.note_begun(&mut scheduler.queue(), index);
+            }
+            scheduler.queue().waiting.push_back(index);
+        }
+        let (shares, is_stopping): (Vec<AtomicU64>, _) =
+            (self.trials.iter().map(|_| AtomicU64::new(0)).collect(), AtomicBool::new(false));
+        let (mut ended, mut places) = (Vec::new(), HashMap::new());
+        std::thread::scope(|scope| {
+            let (report, reports) = mpsc::channel();
+            for report in std::iter::repeat_n(report, self.jobs.min(self.trials.len())) {
+                let (scheduler, shares, is_stopping) = (&scheduler, &shares, &is_stopping);
+                scope.spawn(move || {
+                    while let Some((index, donors)) = scheduler.next(is_stopping) {
+                        let result = self.trials[index].train(donors, &mut |share| {
+                            shares[index].store(share.to_bits(), Relaxed);
+                            !is_stopping.load(Relaxed)
+                        });
+                        shares[index].store(1_f64.to_bits(), Relaxed);
+                        scheduler.queue().running.retain(|&other| other != index);
+                        report.send((index, result)).ok();
+                    }
+                });
+            }
+            loop {
+                match reports.recv_timeout(5 * BETWEEN_LOOKS) {
+                    Ok((index, result)) => {
+                        places.insert(index, ended.len());
+                        ended.push(result);
+                    }
+                    Err(mpsc::RecvTimeoutError::Timeout) => {}
+                    Err(mpsc::RecvTimeoutError::Disconnected) => break,
+                }
+                let share =
+                    shares.iter().map(|share| f64::from_bits(share.load(Relaxed))).sum::<f64>() / shares.len() as f64;
+                is_stopping.fetch_or(!go_on(&SweepStanding { ended: &ended, share }), Relaxed);
+            }
+        });
+        let result = |(index, planned): (usize, &super::Planned)| {
+            places.get(&index).map_or_else(|| planned.result(Ok(planned.finished())), |&at| ended[at].clone())
+        };
+        self.trials.iter().enumerate().map(result).collect()
+    }
+}
+
+impl Scheduler<'_> {
+    fn queue(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn note_begun(&self, queue: &mut Queue, trial: usize) {
+        self.prefixes[trial].iter().for_each(|&prefix| queue.begun.entry(prefix).or_default().push(trial));
+    }
+
+    /// A trial that has finished the curriculum of `trial` up to the stage at `index`.
+    fn donor(&self, queue: &Queue, trial: usize, index: usize) -> Option<&RunFolder> {
+        let name = &self.plan.trials[trial].config.stages[index].name;
+        let others = queue.begun.get(&self.prefixes[trial][index])?.iter().filter(|&&other| other != trial);
+        others.map(|&other| &self.plan.trials[other].folder).find(|folder| folder.stage(name).exists())
+    }
+
+    fn is_blocked(&self, queue: &Queue, trial: usize) -> bool {
+        let is_in_hand = |(index, prefix): (usize, &u128)| {
+            queue.running.iter().any(|&other| self.prefixes[other].get(index) == Some(prefix))
+                && self.donor(queue, trial, index).is_none()
+        };
+        self.prefixes[trial].iter().enumerate().any(is_in_hand) && !self.plan.trials[trial].folder.has_checkpoint()
+    }
+
+    /// The next trial to train, with the runs that may give it stages.
+    fn next(&self, is_stopping: &AtomicBool) -> Option<(usize, Vec<RunFolder>)> {
+        loop {
+            let mut queue = self.queue();
+            if queue.waiting.is_empty() || is_stopping.load(Relaxed) {
+                return None;
+            }
+            if let Some(at) = queue.waiting.iter().position(|&trial| !self.is_blocked(&queue, trial)) {
+                let trial = queue.waiting.remove(at)?;
+                let mut donors: Vec<RunFolder> = (0..self.prefixes[trial].len())
+                    .filter_map(|index| self.donor(&queue, trial, index).cloned())
+                    .collect();
+                donors.dedup();
+                queue.running.push(trial);
+                self.note_begun(&mut queue, trial);
+                return Some((trial, donors));
+            }
+            drop(queue);
+            std::thread::sleep(BETWEEN_LOOKS);
+        }
+    }
+}

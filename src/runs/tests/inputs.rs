@@ -1,0 +1,99 @@
+//! What a run takes from outside its config: a parent, opponents in files, and the code.
+
+use std::fs;
+
+use serde_json::Value;
+
+use super::{ALL, Runs, finish, for_steps};
+use crate::store::Container;
+use crate::{Game, Roster, Training};
+
+const FIRST: &str = "stage0_sparse";
+
+#[test]
+fn from_fine_tunes_a_checkpoint_with_the_last_stage_alone() {
+    let runs = Runs::new();
+    let source = runs.train("a", FIRST, &["network.residual.channels=5"]).0;
+    let (from, frozen) = (source.agent.join("latest.ckpt"), runs.tiny("b", ALL, &["learner.learning_rate=0"]));
+    let (summary, begun) = finish(frozen.clone().fine_tune(&from)).unwrap();
+    assert_eq!((begun, summary.updates, summary.weights_sha256), (1, 12, source.weights_sha256));
+    assert!(finish(frozen).unwrap_err().to_string().contains("--from was"));
+    let error = finish(runs.tiny("c", ALL, &["game=connect4"]).fine_tune(&from)).unwrap_err();
+    assert!(error.to_string().contains("trained for gomoku:5x5:4, not connect4"), "{error}");
+}
+
+#[test]
+fn a_convolutional_network_is_carried_to_another_size() {
+    let runs = Runs::new();
+    let source = runs.train("a", FIRST, &[]).0;
+    let larger = runs.tiny("b", FIRST, &["game=gomoku:7x6:4", "learner.learning_rate=0"]);
+    assert_eq!(
+        finish(larger.fine_tune(source.agent.join("latest.ckpt"))).unwrap().0.weights_sha256,
+        source.weights_sha256
+    );
+}
+
+#[test]
+fn a_runs_folder_is_all_that_resuming_needs() {
+    let [whole, broken] = [(); 2].map(|()| {
+        let runs = Runs::new();
+        runs.train("parent", FIRST, &["seed=5"]);
+        runs.train("rival", FIRST, &["seed=6"]);
+        runs
+    });
+    let training = |runs: &Runs| runs.tiny("a", FIRST, &["play.opponents=[{agent='rival'}]"]).fine_tune("parent");
+    let expected = finish(training(&whole)).unwrap().0;
+    for_steps(training(&broken), 15).unwrap_err();
+    assert!(fs::read_to_string(broken.path("a/config.toml")).unwrap().contains("from = \"parent\""));
+    ["parent", "rival"].iter().for_each(|name| fs::remove_dir_all(broken.path(name)).unwrap());
+    fs::rename(broken.path("a"), broken.path("moved")).unwrap();
+    let found = finish(Training::new(broken.path("moved")).threads(1)).unwrap().0;
+    assert_eq!(found.weights_sha256, expected.weights_sha256);
+}
+
+#[test]
+fn a_stage_is_not_reused_once_its_opponents_file_has_changed() {
+    let runs = Runs::new();
+    let opponents = format!("stages.stage0_sparse.play.opponents=[{{agent='{}'}}]", runs.path("opp.ckpt").display());
+    let against = |seed: u64, name: &str| {
+        let rival = runs.train(&format!("rival{seed}"), FIRST, &[&format!("seed={seed}")]).0;
+        fs::copy(rival.agent.join("latest.ckpt"), runs.path("opp.ckpt")).unwrap();
+        runs.train(name, "stage1_shaped", &[&opponents])
+    };
+    let (first, same, other) = (against(5, "a"), against(5, "b"), against(6, "c"));
+    assert_eq!([first.1, same.1, other.1], [2, 1, 2]);
+    assert_eq!(same.0.weights_sha256, first.0.weights_sha256);
+    assert_ne!(other.0.weights_sha256, first.0.weights_sha256);
+}
+
+#[test]
+fn nor_if_other_code_trained_it() {
+    let runs = Runs::new();
+    runs.train("a", FIRST, &[]);
+    let path = runs.path("a/stages/stage0_sparse.ckpt");
+    let mut sections = Container::read(&path).unwrap();
+    let mut header: Value = sections.get_json("training").unwrap();
+    header["facts"]["trainer"] = "an earlier version".into();
+    sections.put_json("training", &header).unwrap();
+    sections.write(&path).unwrap();
+    assert_eq!(runs.train("b", "stage1_shaped", &[]).1, 2);
+    assert_eq!(runs.train("c", "stage2_threatening", &[]).1, 1);
+    assert_eq!(finish(runs.tiny("d", "stage2_threatening", &[]).reward(|_, _, _| Ok(0.0))).unwrap().1, 3);
+}
+
+#[test]
+fn search_refuses_a_network_that_values_its_opponents_replies() {
+    let (runs, game) = (Runs::new(), Game::new("gomoku:5x5:4").unwrap());
+    runs.train("a", FIRST, &["replay.transitions=learner"]);
+    let roster = Roster::new().with_runs(runs.0.path());
+    assert!(roster.agent("a", &game).is_ok());
+    assert!(roster.agent("search:9:a", &game).err().unwrap().to_string().contains("\"learner\""));
+}
+
+#[test]
+fn a_run_too_large_for_any_machine_is_refused_before_it_writes() {
+    let runs = Runs::new();
+    let huge = ["game=gomoku:20x20", "network.residual={blocks=64,channels=256}", "learner.batch_size=65536"];
+    let error = finish(runs.tiny("a", FIRST, &huge)).unwrap_err().to_string();
+    assert!(error.contains("memory") && !runs.path("a").exists(), "{error}");
+}

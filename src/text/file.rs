@@ -1,0 +1,26 @@
+//! Text files as editors save them.
+
+use std::{fs::File, io::Read, path::Path};
+
+use crate::{Error, Result};
+
+/// Reads UTF-8, or UTF-16 with a byte-order mark, and turns every kind of line ending into `\n`.
+pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
+    read_text_from(File::open(path).map_err(|cause| Error::reading(path, cause))?, path, max_bytes)
+}
+
+pub fn read_text_from(source: impl Read, name: &Path, max_bytes: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    source.take(max_bytes + 1).read_to_end(&mut bytes).map_err(|cause| Error::reading(name, cause))?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(Error::input(format!("{} is larger than the limit of {} MiB", name.display(), max_bytes >> 20)));
+    }
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    match text.lines().position(|line| is_malformed && line.contains(char::REPLACEMENT_CHARACTER)) {
+        Some(at) => {
+            Err(Error::input(format!("{}:{}: this is not UTF-8 text; save the file as UTF-8", name.display(), at + 1)))
+        }
+        None => Ok(text),
+    }
+}

@@ -1,0 +1,7 @@
+//! Text as people type and save it.
+
+mod file;
+mod numbers;
+
+pub use file::{read_text, read_text_from};
+pub use numbers::parse_count;

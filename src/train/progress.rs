@@ -1,0 +1,78 @@
+//! A run's counters.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Rng;
+use crate::config::Budget;
+
+/// Where a run stands.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Progress {
+    pub updates: u64,
+    pub games: u64,
+    /// Plies played, by both sides.
+    #[serde(default)]
+    pub steps: u64,
+    /// Whether the first weights have yet to be evaluated.
+    #[serde(default)]
+    pub awaits_first_evaluation: bool,
+    /// The time spent in updates. It is only reported.
+    pub update_seconds: f64,
+    pub rng: Rng,
+    pub stage: StageProgress,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StageProgress {
+    pub index: usize,
+    pub updates: u64,
+    pub games: u64,
+    /// The budget that the stage began with. Schedules keep to it even if the budget is raised.
+    pub horizon: Budget,
+    pub finished: bool,
+    /// Transitions that no update has been made for yet.
+    pub unlearnt_transitions: usize,
+    pub unreported_updates: u64,
+    #[serde(default)]
+    pub unreported_games: Episodes,
+    pub games_by_opponent: BTreeMap<String, u64>,
+}
+
+impl StageProgress {
+    pub fn start(index: usize, horizon: Budget) -> Self {
+        let games_by_opponent = BTreeMap::new();
+        Self {
+            index,
+            updates: 0,
+            games: 0,
+            horizon,
+            finished: false,
+            unlearnt_transitions: 0,
+            unreported_updates: 0,
+            unreported_games: Episodes::default(),
+            games_by_opponent,
+        }
+    }
+}
+
+/// Sums over some finished games.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Episodes {
+    count: u64,
+    results: i64,
+    plies: u64,
+}
+
+impl Episodes {
+    pub fn add(&mut self, result: i8, plies: usize) {
+        (self.count, self.results, self.plies) =
+            (self.count + 1, self.results + i64::from(result), self.plies + plies as u64);
+    }
+
+    /// The mean result and the mean length, if there was a game.
+    pub fn means(self) -> [Option<f64>; 2] {
+        [self.results as f64, self.plies as f64].map(|sum| (self.count > 0).then(|| sum / self.count as f64))
+    }
+}

@@ -1,0 +1,6 @@
+//! The library as a user's program has it: with a game, an opponent, a reward and a network from outside.
+#![cfg(feature = "train")]
+
+mod laws;
+mod nim;
+mod training;

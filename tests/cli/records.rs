@@ -1,0 +1,42 @@
+//! Games that are read, saved and reviewed.
+
+use serde_json::{Value, json};
+
+use crate::trainer::Trainer;
+
+#[test]
+fn given_openings_are_played_from_both_seats_and_saved_with_their_players() {
+    let trainer = Trainer::new();
+    trainer.write("openings.txt", "0,0, 1,1\r\n-2,0\r\n");
+    let series = "--game gomoku:15x15 --openings @/openings.txt --save @/games.sgf";
+    assert_eq!(trainer.json(&format!("eval --agent strategic:1 --opponent random {series}"))["wins"], 4);
+    let games = trainer.lines("analyze --positions @/games.sgf");
+    let summary =
+        |game: &Value| format!("{:.2} {}", game["moves"].as_str().unwrap(), game["outcome"].as_str().unwrap());
+    assert_eq!(games.iter().map(summary).collect::<Vec<_>>(), ["h8 first", "h8 second", "f8 first", "f8 second"]);
+    assert!(trainer.read("games.sgf").lines().nth(1).unwrap().contains("PB[random]PW[strategic\\:1]RE[W+]"));
+    assert_eq!(trainer.json(&format!("tournament random easy strategic:1 {series}"))["games_per_pair"], 4);
+    assert_eq!(trainer.lines("analyze --positions @/games.sgf").len(), 12);
+}
+
+#[test]
+fn a_review_finds_the_move_on_which_a_game_turned() {
+    let trainer = Trainer::new();
+    trainer.write("game", "# game: connect4\n4 4 4 4 4 1 3 3 5 5 6\n");
+    let review = trainer.json("review @/game");
+    let moves = review["moves"].as_array().unwrap();
+    assert!(moves.len() == 11 && moves.iter().all(|one| one["exact"] == true));
+    let turn = &moves[review["turning_move"].as_u64().unwrap() as usize - 1];
+    assert!(
+        turn["mover"] == "second" && turn["loss"].as_f64() >= Some(1.0) && turn["best"] != turn["move"],
+        "{review}"
+    );
+    assert_eq!((&moves[0]["loss"], &moves[0]["value"]), (&json!(0.0), &json!(1.0)));
+}
+
+#[test]
+fn a_record_under_other_rules_is_warned_of() {
+    let trainer = Trainer::new();
+    trainer.write("a.sgf", "(;GM[4]SZ[15]RU[4];B[hh])");
+    assert!(trainer.notes("analyze --positions @/a.sgf").contains("under renju"));
+}
