@@ -57,6 +57,7 @@ impl Rules for Othello {
     fn spec(&self) -> Spec {
         let name = if self.side == 8 { "othello".to_owned() } else { format!("othello:{0}x{0}", self.side) };
         let spec = Spec::new(name, [2, self.side, self.side], self.pass() + 1);
+        let spec = spec.explanation("Place a disc so that it encloses enemy discs, which turn over. More discs win.");
         spec.action_cells(|action| (action != self.pass()).then_some(action)).board_symmetries()
     }
 

@@ -1,6 +1,6 @@
 use super::board::Board;
 use super::result::Count;
-use super::{MatchResult, PlayedGame, Tally};
+use super::{MatchResult, PlayedGame};
 use crate::env::{Episode, play_out};
 use crate::rules::Slots;
 use crate::{Action, Agent, Error, Game, Mix, Player, Result, Rng};
@@ -156,12 +156,6 @@ impl Match {
     ) -> Result<Board<'a>> {
         let (episode, illegal_moves_forfeit) = (Episode::new(&self.game, opening, rng)?, self.illegal_moves_forfeit);
         Ok(Board { episode, players, agent_seat, illegal_moves_forfeit, has_moved: [false; 2], forfeit: None })
-    }
-
-    /// The first player's results when `first` opens with `action`, against `second`.
-    pub(crate) fn play_opening(&self, action: Action, first: &dyn Agent, second: &dyn Agent) -> Result<Tally> {
-        let series = self.clone().seat(Player::First).openings(vec![vec![action]]).games(self.games);
-        series.play(first, second).map(|result| result.total())
     }
 }
 

@@ -1,11 +1,15 @@
 //! A score for each first move, as heatmaps show it.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
+use serde::Serialize;
 
 use super::Match;
 use crate::rules::notation::column_letter;
-use crate::{Action, Agent, Error, Game, Result, State};
+use crate::{Action, Agent, Error, Game, Player, Result, State};
 
+#[derive(Serialize)]
 pub struct Heatmap {
     pub title: String,
     pub columns: Vec<String>,
@@ -13,6 +17,19 @@ pub struct Heatmap {
     /// The scores at the two ends of the colour scale.
     pub range: [f64; 2],
     pub decimals: usize,
+    /// What each score was made from, cell by cell.
+    pub openings: Vec<Vec<Opening>>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Opening {
+    #[serde(rename = "move")]
+    played: String,
+    amount: Option<usize>,
+    /// For the first player, from −1 to 1.
+    value: f64,
+    /// Where the value comes from games: its 95% interval, and how many of them were distinct.
+    sample: Option<([f64; 2], usize)>,
 }
 
 impl Heatmap {
@@ -52,8 +69,8 @@ impl Openings {
         self.by_cell.len()
     }
 
-    /// How many of each cell's openings lead to a state that `first_player_wins`.
-    pub fn winning(&self, first_player_wins: impl Fn(&State) -> Result<bool> + Sync) -> Result<Heatmap> {
+    /// How many of each cell's openings win: their state's `result` for the first player is above 0.
+    pub fn winning(&self, result: impl Fn(&State) -> Result<i8> + Sync) -> Result<Heatmap> {
         let symmetries = &self.game.spec().symmetries;
         // Symmetric openings are one question, which threads should not work on twice.
         let representative =
@@ -61,29 +78,26 @@ impl Openings {
         let mut distinct: Vec<Action> = self.by_cell.concat().into_iter().map(representative).collect();
         distinct.sort_unstable();
         distinct.dedup();
-        let wins = |&action: &Action| first_player_wins(&self.game.start().after(action)?);
-        let answers: Vec<bool> = distinct.par_iter().with_max_len(1).map(wins).collect::<Result<_>>()?;
-        let is_winning =
-            |&&action: &&Action| answers[distinct.partition_point(|&known| known < representative(action))];
-        let scores = self.by_cell.iter().map(|actions| actions.iter().filter(is_winning).count() as f64).collect();
+        let result = |&action: &Action| result(&self.game.start().after(action)?);
+        let answers: Vec<i8> = distinct.par_iter().with_max_len(1).map(result).collect::<Result<_>>()?;
+        let openings =
+            self.valued(|action| answers[distinct.partition_point(|&known| known < representative(action))].into());
+        let scores =
+            openings.iter().map(|cell| cell.iter().filter(|opening| opening.value > 0.0).count() as f64).collect();
         let tried = self.by_cell[0].len();
-        Ok(self.heatmap(
-            format!("winning openings of {tried} on each cell, under perfect play"),
-            scores,
-            [0.0, tried as f64],
-            0,
-        ))
+        let title = format!("winning openings of {tried} on each cell, under perfect play");
+        Ok(self.heatmap(title, (scores, openings), [0.0, tried as f64], 0))
     }
 
     /// The agent's highest value on each cell.
     pub fn values(&self, (name, agent): (&str, &dyn Agent), go_on: &(dyn Fn() -> bool + Sync)) -> Result<Heatmap> {
         let values = agent.values_while(&self.game.start(), go_on);
         let values = values.ok_or_else(|| Error::input(format!("values need a network, and `{name}` has none")))?;
-        let highest = |actions: &Vec<Action>| {
-            let here = values.iter().filter(|(action, _)| actions.contains(action));
-            here.map(|&(_, value)| f64::from(value)).fold(f64::MIN, f64::max)
-        };
-        Ok(self.heatmap(format!("Q-values of {name}"), self.by_cell.iter().map(highest).collect(), [-1.0, 1.0], 2))
+        let values: HashMap<Action, f32> = values.into_iter().collect();
+        let openings = self.valued(|action| values.get(&action).map_or(f64::MIN, |&value| value.into()));
+        let scores =
+            openings.iter().map(|cell| cell.iter().map(|opening| opening.value).fold(f64::MIN, f64::max)).collect();
+        Ok(self.heatmap(format!("Q-values of {name}"), (scores, openings), [-1.0, 1.0], 2))
     }
 
     /// The first player's win rate over `games` games an opening, or one if neither makes random choices.
@@ -96,20 +110,42 @@ impl Openings {
     ) -> Result<Heatmap> {
         let [(first_name, first), (second_name, second)] = players;
         let games = if first.is_deterministic() && second.is_deterministic() { 1 } else { games };
-        let rate = |actions: &Vec<Action>| {
-            let mut total = 0.0;
+        let play = |actions: &Vec<Action>| {
+            let (mut total, mut openings, as_value) = (0.0, Vec::new(), |score: f64| 2.0 * score - 1.0);
             for &action in actions {
-                let series = Match::new(&self.game).games(games).seed(seed ^ (action as u64) << 32);
-                total += series.play_opening(action, first, second)?.win_rate();
+                let series = Match::new(&self.game).seat(Player::First).openings(vec![vec![action]]).games(games);
+                let result = series.seed(seed ^ (action as u64) << 32).play(first, second)?;
+                total += result.total().win_rate();
+                let sample = Some((result.score_ci95.map(as_value), result.distinct_games));
+                openings.push(Opening { sample, ..self.opening(action, as_value(result.total().score())) });
             }
             cell_done();
-            Ok(total / actions.len() as f64)
+            Ok((total / actions.len() as f64, openings))
         };
-        let scores = self.by_cell.par_iter().map(rate).collect::<Result<_>>()?;
-        Ok(self.heatmap(format!("win rate by first move, {first_name} against {second_name}"), scores, [0.0, 1.0], 2))
+        let cells = self.by_cell.par_iter().map(play).collect::<Result<_>>()?;
+        Ok(self.heatmap(format!("win rate by first move, {first_name} against {second_name}"), cells, [0.0, 1.0], 2))
     }
 
-    fn heatmap(&self, title: String, scores: Vec<f64>, range: [f64; 2], decimals: usize) -> Heatmap {
+    fn opening(&self, action: Action, value: f64) -> Opening {
+        let spec = self.game.spec();
+        let amount = spec.has_amounts.then_some(action % spec.slots_per_cell + 1);
+        Opening { played: self.game.format_action(action), amount, value, sample: None }
+    }
+
+    fn valued(&self, value: impl Fn(Action) -> f64) -> Vec<Vec<Opening>> {
+        self.by_cell
+            .iter()
+            .map(|cell| cell.iter().map(|&action| self.opening(action, value(action))).collect())
+            .collect()
+    }
+
+    fn heatmap(
+        &self,
+        title: String,
+        (scores, openings): (Vec<f64>, Vec<Vec<Opening>>),
+        range: [f64; 2],
+        decimals: usize,
+    ) -> Heatmap {
         let spec = self.game.spec();
         let cells = self.by_cell.iter().map(|actions| spec.fixed_cell(actions[0]));
         // First moves that do not cover the board, one to a cell, make a single row.
@@ -118,6 +154,6 @@ impl Openings {
         } else {
             (self.by_cell.iter().map(|actions| self.game.format_action(actions[0])).collect(), scores.len())
         };
-        Heatmap { title, columns, rows: scores.chunks(width).map(<[f64]>::to_vec).collect(), range, decimals }
+        Heatmap { title, columns, rows: scores.chunks(width).map(<[f64]>::to_vec).collect(), range, decimals, openings }
     }
 }

@@ -49,10 +49,12 @@ fn is_engine(program: &Path) -> bool {
     program.file_name().is_some_and(|name| name.to_string_lossy().to_lowercase().starts_with(PREFIX))
 }
 
-/// The arguments that this process stands for, if it is an installed engine that was given none.
-pub fn implied_arguments() -> Result<Option<Vec<OsString>>> {
-    let program = std::env::current_exe().ok().filter(|program| is_engine(program) && std::env::args_os().len() == 1);
-    let Some(program) = program else { return Ok(None) };
+/// The arguments themselves or, for an installed engine that was given none, those that it stands for.
+pub fn completed(arguments: Vec<OsString>) -> Result<Vec<OsString>> {
+    let program = match &arguments[..] {
+        [program] if is_engine(program.as_ref()) => std::path::absolute(program).map_err(Error::failure)?,
+        _ => return Ok(arguments),
+    };
     let path = beside(&program, "toml");
     let Installed { agent, game } =
         read_toml(&path)?.0.try_into().map_err(|cause| Error::input(cause).at(path.display()))?;
@@ -61,7 +63,7 @@ pub fn implied_arguments() -> Result<Option<Vec<OsString>>> {
         .into_iter()
         .try_for_each(std::env::set_current_dir)
         .map_err(|cause| Error::reading(&program, cause))?;
-    Ok(Some(["trainer", "brain", "--agent", &agent, "--game", &game].map(OsString::from).into()))
+    Ok(["trainer", "brain", "--agent", &agent, "--game", &game].map(OsString::from).into())
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -90,7 +92,7 @@ fn install(program: &Path, mut agent: String, game: &Game, context: &Context) ->
         )));
     }
     let program = if cfg!(windows) { beside(program, "exe") } else { program.to_owned() };
-    let own = std::env::current_exe().map_err(Error::failure)?;
+    let own = &context.program;
     if own.canonicalize().ok() == program.canonicalize().ok() {
         return Err(Error::input("an engine cannot be installed over itself"));
     }

@@ -8,6 +8,8 @@ use crate::store::{RunFolder, SavedAgent};
 use crate::{DeviceName, Error, Game, Result, Roster};
 
 pub struct Context {
+    /// What was started: this binary, or a launcher such as the Python package's.
+    pub program: PathBuf,
     pub runs: PathBuf,
     pub seed: Option<u64>,
     pub threads: Option<usize>,

@@ -68,7 +68,7 @@ fn score(game: &Game, arguments: &Arguments, context: &Context) -> Result<Heatma
         let supervisor = Supervisor::new(game, &arguments.solver)?;
         return openings.winning(|state| {
             let attempt = supervisor.attempt(|solver, watch| solver.reaches(state, Player::First, 1, watch));
-            attempt.answer.ok_or_else(|| out_of_time(1))
+            attempt.answer.map(i8::from).ok_or_else(|| out_of_time(1))
         });
     };
     let agent = context.roster.agent(name, game)?;

@@ -163,19 +163,23 @@ fn parse_seed(text: &str) -> Result<u64> {
 /// }
 /// ```
 pub fn main(roster: Roster) -> ExitCode {
-    let status =
-        brain::implied_arguments().map(|implied| run(implied.unwrap_or_else(|| std::env::args_os().collect()), roster));
-    ExitCode::from(status.unwrap_or_else(|error| complain(&error)))
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    arguments.iter_mut().zip(std::env::current_exe()).for_each(|(name, path)| *name = path.into());
+    ExitCode::from(run(arguments, roster))
 }
 
-/// Like [`main`], on the given arguments, of which the first is the program's name. Gives the exit status.
+/// Like [`main`], on the given arguments, of which the first is the program's path. Gives the exit status.
 pub fn run(arguments: Vec<OsString>, roster: Roster) -> u8 {
-    let matches = Cli::command().get_matches_from(arguments);
+    let program = arguments.first().map(PathBuf::from).unwrap_or_default();
+    let matches = match brain::completed(arguments) {
+        Ok(arguments) => Cli::command().get_matches_from(arguments),
+        Err(error) => return complain(&error),
+    };
     let Cli { command, globals } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     output::start_logging();
     signals::listen();
     idle_flags::warnings(&matches).iter().for_each(|warning| tracing::warn!("{warning}"));
-    Error::catch(|| execute(command, globals, roster)).map_or_else(|error| complain(&error), |()| 0)
+    Error::catch(|| execute(program, command, globals, roster)).map_or_else(|error| complain(&error), |()| 0)
 }
 
 fn complain(error: &Error) -> u8 {
@@ -188,10 +192,11 @@ fn complain(error: &Error) -> u8 {
     status
 }
 
-fn execute(command: Command, globals: Globals, mut roster: Roster) -> Result<()> {
+fn execute(program: PathBuf, command: Command, globals: Globals, mut roster: Roster) -> Result<()> {
     roster = roster.with_device(globals.device)?.with_runs(&globals.runs);
     roster.engine_time = globals.engine_time.map(|time| time.min(MAX_ENGINE_TIME)).or(roster.engine_time);
     let context = Context {
+        program,
         runs: globals.runs,
         seed: globals.seed,
         threads: globals.threads,

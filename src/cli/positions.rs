@@ -39,7 +39,7 @@ impl PositionArguments {
     ) -> Result<()> {
         let Some(records) = self.file.read(context.hints(game, agent)?)? else {
             let game = context.game(game, agent)?;
-            return visit(&game, &[Position::new(&game, game.parse_moves(&self.moves.join(" "))?)?]);
+            return visit(&game, &[Position::parse(&game, &self.moves.join(" "))?]);
         };
         records.batches(POSITIONS_AT_ONCE).try_for_each(|batch| visit(&batch[0].game, &batch))
     }

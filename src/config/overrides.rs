@@ -9,7 +9,10 @@ use crate::{Error, Result};
 
 /// The key, and the value as TOML or else as text.
 pub fn parse(text: &str) -> Result<(&str, Value)> {
-    let (key, value) = text.split_once('=').ok_or_else(|| Error::input("write KEY=VALUE"))?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.trim().is_empty())
+        .ok_or_else(|| Error::input("write KEY=VALUE"))?;
     Ok((key.trim(), value.trim().parse().unwrap_or_else(|_| Value::from(value.trim()))))
 }
 

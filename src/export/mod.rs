@@ -44,8 +44,9 @@ fn metadata(network: &Network) -> Vec<(String, String)> {
         ("actions", game.action_count().to_string()),
         ("reads_landing_cells", reads_landing_cells(network).to_string()),
     ];
-    let slots = listed_slots(network).map(|slots| ("action_outputs", json!(slots).to_string()));
-    entries.into_iter().chain(slots).map(|(key, value)| (key.to_owned(), value)).collect()
+    let per_cell = || ("outputs_per_cell", game.spec().slots_per_cell.to_string());
+    let slots = listed_slots(network).map(|slots| [("action_outputs", json!(slots).to_string()), per_cell()]);
+    entries.into_iter().chain(slots.into_iter().flatten()).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
 fn little_endian(weights: &Weights) -> Vec<u8> {

@@ -139,8 +139,9 @@ impl Game {
     pub(crate) fn shares_networks_with(&self, other: &Self) -> bool {
         let traits = |game: &Self| {
             let (spec, Scene { look, line_length, .. }) = (game.spec(), game.start().scene());
-            let is_size =
-                |part: &&str| part.contains(|c: char| c.is_ascii_digit()) && (game.is_built_in() || part.contains('x'));
+            let is_size = |part: &&str| {
+                part.chars().all(|c| c.is_ascii_digit() || c == 'x') && (game.is_built_in() || part.contains('x'))
+            };
             let mut parts = game.name().split(':');
             let words: Vec<String> =
                 parts.next().into_iter().chain(parts.filter(|part| !is_size(part))).map(str::to_owned).collect();

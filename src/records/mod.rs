@@ -23,7 +23,7 @@ use std::path::Path;
 
 pub use writer::GameWriter;
 
-use crate::text::{read_text, read_text_from};
+use crate::text::{read_text, read_text_from, with_plain_lines};
 use crate::{Action, Error, Game, Result, State};
 use lines::Lines;
 
@@ -94,7 +94,7 @@ pub struct Position {
     /// The score of each action for the mover, if the record has them.
     pub action_scores: Option<Vec<Option<i32>>>,
     /// The rules that it was played under, if they are not ours.
-    other_rules: Option<String>,
+    pub other_rules: Option<String>,
 }
 
 impl Position {
@@ -102,6 +102,22 @@ impl Position {
     pub fn new(game: &Game, moves: Vec<Action>) -> Result<Self> {
         let mut position = Self::start(game, 0);
         moves.into_iter().try_for_each(|action| position.play(action)).map(|()| position)
+    }
+
+    /// Reads moves as [`Game::parse_moves`] does or, failing that, one record in any other form.
+    pub fn parse(game: &Game, text: &str) -> Result<Self> {
+        let plain = game.parse_moves(text).and_then(|moves| Self::new(game, moves));
+        if plain.is_ok() {
+            return plain;
+        }
+        // Without a minus sign, a mistyped move is likelier than a score.
+        let hints = Hints::default().game(Some(game.clone())).scored((!text.contains('-')).then_some(false));
+        match Records::parse("the record", text.to_owned(), hints) {
+            Ok(records) if records.count() == 1 => records.positions().next().map_or(plain, Ok),
+            Ok(records) => Err(Error::input(format!("this holds {} records, and one is needed", records.count()))),
+            Err(error) if text.trim().contains(['\n', '(', '{']) || text.matches(',').count() > 40 => Err(error),
+            Err(_) => plain,
+        }
     }
 
     fn start(game: &Game, line: usize) -> Self {
@@ -153,6 +169,9 @@ impl Records {
     /// Recognises the form of `text`, and checks it. Errors call it `name`.
     pub fn parse(name: &str, mut text: String, hints: Hints) -> Result<Self> {
         let located = |(line, error): Fault| error.at(format!("{name}:{line}"));
+        if text.contains(['\r', '\u{feff}']) {
+            text = with_plain_lines(text.trim_start_matches('\u{feff}'));
+        }
         let form = match text.trim_start() {
             start if start.starts_with('(') && start[1..].trim_start().starts_with(';') => Form::Sgf,
             start if psq::is_header(start) => Form::Psq,

@@ -33,6 +33,18 @@ fn all_forms_of_gomoku_give_the_same_moves() {
 }
 
 #[test]
+fn one_record_may_stand_for_moves_but_a_mistyped_move_is_no_score() {
+    let read =
+        |game: &str, text: &str| Position::parse(&Game::new(game).unwrap(), text).map(|position| position.moves.len());
+    assert_eq!(
+        [SGF, &PSQ.replace('\n', "\r"), "0,0, 1,1, 2,-1"].map(|text| read("gomoku:15x15", text).unwrap()),
+        [3; 3]
+    );
+    assert_eq!([UCI, KAGGLE, PONS].map(|text| read("connect4", text).unwrap()), [8; 3]);
+    assert!(read("connect4", "4453 9").unwrap_err().to_string().contains('9'));
+}
+
+#[test]
 fn a_records_own_size_picks_the_game() {
     for (text, game) in [
         (SGF, "gomoku:15x15"),

@@ -47,12 +47,12 @@ fn names_stay_text_in_a_csv() {
     let text = String::from_utf8(as_csv(&[("=1+1".to_owned(), records())]).unwrap()).unwrap();
     let lines: Vec<&str> = text.lines().collect();
     assert!(
-        lines[0].ends_with(",score,\"win_rate/a,\"\"b\"\"\",steps,cpu_seconds,episode_return,episode_length"),
+        lines[0].ends_with(",score,\"win_rate/a,\"\"b\"\"\",episode_return,episode_length,steps,cpu_seconds"),
         "{}",
         lines[0]
     );
-    assert_eq!(lines[2], "'=1+1,one,evaluation,100,7,10,,,,,,0.8,0.75,70,3,,");
-    assert_eq!(lines[4], "'=1+1,'-two,training,400,7,20,3,-0.5,0.1,0.001,30,,,70,3,0.5,9");
+    assert_eq!(lines[2], "'=1+1,one,evaluation,100,7,10,,,,,,0.8,0.75,,,70,3");
+    assert_eq!(lines[4], "'=1+1,'-two,training,400,7,20,3,-0.5,0.1,0.001,30,,,0.5,9,70,3");
 }
 
 #[test]

@@ -47,6 +47,8 @@ pub(crate) enum Slots {
 pub struct Spec {
     /// The shortest text that names this game at this size.
     pub(crate) name: String,
+    /// The rules in words, a paragraph a line.
+    pub(crate) explanation: String,
     pub(crate) rows: usize,
     pub(crate) columns: usize,
     pub(crate) actions: usize,
@@ -78,6 +80,7 @@ impl Spec {
     pub fn new(name: impl Into<String>, [planes, rows, columns]: [usize; 3], actions: usize) -> Self {
         Self {
             name: name.into(),
+            explanation: String::new(),
             rows,
             columns,
             actions,
@@ -127,6 +130,11 @@ impl Spec {
     pub fn symmetry(mut self, cells: Vec<usize>, actions: Vec<Action>) -> Self {
         self.symmetries.push(Symmetry { cells, actions });
         self
+    }
+
+    /// Gives the rules in words, a paragraph a line, for the page to show.
+    pub fn explanation(self, text: impl Into<String>) -> Self {
+        Self { explanation: text.into(), ..self }
     }
 
     /// Says that [`Rules::pack`](super::Rules::pack) writes this many bytes.

@@ -57,6 +57,13 @@ pub struct Resolved {
     pub(crate) config: Config,
 }
 
+impl Resolved {
+    /// A config that stands alone and gives the same run.
+    pub fn to_toml(&self) -> String {
+        self.config.to_toml()
+    }
+}
+
 impl Training {
     /// From a config, or from the folder of a run that is to be resumed.
     pub fn new(config: impl Into<PathBuf>) -> Self {

@@ -16,11 +16,15 @@ pub fn read_text_from(source: impl Read, name: &Path, max_bytes: u64) -> Result<
         return Err(Error::input(format!("{} is larger than the limit of {} MiB", name.display(), max_bytes >> 20)));
     }
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = with_plain_lines(&text);
     match text.lines().position(|line| is_malformed && line.contains(char::REPLACEMENT_CHARACTER)) {
         Some(at) => {
             Err(Error::input(format!("{}:{}: this is not UTF-8 text; save the file as UTF-8", name.display(), at + 1)))
         }
         None => Ok(text),
     }
+}
+
+pub fn with_plain_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -1,9 +1,11 @@
 //! The runs and agents that the page may name. No path from a request is ever opened: a name must be in the listing.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::report::Group;
 use crate::roster::{PRETRAINED, search_arguments};
+use crate::runs::Manifest;
 use crate::store::{RunFolder, pretrained};
 use crate::{Agent, Error, Game, Result, Roster};
 
@@ -14,10 +16,11 @@ const MAX_EVALUATIONS: usize = 10_000;
 /// `perfect` keeps what it has solved in a large table, which is worth keeping but not many times over.
 const AGENTS_KEPT: usize = 2;
 
-const OFFERED: [&str; 9] = [
+const OFFERED: [&str; 10] = [
     "easy",
     "challenging",
     "complex",
+    "perfect",
     "random",
     "threatening:1.0",
     "strategic:0.5",
@@ -44,14 +47,40 @@ impl Library {
         Self { runs, roster: roster.without_programs(), kept: Mutex::default() }
     }
 
-    /// The newest first, without those that links lead out of the folder.
+    pub fn folder(&self) -> &Path {
+        &self.runs
+    }
+
+    /// Whether no link leads one of its files out of the folder of the runs.
+    fn holds(&self, folder: &RunFolder) -> bool {
+        let Ok(root) = self.runs.canonicalize() else { return false };
+        let files = [
+            folder.path.clone(),
+            folder.config(),
+            folder.metrics(),
+            folder.best(),
+            folder.lock_file(),
+            Manifest::path(&folder.path),
+        ];
+        files.iter().all(|file| file.canonicalize().map_or(!file.is_symlink(), |real| real.starts_with(&root)))
+    }
+
+    /// The newest first.
     pub fn runs(&self) -> Vec<RunFolder> {
-        let Ok(root) = self.runs.canonicalize() else { return Vec::new() };
-        let stays_inside = |folder: &RunFolder| {
-            let files = [folder.path.clone(), folder.config(), folder.metrics(), folder.best(), folder.lock_file()];
-            files.iter().all(|file| file.canonicalize().map_or(!file.is_symlink(), |real| real.starts_with(&root)))
-        };
-        RunFolder::all(&self.runs).into_iter().filter(stays_inside).collect()
+        RunFolder::all(&self.runs).into_iter().filter(|folder| self.holds(folder)).collect()
+    }
+
+    /// Each is named by a slash, which no run's name has: `NAME/seeds`, or `SWEEP/VARIANT`.
+    pub fn groups(&self) -> Vec<Group> {
+        let mut groups = Group::of_seeds(self.runs());
+        groups.iter_mut().for_each(|group| group.name += "/seeds");
+        for sweep in Group::sweeps_in(&self.runs).into_iter().map(RunFolder::new).filter(|sweep| self.holds(sweep)) {
+            for Group { name, mut runs } in Group::of_sweep(&sweep.path).ok().flatten().unwrap_or_default() {
+                runs.retain(|(_, folder)| self.holds(folder));
+                groups.push(Group { name: format!("{}/{name}", sweep.name()), runs });
+            }
+        }
+        groups
     }
 
     pub fn run(&self, name: &str) -> Result<RunFolder> {

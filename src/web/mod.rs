@@ -3,8 +3,11 @@
 mod assets;
 mod guard;
 mod library;
+mod openings;
 mod positions;
+mod review;
 mod routes;
+mod runs;
 mod thinking;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};

@@ -32,6 +32,11 @@ impl Deadline {
         allows
     }
 
+    /// For a first part of the work, which must leave time for the rest.
+    pub fn allows_share(&self, share: f64) -> bool {
+        Instant::now() + self.limit.mul_f64(1.0 - share) < self.at && self.is_awaited()
+    }
+
     pub fn is_awaited(&self) -> bool {
         !self.is_abandoned.load(Ordering::Relaxed)
     }

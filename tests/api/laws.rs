@@ -38,7 +38,7 @@ fn a_broken_law_is_named_with_the_moves_that_break_it() {
 fn a_panic_in_the_rules_is_an_error_with_its_moves() {
     let (game, random) = (nim("panic"), Roster::new().agent("random", &nim("panic")).unwrap());
     let error = Match::new(&game).games(2000).play(&*random, &*random).unwrap_err().to_string();
-    assert!(error.contains("three ones") && error.contains("moves"), "{error}");
+    assert!(error.contains("three ones") && error.starts_with("nim:panic after `"), "{error}");
 }
 
 #[test]

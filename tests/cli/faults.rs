@@ -72,3 +72,18 @@ fn a_file_system_without_locks_or_syncs_will_do() {
         assert!(output.status.success() && log.contains("lock"), "{log}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_network_too_large_for_the_memory_is_refused_before_anything_is_written() {
+    let trainer = Trainer::new();
+    let command = trainer.command(&format!("{QUICK} --set network.residual={{blocks=64,channels=256}}"));
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", "ulimit -v 4000000; exec \"$0\" \"$@\""]).arg(command.get_program()).args(command.get_args());
+    let output = limited.output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        output.status.code() == Some(2) && message.contains("MB of memory") && !trainer.0.child("smoke").exists(),
+        "{message}"
+    );
+}

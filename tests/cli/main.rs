@@ -210,7 +210,7 @@ fn bad_input_gets_one_message_and_status_2() {
         ("run configs/smoke.toml --set learner.gama=1", "did you mean `gamma`"),
         ("run configs/smoke.toml --set learner.batch_size=0", "--set learner.batch_size=0: 0 is outside"),
         ("run configs", "not that of a run"),
-        ("export --agent missing.ckpt --out a.onnx", "cannot read missing.ckpt"),
+        ("export --agent missing.ckpt --out a.onnx", "there is no run or checkpoint missing.ckpt"),
         ("import Cargo.toml --out @/a.ckpt", "no safetensors file"),
         ("sweep configs/smoke.toml", "is a config"),
         ("review Cargo.toml", "Cargo.toml:"),

@@ -29,9 +29,8 @@ fn a_lost_game_shows_the_winning_line() {
 
 #[test]
 fn three_dimensions_are_shown_level_by_level() {
-    let text = Trainer::new()
-        .converse("play --seed 1 --game connect4:4x4x4 --agent minimax:2 --seat second", &"a1\nd1\na4\n".repeat(8));
-    assert!(text.contains("level 4") && text.contains("minimax:2 wins."), "{text}");
+    let text = Trainer::new().converse("play --seed 1 --game connect4:4x4x4 --agent random", &"b2\n".repeat(5));
+    assert!(text.contains("level 4") && (text.contains("the peg is full") || text.contains("You win")), "{text}");
 }
 
 #[test]

@@ -22,16 +22,16 @@ fn given_openings_are_played_from_both_seats_and_saved_with_their_players() {
 #[test]
 fn a_review_finds_the_move_on_which_a_game_turned() {
     let trainer = Trainer::new();
-    trainer.write("game", "# game: connect4\n4 4 4 4 4 1 3 3 5 5 6\n");
+    trainer.write("game", "# game: connect4\n3 3 4 1 5 5 6\n");
     let review = trainer.json("review @/game");
     let moves = review["moves"].as_array().unwrap();
-    assert!(moves.len() == 11 && moves.iter().all(|one| one["exact"] == true));
+    assert!(moves.len() == 7 && moves.iter().all(|one| one["exact"] == true));
     let turn = &moves[review["turning_move"].as_u64().unwrap() as usize - 1];
     assert!(
         turn["mover"] == "second" && turn["loss"].as_f64() >= Some(1.0) && turn["best"] != turn["move"],
         "{review}"
     );
-    assert_eq!((&moves[0]["loss"], &moves[0]["value"]), (&json!(0.0), &json!(1.0)));
+    assert_eq!((&moves[0]["loss"], &moves[0]["value"]), (&json!(1.0), &json!(0.0)));
 }
 
 #[test]

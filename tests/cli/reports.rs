@@ -37,7 +37,7 @@ fn a_report_has_every_run_and_keeps_their_names_as_text() {
     let [picture, table] =
         ["curves.svg", "curves.csv"].map(|file| std::fs::read_to_string(trainer.0.child(file)).unwrap());
     assert!(picture.contains("&lt;b&gt;&amp;") && !picture.contains("<b>") && picture.contains("Wins against random"));
-    assert_eq!(table.lines().filter(|line| line.starts_with("'=sum(1),")).count(), 5 * 3);
+    assert_eq!(table.lines().filter(|line| line.starts_with("'=sum(1),")).count(), 1 + 5 * 3);
     trainer.json("report --out @/newest.png");
     assert!(std::fs::read(trainer.0.child("newest.png")).unwrap().starts_with(b"\x89PNG"));
 }

@@ -52,6 +52,21 @@ impl Position {
     }
 }
 
+fn explanation(rows: usize, columns: usize, coarse: bool) -> String {
+    let army = rows * columns;
+    let amounts = if coarse { " A reserve above 6 may only be spent as 1, half or all of it." } else { "" };
+    let centre = if (rows, columns) == (3, 3) { " The centre does not attack the corners." } else { "" };
+    format!(
+        "Each side has {army} troops. Take turns to put any number of them on an empty cell.{amounts} A side with none \
+         left is skipped. Placing ends when the board is full or no troops are left.\n\
+         The initiative goes to the first side to place all its troops, or else to the first player.\n\
+         Then comes combat. The side with the initiative attacks everywhere at once, and then the other's survivors do. \
+         A cell falls if the attackers on the eight cells around it total more than it holds. Attacking costs \
+         nothing.{centre}\n\
+         Whoever has more cells left wins. A tie goes to more troops, and then to the initiative."
+    )
+}
+
 impl Aggression {
     /// Reads what follows the game's name: a size, then `coarse`.
     pub fn parse(options: &[&str]) -> Result<Self> {
@@ -71,6 +86,7 @@ impl Aggression {
         };
         let army = rows * columns;
         let spec = Spec {
+            explanation: explanation(rows, columns, coarse),
             has_draws: false,
             has_amounts: true,
             is_tractable: army <= 12,

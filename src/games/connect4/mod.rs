@@ -39,6 +39,7 @@ impl Placement for Board {
     const SIDES: RangeInclusive<usize> = 4..=MAX_SIDE;
     const EMPTY_BOARD: Self = Self { stones: [EMPTY; _], heights: [0; _], bits: [0; 2] };
     const LOOK: Look = Look::Discs;
+    const TURN: &str = "Take turns to drop a disc into a column, where it falls to the lowest empty cell.";
     const BLOCKED: &str = "the column is full";
     const STYLES: &[&str] = &styles::NAMES;
     const OWN_PLANES: usize = 2;

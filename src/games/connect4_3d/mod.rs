@@ -74,6 +74,11 @@ impl Connect4In3d {
         let name = if length == USUAL_LENGTH { size } else { format!("{size}:{length}") };
         let space = Space::new([rows, columns, height], length);
         let spec = Spec {
+            explanation: format!(
+                "Take turns to drop a bead onto a peg, where it falls to the lowest empty level. The levels are drawn \
+                 side by side.\n{length} in a straight line win: within a level, up a peg, or slanting through the \
+                 levels. A full box without such a line is a draw."
+            ),
             is_tractable: space.cells() <= TRACTABLE_CELLS,
             slots: Slots::Numbered,
             extended_planes: planes::extended_planes(&space),

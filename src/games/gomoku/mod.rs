@@ -43,6 +43,7 @@ impl Placement for Board {
     const SIDES: RangeInclusive<usize> = 3..=MAX_SIDE;
     const EMPTY_BOARD: Self = Self([EMPTY; _]);
     const LOOK: Look = Look::Stones;
+    const TURN: &str = "Take turns to put a stone on any empty crossing. No move is forbidden.";
     const BLOCKED: &str = "the cell is taken";
 
     #[inline]

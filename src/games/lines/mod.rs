@@ -28,6 +28,8 @@ pub trait Placement: Copy + Send + Sync + 'static {
     const LOOK: Look;
     /// Why an action with no landing cell is illegal.
     const BLOCKED: &str;
+    /// A turn, in words.
+    const TURN: &str;
     const STYLES: &[&str] = &[];
     /// How many planes [`Self::write_own_planes`] adds to the extended encoding.
     const OWN_PLANES: usize = 0;
@@ -122,6 +124,10 @@ impl<B: Placement> LineGame<B> {
         let symmetries = B::symmetries(&grid);
         let actions = symmetries[0].actions.len();
         let spec = Spec {
+            explanation: format!(
+                "{}\n{length} or more in a row win: across, up or diagonally. A full board without such a row is a draw.",
+                B::TURN
+            ),
             is_tractable: B::is_tractable(&grid),
             slots: if actions == grid.cells() { Slots::Numbered } else { Slots::Landing },
             extended_planes: features::BASIC_PLANES + features::line_planes(&grid) + B::OWN_PLANES,

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::inputs::opponent_files;
 use super::naming::run_name;
 use super::{Summary, Training};
 use crate::config::Config;
@@ -60,6 +61,7 @@ pub struct SweepPlan {
     folder: PathBuf,
     jobs: usize,
     trials: Vec<Planned>,
+    roster: Roster,
     _lock: std::fs::File,
 }
 
@@ -173,6 +175,7 @@ impl Sweep {
             folder: folder.path,
             jobs: self.jobs.unwrap_or((cores / self.threads).max(1)),
             trials,
+            roster: self.roster.clone().with_runs(&self.runs),
             _lock: lock,
         })
     }
@@ -187,6 +190,13 @@ impl SweepPlan {
     /// Variant by variant.
     pub fn trials(&self) -> impl ExactSizeIterator<Item = &Trial> {
         self.trials.iter().map(|planned| &planned.trial)
+    }
+
+    /// The config of the trial at `index`, if that is all that another machine needs: it has not begun, and reads no file.
+    pub fn portable_config(&self, index: usize) -> Option<String> {
+        let Planned { config, folder, .. } = &self.trials[index];
+        let reads_files = config.from.is_some() || !opponent_files(config, &config.stages, &self.roster).is_empty();
+        (!reads_files && !folder.has_checkpoint()).then(|| config.to_toml())
     }
 
     /// Makes the run of the trial at `index` and stops it at once, so that another machine can go on from its folder.

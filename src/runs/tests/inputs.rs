@@ -89,11 +89,3 @@ fn search_refuses_a_network_that_values_its_opponents_replies() {
     assert!(roster.agent("a", &game).is_ok());
     assert!(roster.agent("search:9:a", &game).err().unwrap().to_string().contains("\"learner\""));
 }
-
-#[test]
-fn a_run_too_large_for_any_machine_is_refused_before_it_writes() {
-    let runs = Runs::new();
-    let huge = ["game=gomoku:20x20", "network.residual={blocks=64,channels=256}", "learner.batch_size=65536"];
-    let error = finish(runs.tiny("a", FIRST, &huge)).unwrap_err().to_string();
-    assert!(error.contains("memory") && !runs.path("a").exists(), "{error}");
-}

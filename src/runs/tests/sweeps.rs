@@ -37,9 +37,11 @@ fn a_trial_has_the_weights_of_the_same_run_and_shares_its_first_stage() {
             .weights_sha256
     });
     assert_eq!(hashes(&results), alone);
-    // Checkpoints hold their times, so two that were trained apart would differ.
-    let first_stage =
-        |at: usize| fs::read(runs.path("s").join(&results[at].trial.run).join("stages/stage0_sparse.ckpt")).unwrap();
+    // Metrics hold their times, so those of two stages that were trained apart would differ.
+    let first_stage = |at: usize| {
+        let metrics = fs::read_to_string(runs.path("s").join(&results[at].trial.run).join("metrics.jsonl")).unwrap();
+        metrics.split("stage1_shaped").next().unwrap().to_owned()
+    };
     assert!(first_stage(0) == first_stage(2) && first_stage(0) != first_stage(1));
 }
 

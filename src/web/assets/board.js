@@ -1,50 +1,72 @@
 // Draws a position as a grid of buttons. The arrow keys move about it, and Enter or Space plays.
 
-import { html } from "./page.js";
+import { button, html, range, signed } from "./page.js";
 
 const SIDES = {
   stones: { first: "Black", second: "White" },
   discs: { first: "Red", second: "Yellow" },
+  beads: { first: "Red", second: "Yellow" },
   troops: { first: "Blue", second: "Orange" },
+  text: { first: "Black", second: "White" },
 };
+/** @type {Record<string, number[]>} */
 const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
-export const sideName = (position, player) => SIDES[position.scene.look][player];
+/** @param {Position} position @param {Side} side */
+export const sideName = (position, side) => SIDES[position.scene.look][side];
 
-export const pieceOf = (owner, troops) => html("span", { class: `piece ${owner}` }, troops);
+/** @param {Side} owner @param {number | null} troops */
+export const pieceOf = (owner, troops = null) => html("span", { class: `piece ${owner}` }, troops);
 
+/** @param {number} value @param {boolean} isBest */
 function valueTag(value, isBest) {
   const size = Math.min(1, Math.abs(value));
   const text = (value <= -0.005 ? "−" : "") + size.toFixed(2).replace(/^0/, "").replace("1.00", "1");
   return html("span", { class: `value ${value < 0 ? "bad" : "good"}${isBest ? " best" : ""}`, "--strength": Math.sqrt(size) }, text);
 }
 
-/** `onPick` is given the cell that a move would fill. */
+/** @param {Record<string, number>} values */
+export const bestMove = (values) => Object.keys(values).reduce((best, move) => (values[move] > values[best] ? move : best));
+
+/**
+ * @typedef {object} Marks
+ * @property {Move[]} [moves] Those that are valued, and that can be picked if it `isOpen`.
+ * @property {boolean} [isOpen]
+ * @property {Record<string, number> | null} [values] Of all legal moves, so that only the very best is outlined.
+ * @property {Map<number, number>} [fallen] From a cell to the troops that emptied it.
+ */
+
+/** @param {(move: string) => void} onPick */
 export function board(onPick) {
   const element = html("div", { class: "table" });
+  /** Its column runs on through the levels of a box. */
   let cursor = { row: 0, column: 0 };
-  let drawn = { game: null, plies: 0 };
+  let drawn = { game: "", plies: 0 };
 
-  /**
-   * `open`: the cells that can be picked. `values`: a map from cell to value.
-   * `fallen`: a map from cell to the troops that emptied it.
-   */
-  function draw(position, { open = new Set(), values = new Map(), fallen = new Map() } = {}) {
+  /** @param {Position} position @param {Marks} marks */
+  function draw(position, { moves = [], isOpen = false, values = null, fallen = new Map() } = {}) {
     const { rows, columns, scene, history, cell_names: names } = position;
-    const falls = scene.look === "discs";
+    const [falls, area] = [scene.look === "discs", rows * columns];
+    const levels = scene.cells.length / area;
     const isFresh = drawn.game === position.game && drawn.plies + 1 === history.length;
     if (drawn.game !== position.game) cursor = { row: falls ? 0 : Math.floor(rows / 2), column: Math.floor(columns / 2) };
     drawn = { game: position.game, plies: history.length };
-    const bestValue = Math.max(...values.values());
+    const best = values && bestMove(values);
+    // A move is played on the board if it has a cell to itself, and by a button if not.
+    const isOnBoard = (/** @type {Move} */ move) => levels > 0 && move.cell !== null && !moves.some((other) => other !== move && other.cell === move.cell);
+    const byCell = new Map(moves.filter(isOnBoard).map((move) => [Number(move.cell), move.move]));
 
-    function cellButton(row, column) {
-      const cell = (falls ? rows - 1 - row : row) * columns + column;
-      const [piece, value] = [scene.cells[cell], values.get(cell)];
-      const target = falls ? [...open].find((landing) => landing % columns === column) : cell;
+    /** @param {number} level @param {number} row @param {number} column */
+    function cellButton(level, row, column) {
+      const cell = level * area + (falls ? rows - 1 - row : row) * columns + column;
+      const [piece, here] = [scene.cells[cell], byCell.get(cell)];
+      const value = here === undefined ? undefined : values?.[here];
+      const lane = falls ? columns : area;
+      const target = [...byCell.keys()].find((landing) => landing % lane === cell % lane);
       const isLast = history.at(-1)?.cell === cell;
       const marks = {
-        open: open.has(target),
-        landing: open.has(cell),
+        open: isOpen && target !== undefined,
+        landing: isOpen && here !== undefined,
         last: isLast,
         fresh: isLast && isFresh,
         winning: scene.winning_cells.includes(cell),
@@ -54,59 +76,71 @@ export function board(onPick) {
         left: column === 0,
         right: column === columns - 1,
       };
+      const marked = Object.entries(marks).flatMap(([mark, holds]) => (holds ? [mark] : []));
       const words = [
-        falls ? `column ${column + 1}, row ${rows - row}` : names[cell],
+        falls ? `column ${column + 1}, row ${rows - row}` : names[cell % area] + (levels > 1 ? `, level ${level + 1}` : ""),
         piece ? `${sideName(position, piece.owner)} ${piece.troops ?? ""}`.trim() : "empty",
-        ...["last", "winning", "fallen"].filter((mark) => marks[mark]),
+        ...marked.filter((mark) => ["last", "winning", "fallen"].includes(mark)),
         ...(value === undefined ? [] : [`value ${value.toFixed(2)}`]),
       ];
+      const place = { row, column: level * columns + column };
       const attributes = {
         type: "button",
-        class: ["cell", ...Object.keys(marks).filter((mark) => marks[mark])].join(" "),
-        "data-cell": names[cell],
+        class: ["cell", ...marked].join(" "),
+        "data-cell": names[cell % area],
         "data-column": column,
         "aria-label": words.join(", "),
         "aria-disabled": String(!marks.open),
-        tabindex: row === cursor.row && column === cursor.column ? 0 : -1,
+        tabindex: row === cursor.row && place.column === cursor.column ? 0 : -1,
         "--height": row + 1,
-        onfocus: () => (cursor = { row, column }),
-        onclick: () => marks.open && onPick(target),
+        onfocus: () => (cursor = place),
+        onclick: () => marks.open && onPick(String(byCell.get(Number(target)))),
         onpointerenter: () => aim(target),
-        onpointerleave: () => aim(),
+        onpointerleave: () => aim(undefined),
       };
       const attack = fallen.has(cell) && html("span", { class: "attack", title: "The troops that attacked here" }, fallen.get(cell));
-      const tag = value !== undefined && valueTag(value, value === bestValue);
+      const tag = value !== undefined && valueTag(value, here === best);
       return { cell, node: html("button", attributes, piece && pieceOf(piece.owner, piece.troops), attack, tag) };
     }
 
-    const range = (count) => Array.from({ length: count }, (_, at) => at);
-    const cells = range(rows).flatMap((row) => range(columns).map((column) => cellButton(row, column)));
-    const aim = (target) => cells.forEach(({ cell, node }) => node.classList.toggle("aimed", cell === target && open.has(cell)));
-    const atCursor = () => cells[cursor.row * columns + cursor.column].node;
+    const cells = range(levels).map((level) => range(rows).flatMap((row) => range(columns).map((column) => cellButton(level, row, column))));
+    /** @type {(target: number | undefined) => void} */
+    const aim = (target) => cells.flat().forEach(({ cell, node }) => node.classList.toggle("aimed", isOpen && cell === target));
+    const atCursor = () => cells[Math.floor(cursor.column / columns)][cursor.row * columns + (cursor.column % columns)].node;
 
+    /** @param {KeyboardEvent} event */
     function onkeydown(event) {
       const step = STEPS[event.key];
       if (!step) return;
       event.preventDefault();
+      /** @param {number} at @param {number} count */
       const within = (at, count) => Math.max(0, Math.min(count - 1, at));
       atCursor().tabIndex = -1;
-      cursor = { row: within(cursor.row + step[0], rows), column: within(cursor.column + step[1], columns) };
+      cursor = { row: within(cursor.row + step[0], rows), column: within(cursor.column + step[1], levels * columns) };
       atCursor().tabIndex = 0;
       atCursor().focus();
     }
 
+    /** @param {string} kind @param {(string | number)[]} texts */
     const labels = (kind, texts) => html("div", { class: kind, "aria-hidden": "true" }, texts.map((text) => html("span", {}, text)));
-    const hadFocus = element.contains(document.activeElement);
-    element.replaceChildren(
+    const levelBoard = (/** @type {number} */ level) =>
       html(
         "div",
-        { class: `board ${scene.look}`, "data-mover": position.to_move, "--rows": rows, "--columns": columns },
+        { class: `board ${scene.look}${values ? " valued" : ""}`, "data-mover": position.to_move, "--rows": rows, "--columns": columns },
         labels("column-labels", range(columns).map((column) => (falls ? column + 1 : names[column][0]))),
         !falls && labels("row-labels", range(rows).map((row) => row + 1)),
-        html("div", { class: "cells", role: "group", "aria-label": "Board", onkeydown }, cells.map(({ node }) => node)),
-      ),
+        html("div", { class: "cells", role: "group", "aria-label": "Board", onkeydown }, cells[level].map(({ node }) => node)),
+        levels > 1 && html("span", { class: "level-name" }, level ? `Level ${level + 1}` : "Level 1, the bottom"),
+      );
+    const moveButton = (/** @type {Move} */ { move }) =>
+      button(values ? `${move} (${signed(values[move])})` : move, () => isOpen && onPick(move), { "aria-disabled": String(!isOpen), class: move === best && "primary" });
+    const others = isOpen || values ? moves.filter((move) => !isOnBoard(move)).map(moveButton) : [];
+    const hadFocus = element.contains(document.activeElement);
+    element.replaceChildren(
+      levels ? html("div", { class: "levels" }, range(levels).map(levelBoard)) : html("pre", { class: "card diagram", tabindex: 0 }, position.text),
+      html("div", { class: "other-moves", role: "group", "aria-label": "Moves to play" }, others),
     );
-    if (hadFocus) atCursor().focus({ preventScroll: true });
+    if (hadFocus) (levels ? atCursor() : (others[0] ?? element.firstChild)).focus({ preventScroll: true });
   }
 
   return { element, draw };

@@ -1,75 +1,89 @@
-// The Openings view: a score for each first move.
+// The Openings view: what each first move is worth.
 
-import { ask, field, html, latestOnly, remember } from "./page.js";
-import { agentPicker, gamePicker, isTrained, trainedAgents } from "./pickers.js";
+import { agentLabel, networkOf, trainedAgents, usualGame } from "./agents.js";
+import { heatmap } from "./heatmap.js";
+import { field, html, latestOnly, remember } from "./page.js";
+import { agentPicker, gamePicker } from "./pickers.js";
+import { ask } from "./server.js";
 
-const MEASURES = new Map([
+/** @typedef {"perfect-openings" | "opening-values" | "opening-win-rates"} Measure */
+
+/** The surest first. @type {[Measure, string][]} */
+const MEASURES = [
+  ["perfect-openings", "The result under perfect play"],
   ["opening-values", "A trained agent's values"],
-  ["opening-win-rates", "Win rate, 50 games an opening"],
-  ["perfect-openings", "Wins under perfect play"],
-]);
+  ["opening-win-rates", "The score in up to 50 games"],
+];
 
-function heatmap({ title, columns, rows, range, decimals }) {
-  // Scores often lie close together, so the colours span only those that there are.
-  const scores = rows.flat();
-  const [low, high] = decimals && new Set(scores).size > 1 ? [Math.min(...scores), Math.max(...scores)] : range;
-  const cell = (score) => {
-    const level = (score - low) / (high - low);
-    return html("td", { class: level > 0.55 && "deep", "--level": level }, score.toFixed(decimals));
-  };
-  const head = html("tr", {}, html("td"), columns.map((label) => html("th", { scope: "col" }, label)));
-  const body = rows.map((row, at) => html("tr", {}, html("th", { scope: "row" }, rows.length > 1 ? at + 1 : ""), row.map(cell)));
-  return html(
-    "figure",
-    { class: "card heatmap", "--columns": columns.length },
-    html("figcaption", {}, title[0].toUpperCase() + title.slice(1)),
-    html("table", {}, html("thead", {}, head), html("tbody", {}, body)),
-    html("p", { class: "legend" }, low.toFixed(decimals), html("span"), high.toFixed(decimals)),
-  );
-}
-
+/** @type {View} */
 export function openingsView(address, catalogue, leaving) {
-  const firstGame = catalogue.runs.find((run) => run.game && !run.smoke)?.game ?? catalogue.games[0];
-  let state = { game: firstGame, ...Object.fromEntries(address) };
-  const [status, result] = [html("p", { class: "status", role: "status" }), html("div")];
-  const problem = html("p", { class: "problem", role: "alert" });
-  const start = latestOnly(leaving, (error) => {
-    [problem.textContent, status.hidden] = [error.message, true];
-    result.replaceChildren();
-  });
+  /** Only what the user has chosen. It outlives a game that it does not suit. @type {Record<string, string>} */
+  let chosen = { game: usualGame(catalogue), ...Object.fromEntries(address) };
+  /** @type {Position | null} */
+  let position = null;
+  let drawResult = () => {};
+  const [status, result] = [html("p", { class: "status thinking", role: "status" }, "Working it out…"), html("div")];
+  const [problem, note] = [html("p", { class: "problem", role: "alert" }), html("p", { class: "note" })];
+  const start = latestOnly(leaving, (error) => ([problem.textContent, status.hidden] = [error.message, true]));
 
+  /** What stands in for each choice that this game does not allow. @param {Position} position */
+  function settle(position) {
+    const [trained, notes] = [trainedAgents(catalogue, position), position.objections.filter(Boolean)];
+    const [agent, opponent] = [chosen.agent, chosen.opponent].map((name, at) => (position.objections[at] ? "" : name));
+    const network = agent && networkOf(agent) ? agent : trained[0];
+    const allowed = MEASURES.filter((_, at) => [position.is_solvable, network, true][at]).map(([measure]) => measure);
+    const measure = allowed.find((one) => one === chosen.measure) ?? allowed[0];
+    if (chosen.measure && measure !== chosen.measure) notes.push(chosen.measure === "opening-values" ? "this game has no trained agent" : "this game cannot be solved");
+    [...measures.options].forEach((option) => (option.disabled = !allowed.some((one) => one === option.value)));
+    const first = measure === "opening-values" ? network : agent || "strategic:1.0";
+    return { measure, agent: first, opponent: opponent || "strategic:1.0", trained, notes };
+  }
+
+  /** @param {Record<string, string>} wanted @param {AbortSignal} signal */
   async function load(wanted, signal) {
-    const position = await ask("position", { game: wanted.game }, signal);
-    const trained = trainedAgents(catalogue, position.game);
-    const usual = { measure: trained.length ? "opening-values" : "opening-win-rates", agent: trained[0] ?? "random", opponent: "random" };
-    state = { ...usual, ...wanted, game: position.game };
-    if (state.measure === "opening-values" && !isTrained(state.agent)) state.agent = usual.agent;
-    const { measure, game, agent, opponent } = state;
-    if (!MEASURES.has(measure)) return change({ measure: usual.measure });
-    remember("openings", { game, measure, agent, opponent });
+    problem.textContent = "";
+    position = await ask("position", { game: wanted.game, agent: wanted.agent, opponent: wanted.opponent }, signal).catch((error) => {
+      if (signal.aborted) throw error;
+      [problem.textContent, wanted] = [error.message, position ? chosen : { game: catalogue.games[0] }];
+      if (position) games.reset(position);
+      return position ?? ask("position", wanted, signal);
+    });
+    chosen = { ...wanted, game: position.game };
+    remember("openings", chosen);
+    const { measure, agent, opponent, trained, notes } = settle(position);
+    const isExact = measure === "perfect-openings";
     games.show(position);
     measures.value = measure;
     agents.show("Agent, moving first", agent, { trained, builtIn: measure === "opening-values" ? [] : position.agents });
     opponents.show("Opponent", opponent, { trained, builtIn: position.agents });
-    [agents.element.hidden, opponents.element.hidden] = [measure === "perfect-openings", measure !== "opening-win-rates"];
-    [problem.textContent, status.textContent, status.className, status.hidden] = ["", "Working it out…", "status thinking", false];
+    [agents.element.hidden, opponents.element.hidden, amountField.hidden] = [isExact, measure !== "opening-win-rates", true];
+    const players = isExact ? "" : ` Shown: ${[agent, opponent].slice(0, opponents.element.hidden ? 1 : 2).map(agentLabel).join(" against ")}.`;
+    [note.textContent, status.hidden] = [notes.length ? `Your choice is kept for other games, but ${notes.join(", and ")}.${players}` : "", false];
     result.replaceChildren();
-    result.append(heatmap(await ask(measure, { game, agent, opponent }, signal)));
-    status.hidden = true;
+    const answer = await ask(measure, { game: chosen.game, agent, opponent, every_amount: true }, signal);
+    const tried = answer.openings[0].flatMap(({ amount }) => (amount === null ? [] : [String(amount)]));
+    amounts.replaceChildren(html("option", { value: "" }, "The best amount"), ...tried.map((amount) => html("option", {}, amount)));
+    [amounts.value, amountField.hidden, status.hidden] = [tried.includes(chosen.amount) ? chosen.amount : "", !tried.length, true];
+    drawResult = () => result.replaceChildren(heatmap(answer, isExact, Number(amounts.value)));
+    drawResult();
   }
 
-  function change(changes) {
-    // Another game has other agents, and may have no trained one.
-    const kept = changes.game ? (state.measure === "perfect-openings" ? { measure: state.measure } : {}) : state;
-    const wanted = { ...kept, ...changes };
-    start((signal) => load(wanted, signal));
+  /** @param {Record<string, string>} changes */
+  const change = (changes) => start((signal) => load({ ...chosen, ...changes }, signal));
+
+  function chooseAmount() {
+    remember("openings", (chosen = { ...chosen, amount: amounts.value }));
+    drawResult();
   }
 
   const games = gamePicker(catalogue, (game) => change({ game }));
-  const options = [...MEASURES].map(([value, label]) => html("option", { value }, label));
+  const options = MEASURES.map(([value, label]) => html("option", { value }, label));
+  /** @type {HTMLSelectElement} */
   const measures = html("select", { name: "measure", onchange: () => change({ measure: measures.value }) }, options);
+  const amounts = html("select", { name: "amount", onchange: chooseAmount });
+  const amountField = field("Troops", amounts);
   const [agents, opponents] = ["agent", "opponent"].map((name) => agentPicker(name, (agent) => change({ [name]: agent })));
   change({});
-  const controls = html("div", { class: "card stack" }, games.element, field("Score", measures), agents.element, opponents.element);
+  const controls = html("div", { class: "card stack" }, games.element, field("Score", measures), amountField, agents.element, opponents.element, note);
   return html("div", { class: "split" }, html("section", { class: "stack" }, status, problem, result), html("aside", {}, controls));
 }

@@ -1,52 +1,71 @@
 // The controls that choose a game and an agent.
 
+import { HUMAN, SEARCH, agentLabel, describeAgent } from "./agents.js";
 import { field, html } from "./page.js";
 
-export const HUMAN = "you";
 const OTHER = "other";
-const SEARCH = "search:600:";
 
-/** The trained agents of a game: the newest first, and smoke runs last. */
-export function trainedAgents(catalogue, game) {
-  const runs = catalogue.runs.filter((run) => run.game === game);
-  return runs.sort((a, b) => a.smoke - b.smoke).map((run) => `runs/${run.name}`);
+/** The games of the program, and those of the runs that are not among them. @param {Catalogue} catalogue */
+export function gameOptions({ games, runs }) {
+  const isListed = (/** @type {string} */ name) => games.includes(name.split(":")[0]);
+  const names = new Set([...games, ...runs.flatMap(({ game }) => (game && !isListed(game) ? [game] : []))]);
+  return [...names].map((name) => html("option", { value: name }, name[0].toUpperCase() + name.slice(1)));
 }
 
-export const isTrained = (agent) => /^(search:[^:]*:)?runs\//.test(agent);
-
-export function agentLabel(agent) {
-  if (agent === HUMAN) return "You";
-  return agent.startsWith(SEARCH) ? `${agentLabel(agent.slice(SEARCH.length))}, with search` : agent.replace(/^runs\//, "");
-}
-
-/** Calls `onChange` with a game's name. `show` takes a position of the game that is in force. */
+/**
+ * `show` takes a position of the game that is in force.
+ * @param {Catalogue} catalogue @param {(game: string) => void} onChange
+ */
 export function gamePicker(catalogue, onChange) {
-  const options = catalogue.games.map((name) => html("option", { value: name }, name[0].toUpperCase() + name.slice(1)));
-  const family = html("select", { name: "game", onchange: () => onChange(family.value) }, options);
-  const number = (name) => html("input", { name, type: "number", min: 1, inputmode: "numeric", onchange: resize });
-  const [rows, columns, length] = ["rows", "columns", "length"].map(number);
+  /** @type {HTMLSelectElement} */
+  const family = html("select", { name: "game", onchange: () => onChange(family.value) }, gameOptions(catalogue));
+  const number = (/** @type {string} */ name) => html("input", { name, type: "number", min: 1, inputmode: "numeric", onchange: resize });
+  const [rows, columns, levels, length] = ["rows", "columns", "levels", "length"].map(number);
   const coarse = html("input", { name: "coarse", type: "checkbox", onchange: resize });
-  const lengthField = field("In a row", length);
+  const [levelsField, lengthField] = [field("Levels", levels), field("In a row", length)];
   const coarseField = html("label", { class: "check", title: "A reserve above 6 may only be spent as 1, half or all" }, coarse, "Coarse");
+  const sizes = html("div", { class: "row" }, field("Rows", rows), field("Columns", columns), levelsField, lengthField, coarseField);
+  /** @type {HTMLInputElement} */
+  const fullName = html("input", { name: "name", onchange: () => onChange(fullName.value) });
+  const nameField = field("Name, with its options", fullName);
+  let shown = "";
 
   function resize() {
+    const size = [rows, columns, ...(levelsField.hidden ? [] : [levels])].map((side) => side.value).join("x");
     const option = lengthField.hidden ? (coarse.checked ? ":coarse" : "") : `:${length.value}`;
-    onChange(`${family.value}:${rows.value}x${columns.value}${option}`);
+    onChange(`${shown.split(":")[0]}:${size}${option}`);
   }
 
-  function show(position) {
-    family.value = position.game.split(":")[0];
-    [rows.value, columns.value, length.value] = [position.rows, position.columns, position.scene.line_length];
-    coarse.checked = position.game.endsWith(":coarse");
-    [lengthField.hidden, coarseField.hidden] = [!position.scene.line_length, !position.scene.armies];
+  /** @param {Position} position */
+  function show({ game, rows: height, columns: width, scene, is_built_in: isBuiltIn }) {
+    // Writing the fields again would undo what is being typed.
+    if (game === shown) return;
+    shown = game;
+    const isBox = scene.look === "beads";
+    const names = [...family.options].map((option) => option.value);
+    const kin = names.filter((name) => name.split(":")[0] === game.split(":")[0]);
+    const name = names.includes(game) ? game : kin.find((name) => name.includes(":") === isBox);
+    if (!name) family.append(html("option", { value: game }, game));
+    family.value = name ?? game;
+    [rows.value, columns.value, levels.value, length.value] = [height, width, scene.cells.length / (height * width), scene.line_length].map(String);
+    [coarse.checked, fullName.value] = [game.endsWith(":coarse"), game];
+    [levelsField.hidden, lengthField.hidden, coarseField.hidden] = [!isBox, !scene.line_length, !scene.armies];
+    [sizes.hidden, nameField.hidden] = [!isBuiltIn, isBuiltIn];
   }
 
-  const sizes = html("div", { class: "row" }, field("Rows", rows), field("Columns", columns), lengthField, coarseField);
-  return { element: html("div", { class: "stack" }, field("Game", family), sizes), show };
+  /** After a choice that was refused. @param {Position} position */
+  function reset(position) {
+    shown = "";
+    show(position);
+  }
+
+  return { element: html("div", { class: "stack" }, field("Game", family), sizes, nameField), show, reset };
 }
 
+/** @param {string} name @param {(agent: string) => void} onChange */
 export function agentPicker(name, onChange) {
-  const caption = html("span");
+  const [caption, description] = [html("span"), html("p", { class: "note" })];
+  /** @type {HTMLInputElement} */
   const typed = html("input", {
     "aria-label": "An agent's name",
     placeholder: "minimax:6",
@@ -63,20 +82,22 @@ export function agentPicker(name, onChange) {
   });
   let listed = "";
 
-  function show(label, chosen, { human = false, trained = [], builtIn = [] }) {
-    caption.textContent = label;
+  /** @param {string} label @param {string} chosen @param {{ human?: boolean, trained: string[], builtIn: string[] }} offer */
+  function show(label, chosen, { human = false, trained, builtIn }) {
+    [caption.textContent, description.textContent] = [label, describeAgent(chosen)];
     // Building the list again would close it under the user's hand.
     const contents = JSON.stringify([chosen, trained, builtIn]);
     if (contents === listed) return;
     listed = contents;
     const searching = trained.flatMap((agent) => [agent, SEARCH + agent]);
     const first = new Set([...(human ? [HUMAN] : []), ...([...searching, ...builtIn].includes(chosen) ? [] : [chosen])]);
-    const option = (agent) => html("option", { value: agent }, agentLabel(agent));
+    const option = (/** @type {string} */ agent) => html("option", { value: agent, title: describeAgent(agent) }, agentLabel(agent));
+    /** @param {string} title @param {string[]} agents */
     const group = (title, agents) => (agents.length ? [html("optgroup", { label: title }, agents.map(option))] : []);
     const other = html("option", { value: OTHER }, "Another agent…");
     list.replaceChildren(...[...first].map(option), ...group("Trained", searching), ...group("Built in", builtIn), other);
     [list.value, typed.hidden] = [chosen, true];
   }
 
-  return { element: html("div", { class: "stack tight" }, html("label", { class: "field" }, caption, list), typed), show };
+  return { element: html("div", { class: "stack tight" }, html("label", { class: "field" }, caption, list), typed, description), show };
 }

@@ -1,80 +1,79 @@
-// The Runs view: the curves of the chosen runs, kept up to date while they train.
+// The Runs view: the curves of the chosen runs and groups, kept up to date while they train.
 
 import { chart } from "./chart.js";
-import { ask, html, latestOnly, pause, percent, remember } from "./page.js";
+import { differenceTable } from "./differences.js";
+import { arrange, html, latestOnly, pause, range, remember } from "./page.js";
+import { runList } from "./run-list.js";
+import { ask } from "./server.js";
 
 const REFRESH_MS = 2000;
-const COLOURS = 6;
+const NAMED_COLOURS = 6;
 
-function describe(run) {
-  if (run.problem) return run.problem;
-  const best = run.best ? ` · best score ${percent(run.best.score)}` : "";
-  return `${run.game} · ${run.updates.toLocaleString("en")} updates${best}`;
-}
+/** Beyond the named ones, each hue lies at the golden angle from the last. @param {number} index */
+const colourAt = (index) => (index < NAMED_COLOURS ? `var(--series-${index})` : `oklch(62% 0.15 ${(137.5 * index) % 360})`);
 
-/** Keeps the children that are already in place, and with them the focus, the scrolling and what is unfolded. */
-function arrange(parent, children) {
-  [...parent.children].filter((child) => !children.includes(child)).forEach((child) => child.remove());
-  children.forEach((child, at) => parent.children[at] === child || parent.insertBefore(child, parent.children[at] ?? null));
-}
-
+/** @type {View} */
 export function runsView(address, catalogue, leaving) {
-  let chosen = address.getAll("run").filter(Boolean);
-  const [rows, configs] = [new Map(), new Map()];
-  const problem = html("p", { class: "problem", role: "alert" });
-  const [list, charts, configList] = [html("div", { class: "runs" }), html("div", { class: "charts" }), html("div", { class: "stack" })];
-  const note = html("p", { class: "note" });
-  const colour = (name) => `var(--series-${chosen.indexOf(name) % COLOURS})`;
+  /** Each chosen name keeps its colour for as long as it stays chosen. @type {Map<string, string>} */
+  const colours = new Map();
+  /** @type {Map<string, HTMLDetailsElement>} */
+  const configs = new Map();
+  const [problem, missing] = [html("p", { class: "problem", role: "alert" }), html("p", { class: "problem" })];
+  const [charts, note, details] = [html("div", { class: "charts" }), html("p", { class: "note" }), html("div", { class: "stack" })];
+  const colour = (/** @type {string} */ name) => colours.get(name) ?? "";
   let [plotted, isUntouched] = ["", !address.has("run")];
 
+  /** @param {string} name */
+  function choose(name) {
+    const free = range(colours.size + 1).map(colourAt).find((one) => ![...colours.values()].includes(one));
+    colours.set(name, String(free));
+  }
+
+  /** @param {string} name */
   function toggle(name) {
-    chosen = chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name];
-    isUntouched = false;
+    if (!colours.delete(name)) choose(name);
+    [isUntouched, missing.textContent] = [false, ""];
     start(follow);
   }
 
-  function row(run) {
-    if (!rows.has(run.name)) {
-      const parts = { box: html("input", { type: "checkbox", onchange: () => toggle(run.name) }), state: html("span"), facts: html("small") };
-      rows.set(run.name, { ...parts, element: html("label", { class: "run" }, parts.box, html("b", {}, run.name), parts.state, parts.facts) });
-    }
-    const { element, box, state, facts } = rows.get(run.name);
-    [box.checked, state.className, state.textContent, facts.textContent] = [chosen.includes(run.name), `badge ${run.state}`, run.state, describe(run)];
-    element.style.setProperty("--colour", box.checked ? colour(run.name) : "transparent");
+  /** @param {RunCurves} run */
+  function config({ name, config }) {
+    const element = configs.get(name) ?? html("details", { class: "card" }, html("summary", {}, `Config of ${name}`), html("pre", { tabindex: 0 }));
+    configs.set(name, element);
+    if (element.children[1].textContent !== config) element.children[1].textContent = config;
     return element;
   }
 
-  function config(run) {
-    if (!configs.has(run.name)) configs.set(run.name, html("details", { class: "card" }, html("summary", {}, `Config of ${run.name}`), html("pre", { tabindex: 0 })));
-    const text = configs.get(run.name).lastChild;
-    if (text.textContent !== run.config) text.textContent = run.config;
-    return configs.get(run.name);
-  }
-
+  /** @param {RunCurves[]} runs */
   function plot(runs) {
-    const measures = new Map(runs.flatMap((run) => run.curves).map((curve) => [curve.tag, curve]));
-    const end = Math.max(1, ...runs.flatMap((run) => run.curves.map((curve) => curve.points.at(-1)[0])));
-    const lines = (tag) =>
-      runs.flatMap((run) => run.curves.filter((curve) => curve.tag === tag).map(({ points }) => ({ points, stages: run.stages, colour: colour(run.name) })));
-    charts.replaceChildren(...[...measures.values()].sort((a, b) => b.is_share - a.is_share).map((measure) => chart(measure, lines(measure.tag), end)));
-    const stages = runs[0]?.stages.map(([name], at) => `${at}: ${name}`).join(", ");
-    note.textContent = measures.size ? `Over updates. Dashed lines part the stages (${stages}).` : runs.length ? "Nothing is measured yet." : "";
-    arrange(configList, runs.map(config));
+    const curves = runs.flatMap(({ name, stages, curves }) => curves.map((curve) => ({ ...curve, name, stages, colour: colour(name) })));
+    const measures = [...new Map(curves.map((curve) => [curve.tag, curve])).values()].sort((a, b) => Number(b.is_share) - Number(a.is_share));
+    const end = Math.max(1, ...curves.map(({ points }) => points[points.length - 1][0]));
+    charts.replaceChildren(...measures.map((measure) => chart(measure, curves.filter(({ tag }) => tag === measure.tag), end)));
+    const stages = runs[0]?.stages.map(([name], at) => `${at + 1}: ${name}`).join(", ");
+    const bands = curves.some(({ margins }) => margins.length) ? " A band is the 95% interval of the mean over seeds." : "";
+    const empty = runs.length ? "Nothing is measured yet." : catalogue.runs.length + catalogue.groups.length ? "Choose a run to see its curves." : "";
+    note.textContent = measures.length ? `Over updates. Dashed lines part the stages (${stages}).${bands}` : empty;
+    arrange(details, [...(runs.length > 1 ? [differenceTable(runs, colour)] : []), ...runs.map(config)]);
   }
 
+  /** @param {AbortSignal} signal */
   async function refresh(signal) {
-    const { runs } = await ask("catalogue", {}, signal);
-    if (isUntouched && !chosen.length) chosen = runs.slice(0, 1).map((run) => run.name);
-    chosen = chosen.filter((name) => runs.some((run) => run.name === name));
-    if (runs.length) remember("runs", (chosen.length ? chosen : [""]).map((name) => ["run", name]));
-    const empty = html("p", { class: "note" }, "There is no run yet. Start one with ", html("code", {}, "trainer run configs/smoke.toml"), " and it appears here.");
-    arrange(list, runs.length ? runs.toSorted((a, b) => a.name.localeCompare(b.name)).map(row) : [empty]);
-    const readable = chosen.map((name) => runs.find((run) => run.name === name)).filter((run) => !run.problem);
-    const progress = JSON.stringify(readable);
-    if (progress !== plotted) plot(await Promise.all(readable.map(({ name }) => ask("run", { run: name }, signal))));
+    Object.assign(catalogue, await ask("catalogue", {}, signal));
+    const all = [...catalogue.runs, ...catalogue.groups];
+    const gone = [...colours.keys()].filter((name) => !all.some((one) => one.name === name));
+    gone.forEach((name) => colours.delete(name));
+    if (gone.length) [missing.textContent, isUntouched] = [`There is no run ${gone.join(", ")} in ${catalogue.runs_folder}.`, true];
+    if (isUntouched && !colours.size && all.length) choose(all[0].name);
+    if (all.length) remember("runs", (colours.size ? [...colours.keys()] : [""]).map((name) => ["run", name]));
+    list.show(catalogue, colours);
+    const chosen = [...colours.keys()].flatMap((name) => all.filter((one) => one.name === name && ("begun" in one ? one.begun : !one.problem)));
+    const progress = JSON.stringify([chosen, [...colours], all.length]);
+    if (progress !== plotted) plot(await Promise.all(chosen.map(({ name }) => ask("run", { run: name }, signal))));
     [plotted, problem.textContent] = [progress, ""];
   }
 
+  /** @param {AbortSignal} signal */
   async function follow(signal) {
     for (;;) {
       await refresh(signal).catch((error) => signal.aborted || (problem.textContent = error.message));
@@ -82,7 +81,9 @@ export function runsView(address, catalogue, leaving) {
     }
   }
 
-  const start = latestOnly(leaving, (error) => (problem.textContent = error.message));
+  const [list, start] = [runList(toggle), latestOnly(leaving, (error) => (problem.textContent = error.message))];
+  new Set(address.getAll("run").filter(Boolean)).forEach(choose);
   start(follow);
-  return html("div", { class: "split wide" }, html("aside", { class: "card" }, list), html("section", { class: "stack" }, problem, charts, note, configList));
+  const section = html("section", { class: "stack" }, missing, problem, charts, note, details);
+  return html("div", { class: "split wide" }, html("aside", { class: "card" }, list.element), section);
 }

@@ -1,0 +1,47 @@
+//! The runs, and the groups of them that differ only in their seeds.
+
+use serde_json::{Map, Value, json};
+
+use super::library::Library;
+use super::routes::Question;
+use crate::config::{Config, leaves};
+use crate::report::{Axis, Curves, Group, Overview};
+use crate::runs::read_records;
+use crate::store::RunFolder;
+use crate::{Error, Game, Result};
+
+const POINTS_SENT: usize = 400;
+
+pub fn catalogue(library: &Library, _: &Question) -> Result<Value> {
+    let runs: Vec<Overview> = library.runs().iter().map(Overview::read).collect();
+    let group = |Group { name, runs }: &Group| {
+        let sizes: Vec<u64> =
+            runs.iter().filter_map(|(_, folder)| Some(folder.metrics().metadata().ok()?.len())).collect();
+        json!({ "name": name, "seeds": runs.len(), "begun": sizes.len(), "metrics_bytes": sizes.iter().sum::<u64>() })
+    };
+    Ok(json!({
+        "games": Game::names().filter(|name| Game::new(name).is_ok()).collect::<Vec<_>>(),
+        "runs": runs,
+        "groups": library.groups().iter().map(group).collect::<Vec<_>>(),
+        "runs_folder": library.folder().to_string_lossy(),
+    }))
+}
+
+/// Of a run, or the mean of a group.
+pub fn curves(library: &Library, question: &Question) -> Result<Value> {
+    let name = &question.run;
+    let group = || library.groups().into_iter().find(|group| group.name == *name);
+    let Group { runs, .. } = library.run(name).map(Group::of_run).or_else(|error| group().ok_or(error))?;
+    let begun: Vec<&RunFolder> =
+        runs.iter().map(|(_, folder)| folder).filter(|folder| folder.config().is_file()).collect();
+    let config = Overview::config_text(begun.first().ok_or_else(|| Error::input(format!("`{name}` has not begun")))?)?;
+    let read =
+        |folder: &&RunFolder| Ok(Curves::new(&read_records(&folder.metrics())?, Axis::Updates).thinned(POINTS_SENT));
+    let Curves { curves, stages } = Curves::mean_of(&begun.iter().map(read).collect::<Result<Vec<_>>>()?);
+    // Read again, so that an older run has the keys that were added since.
+    let table: toml::Value =
+        Config::from_stored(&config)?.to_toml().parse::<toml::Table>().map_err(Error::failure)?.into();
+    let settings: Map<_, _> =
+        leaves("", &table).into_iter().map(|(key, value)| (key, value.to_string().into())).collect();
+    Ok(json!({ "name": name, "curves": curves, "stages": stages, "config": config, "settings": settings }))
+}

@@ -1,0 +1,138 @@
+// What the server sends. `positions.rs`, `runs.rs`, `openings.rs` and `review.rs` write it.
+
+type Side = "first" | "second";
+type Point = [updates: number, value: number];
+
+interface Armies {
+  reserves: [number, number];
+  initiative: Side | null;
+  sweeps: { attacker: Side; fallen: [cell: number, attackers: number][] }[];
+  survivors: [cells: number, troops: number][];
+}
+
+interface Move {
+  move: string;
+  cell: number | null;
+  amount: number | null;
+}
+
+interface Position {
+  game: string;
+  rows: number;
+  columns: number;
+  cell_names: string[];
+  scene: {
+    look: "stones" | "discs" | "troops" | "beads" | "text";
+    cells: ({ owner: Side; troops: number | null } | null)[];
+    line_length: number | null;
+    winning_cells: number[];
+    armies: Armies | null;
+  };
+  text: string;
+  to_move: Side | null;
+  outcome: Side | "draw" | null;
+  legal: Move[];
+  history: { move: string; mover: Side; cell: number | null }[];
+  explanation: string;
+  agents: string[];
+  objections: (string | null)[];
+  is_built_in: boolean;
+  is_solvable: boolean;
+  has_pretrained: boolean;
+}
+
+interface Run {
+  name: string;
+  state: string;
+  game: string | null;
+  smoke: boolean;
+  stage: string | null;
+  updates: number;
+  best: { updates: number; score: number } | null;
+  progress: { stage: number; stages: number; share: number; seconds_left: number | null } | null;
+  problem: string | null;
+}
+
+interface Group {
+  name: string;
+  seeds: number;
+  begun: number;
+}
+
+interface Catalogue {
+  games: string[];
+  runs: Run[];
+  groups: Group[];
+  runs_folder: string;
+}
+
+interface Curve {
+  tag: string;
+  title: string;
+  is_share: boolean;
+  points: Point[];
+  margins: number[];
+}
+
+interface RunCurves {
+  name: string;
+  curves: Curve[];
+  stages: [name: string, start: number][];
+  config: string;
+  settings: Record<string, string>;
+}
+
+interface Opening {
+  move: string;
+  amount: number | null;
+  value: number;
+  sample: [interval: [number, number], distinctGames: number] | null;
+}
+
+interface Heatmap {
+  columns: string[];
+  rows: number[][];
+  openings: Opening[][];
+}
+
+interface ReviewedMove {
+  move: string;
+  mover: Side;
+  value: number;
+  best: string;
+  loss: number;
+  exact: boolean;
+}
+
+interface Reviewed {
+  review: { game: string; turning_move: number | null; moves: ReviewedMove[] };
+  count: number;
+  agent: string | null;
+  other_rules: string | null;
+  hurried: boolean;
+}
+
+interface Answers {
+  catalogue: Catalogue;
+  position: Position;
+  move: { move: string; hurried: boolean };
+  values: Record<string, number>;
+  run: RunCurves;
+  review: Reviewed;
+  "perfect-openings": Heatmap;
+  "opening-values": Heatmap;
+  "opening-win-rates": Heatmap;
+}
+
+/** A game on the page, as its address holds it. `winner` is whoever had the winning seat when it ended. */
+interface GameState {
+  game: string;
+  moves: string[];
+  ply: number;
+  players: Record<Side, string>;
+  winner: string | null;
+  showsValues: boolean;
+  isPaused: boolean;
+}
+
+type View = (address: URLSearchParams, catalogue: Catalogue, leaving: AbortSignal) => HTMLElement;
