@@ -9,13 +9,18 @@ trap 'rm -rf "$scratch"' EXIT
 # One build of Burn serves them all.
 export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$checkout/target}"
 
+try_trainer() {
+    "$1" --version
+    "$1" eval --agent pretrained --opponent threatening:0.5
+    { "$1" run configs/stage4_threeway.toml 2>&1 || true; } | grep 'trainer init'
+    "$1" init
+    "$1" run configs/stage4_threeway.toml --set budget.updates=10 --set evaluation.games=4 2>/dev/null
+    "$1" eval --opponent threatening:0.5
+}
+
 use_trainer() {
     cargo install --quiet --locked --root "$PWD" "$@"
-    bin/trainer --version
-    { bin/trainer run configs/stage4_threeway.toml 2>&1 || true; } | grep 'trainer init'
-    bin/trainer init
-    bin/trainer run configs/stage4_threeway.toml --set budget.updates=10 --set evaluation.games=4 2>/dev/null
-    bin/trainer eval --opponent threatening:0.5
+    try_trainer bin/trainer
 }
 
 use_package() {
@@ -24,6 +29,7 @@ use_package() {
     python/bin/python -c '
 import boardgym, gymnasium
 print(gymnasium.make("boardgym/Connect4-v0").reset(seed=0)[0].shape, boardgym.solve("aggression:2x2")["winner"])'
+    try_trainer python/bin/trainer
 }
 
 ways=("$@")

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print the strength table of docs/results.md for the four shipped curricula, once they are trained.
+"""Print the strength table of docs/results.md for the shipped agents, or for an --agent of one --game.
 
     scripts/strength.py --trainer target/release/trainer --benchmark Test_L*.txt
 
@@ -11,17 +11,13 @@ import json
 import math
 import random
 import subprocess
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 SEED = 101
-RUNS = {
-    "gomoku": "stage4_threeway",
-    "connect4": "connect4-stage4_threeway",
-    "aggression": "aggression-stage4_threeway",
-    "aggression:5x5": "aggression-5x5-stage4_threeway",
-}
+GAMES = ["gomoku", "gomoku:15x15", "connect4", "connect4:4x4x4", "aggression", "aggression:5x5"]
 VARIED_PLAYERS = ["random", "threatening:0.5", "strategic:0.5", "mcts:200", "perfect"]
 
 
@@ -37,17 +33,16 @@ def wilson(count: int, trials: int) -> str:
 
 class Trainer:
     def __init__(self, program: str) -> None:
-        self.program = program
+        self.program, self.game = program, ""
 
     def ask(self, *words: object, text: str = "") -> Any:
-        command = [self.program, "--json", "--seed", str(SEED), *map(str, words)]
+        command = [self.program, "--json", "--seed", str(SEED), *map(str, words), "--game", self.game]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, input=text, text=True).stdout)
 
     def match(self, measure: str, opponent: str, games: int, *options: str) -> Callable[[str], str]:
         def play(agent: str) -> str:
             result = self.ask("eval", "--agent", agent, "--opponent", opponent, "--games", games, *options)
-            distinct = result["distinct_games"]
-            return cell(result[measure], *result[f"{measure}_ci95"]) + f", {distinct} of {games}"
+            return cell(result[measure], *result[f"{measure}_ci95"])
 
         return play
 
@@ -63,7 +58,7 @@ class Trainer:
         """On one random position from each game of a tournament, where both a winning and a losing move are legal."""
 
         def count(agent: str) -> str:
-            self.ask("tournament", "--game", "aggression", *VARIED_PLAYERS, "--games", 400, "--save", scratch)
+            self.ask("tournament", *VARIED_PLAYERS, "--games", 400, "--save", scratch)
             games = [line.split("#")[0].split() for line in scratch.read_text().splitlines()[1:]]
             rng = random.Random(SEED)
             positions = sorted({" ".join(moves[: rng.randrange(1, len(moves))]) for moves in games})
@@ -77,31 +72,28 @@ class Trainer:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--trainer", default="trainer")
-    parser.add_argument("--runs", default="runs", type=Path)
+    parser.add_argument("--agent", default="pretrained")
     parser.add_argument("--benchmark", nargs="+", type=Path, default=[])
-    parser.add_argument("--game", action="append", choices=RUNS)
+    parser.add_argument("--game", action="append", choices=GAMES)
     arguments = parser.parse_args()
     trainer = Trainer(arguments.trainer)
+    scratch, paired = tempfile.TemporaryDirectory(), "--opening-plies=2"
     rows = [
-        ("gomoku", "wins against `strategic:1.0`", trainer.match("win_rate", "strategic:1.0", 200)),
-        ("gomoku", "score against `mcts:10000`", trainer.match("score", "mcts:10000", 100)),
-        ("gomoku", "score against `minimax:4`", trainer.match("score", "minimax:4", 100)),
-        ("gomoku", "the same after two random plies", trainer.match("score", "minimax:4", 100, "--opening-plies=2")),
-        ("connect4", "mistakes on the benchmark", trainer.mistakes(arguments.benchmark)),
-        ("connect4", "wins moving first against `perfect`", trainer.match("win_rate", "perfect", 100, "--seat=first")),
-        (
-            "aggression",
-            "wins moving second against `perfect`",
-            trainer.match("win_rate", "perfect", 500, "--seat=second"),
-        ),
-        ("aggression", "wins kept", trainer.kept_wins(arguments.runs / "varied-games.txt")),
-        ("aggression:5x5", "score against `mcts:1000`", trainer.match("score", "mcts:1000", 100)),
+        ("gomoku", "Score against `strategic:1.0`", trainer.match("score", "strategic:1.0", 100, paired)),
+        ("gomoku", "Score against `minimax:4`", trainer.match("score", "minimax:4", 100, paired)),
+        ("gomoku:15x15", "Score against `minimax:2`", trainer.match("score", "minimax:2", 60, paired)),
+        ("connect4", "Mistakes on the benchmark", trainer.mistakes(arguments.benchmark)),
+        ("connect4", "Score against `mcts:1000`", trainer.match("score", "mcts:1000", 100, paired)),
+        ("connect4:4x4x4", "Score against `mcts:1000`", trainer.match("score", "mcts:1000", 100, paired)),
+        ("aggression", "Wins kept", trainer.kept_wins(Path(scratch.name, "games.txt"))),
+        ("aggression:5x5", "Score against `mcts:1000`", trainer.match("score", "mcts:1000", 100)),
     ]
-    print("| Game | Measure, % | Network | `search:600` |\n|---|---|---|---|")
+    print("| Game | In % | Network | `search:600` |\n|---|---|---|---|")
     for game, label, measure in rows:
-        if game in (arguments.game or RUNS) and (arguments.benchmark or "benchmark" not in label):
-            run = arguments.runs / RUNS[game]
-            print(f"| {game} | {label} | {measure(str(run))} | {measure(f'search:600:{run}')} |", flush=True)
+        if game in (arguments.game or GAMES) and (arguments.benchmark or "benchmark" not in label):
+            trainer.game = game
+            cells = [measure(agent) for agent in (arguments.agent, f"search:600:{arguments.agent}")]
+            print(f"| `{game}` | {label} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,46 @@
-"""Gomoku, Connect4 and Aggression for Gymnasium and PettingZoo, with their opponents, trained agents and solvers.
+"""Train, compare and play agents for any two-player board game.
 
 Importing this registers `boardgym/Gomoku-v0`, `boardgym/Connect4-v0` and `boardgym/Aggression-v0`.
 """
 
 import gymnasium
 
-from . import _native, pettingzoo
-from ._agents import Agent, evaluate, load
+from . import _native, _open_spiel, pettingzoo
+from ._agents import Agent, load
+from ._command import main
 from ._environments import BoardEnv, BoardVectorEnv
+from ._games import check, register
+from ._matches import evaluate, tournament
 from ._position import Position, solve
+from ._records import read_positions, review
+from ._training import Stop, sweep, train
 
-__all__ = ["Agent", "BoardEnv", "BoardVectorEnv", "Position", "evaluate", "load", "pettingzoo", "solve"]
+__all__ = [
+    "Agent",
+    "BoardEnv",
+    "BoardVectorEnv",
+    "Position",
+    "Stop",
+    "check",
+    "evaluate",
+    "load",
+    "main",
+    "pettingzoo",
+    "read_positions",
+    "register",
+    "review",
+    "solve",
+    "sweep",
+    "tournament",
+    "train",
+]
 
-for _game in _native.game_names():
+for _game in filter(str.isalnum, _native.game_names()):
     gymnasium.register(
         f"boardgym/{_game.capitalize()}-v0",
         entry_point="boardgym:BoardEnv",
         vector_entry_point="boardgym:BoardVectorEnv",
         kwargs={"game": _game},
     )
+
+_native.register_game(_open_spiel.FAMILY, _open_spiel.OpenSpiel)

@@ -1,19 +1,23 @@
 """A position as text or as a picture."""
 
-import json
+import io
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageDraw
 
 from . import _native
 
-RENDER_MODES = ["ansi", "rgb_array"]
+RENDER_MODES = ["ansi", "rgb_array", "human"]
 CELL = 48
+LETTER = (8, 14)
 
 # For each look: the board, an empty cell, the first player's piece and the second's.
 PALETTES = {
     "stones": [(226, 184, 112), (90, 60, 18), (28, 28, 32), (248, 247, 242)],
     "discs": [(36, 88, 198), (245, 242, 236), (222, 52, 40), (246, 198, 30)],
+    "beads": [(92, 64, 40), (170, 136, 96), (222, 52, 40), (246, 198, 30)],
     "troops": [(85, 112, 79), (228, 227, 196), (42, 104, 190), (204, 98, 20)],
 }
 # Five rows of three pixels for each digit, an octal digit a row.
@@ -28,10 +32,29 @@ def check_mode(mode: str | None) -> str | None:
     return mode
 
 
-def render(position: _native.Position | None, mode: str | None) -> str | Picture | None:
-    if position is None or mode is None:
+def render(position: _native.Position, mode: str | None) -> str | Picture | None:
+    """The mode "human" prints the position."""
+    if mode == "human":
+        print(position.text())
+    if mode in ("human", None):
         return None
     return position.text() if mode == "ansi" else _picture(position)
+
+
+def png(position: _native.Position) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(_picture(position)).save(file, "png")
+    return file.getvalue()
+
+
+def _lettering(text: str) -> Picture:
+    lines, (width, height) = text.splitlines(), LETTER
+    image = Image.new("RGB", (width * (2 + max(map(len, lines), default=0)), height * (1 + len(lines))), "white")
+    for row, line in enumerate(lines):
+        # Letter by letter, since the built-in font is not monospaced.
+        for column, letter in enumerate(line):
+            ImageDraw.Draw(image).text((width * (column + 1), height * (row + 0.5)), letter, "black")
+    return np.array(image)
 
 
 def _write_number(tile: Picture, number: int) -> None:
@@ -42,17 +65,27 @@ def _write_number(tile: Picture, number: int) -> None:
 
 
 def _picture(position: _native.Position) -> Picture:
-    scene, (_, rows, columns) = json.loads(position.scene()), position.shape("basic")
-    board, empty, first, second = PALETTES[scene["look"]]
+    scene, (_, rows, columns) = position.scene(), position.shape("basic")
+    if scene["look"] == "text":
+        return _lettering(position.text())
+    cells, gap = scene["cells"], np.full((rows * CELL, CELL // 4, 3), 255, np.uint8)
+    levels = [
+        _board(scene["look"], cells[at : at + rows * columns], columns) for at in range(0, len(cells), rows * columns)
+    ]
+    return np.hstack([part for level in levels for part in (gap, level)][1:])
+
+
+def _board(look: str, cells: list[Any], columns: int) -> Picture:
+    (board, empty, first, second), rows = PALETTES[look], len(cells) // columns
     down, across = np.abs(np.indices((CELL, CELL)) - (CELL - 1) / 2)
     disc = np.hypot(down, across) < 0.42 * CELL
-    empty_shape = {"stones": np.minimum(down, across) < 1, "discs": disc, "troops": np.maximum(down, across) < 22}
+    empty_shapes = {"stones": np.minimum(down, across) < 1, "discs": disc, "troops": np.maximum(down, across) < 22}
     picture = np.full((rows * CELL, columns * CELL, 3), board, np.uint8)
-    for cell, piece in enumerate(scene["cells"]):
+    for cell, piece in enumerate(cells):
         row, column = divmod(cell, columns)
-        top = CELL * (rows - 1 - row if scene["look"] == "discs" else row)
+        top = CELL * (rows - 1 - row if look == "discs" else row)
         tile = picture[top : top + CELL, column * CELL : (column + 1) * CELL]
-        tile[empty_shape[scene["look"]]] = empty
+        tile[empty_shapes.get(look, np.hypot(down, across) < 5)] = empty
         if piece:
             tile[disc] = first if piece["owner"] == "first" else second
             if piece["troops"]:

@@ -1,5 +1,6 @@
 """The games for two agents, after the manner of PettingZoo's classic ones."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ from pettingzoo import AECEnv
 from pettingzoo.utils import wrappers
 
 from . import _rendering
+from ._batches import opening_in, planes_space
 from ._copying import Copyable
+from ._games import Game
 from ._position import Position, Size, game_name
 
 __all__ = ["env", "raw_env"]
@@ -17,7 +20,7 @@ PLAYERS = ["player_0", "player_1"]
 REWARDS = {None: (0, 0), "draw": (0, 0), "first": (1, -1), "second": (-1, 1)}
 
 
-def env(game: str = "gomoku", **options: Any) -> Any:
+def env(game: Game = "gomoku", **options: Any) -> Any:
     """`raw_env` in the classic wrappers: an illegal move ends the game with −1 for its player."""
     wrapped = wrappers.TerminateIllegalWrapper(raw_env(game, **options), illegal_reward=-1)
     return wrappers.OrderEnforcingWrapper(wrappers.AssertOutOfBoundsWrapper(wrapped))
@@ -26,8 +29,20 @@ def env(game: str = "gomoku", **options: Any) -> Any:
 class raw_env(AECEnv, Copyable):
     """An observation holds the basic planes as rows, columns and planes, and a mask that is empty out of turn."""
 
+    _kept = (
+        "_position",
+        "agents",
+        "agent_selection",
+        "rewards",
+        "_cumulative_rewards",
+        "terminations",
+        "truncations",
+        "infos",
+        "_skip_agent_selection",
+    )
+
     def __init__(
-        self, game: str = "gomoku", *, size: Size = None, win_length: int | None = None, render_mode: str | None = None
+        self, game: Game = "gomoku", *, size: Size = None, win_length: int | None = None, render_mode: str | None = None
     ) -> None:
         Copyable.__init__(self, game, size=size, win_length=win_length, render_mode=render_mode)
         super().__init__()
@@ -43,12 +58,17 @@ class raw_env(AECEnv, Copyable):
         seen = self.observe(PLAYERS[0])
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(-1, 1, seen["observation"].shape, np.float32),
+                observation=planes_space(self._position.game, "basic", seen["observation"].shape),
                 action_mask=spaces.Box(0, 1, seen["action_mask"].shape, np.int8),
             )
             for agent in PLAYERS
         }
         self.action_spaces = {agent: spaces.Discrete(len(seen["action_mask"])) for agent in PLAYERS}
+
+    @property
+    def position(self) -> Position:
+        """A copy of the game in progress."""
+        return copy.copy(self._position)
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -63,8 +83,10 @@ class raw_env(AECEnv, Copyable):
         return {"observation": np.ascontiguousarray(planes), "action_mask": mask.astype(np.int8)}
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._position = Position(self._position.game)
-        self.agents, self.agent_selection = PLAYERS[:], PLAYERS[0]
+        position = Position(self._position.game, opening_in(options) or "")
+        if position.to_move is None:
+            raise ValueError("the game is over after these moves")
+        self._position, self.agents, self.agent_selection = position, PLAYERS[:], PLAYERS[position.to_move]
         self.rewards, self._cumulative_rewards = dict.fromkeys(PLAYERS, 0), dict.fromkeys(PLAYERS, 0)
         self.terminations, self.truncations = dict.fromkeys(PLAYERS, False), dict.fromkeys(PLAYERS, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in PLAYERS}
@@ -79,6 +101,8 @@ class raw_env(AECEnv, Copyable):
         self.terminations = dict.fromkeys(PLAYERS, mover is None)
         self.agent_selection = PLAYERS[waiting if mover is None else mover]
         self._accumulate_rewards()
+        if self.render_mode == "human":
+            self.render()
 
     def render(self) -> Any:
         return _rendering.render(self._position._native, self.render_mode)

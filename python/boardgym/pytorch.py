@@ -7,10 +7,10 @@ from collections.abc import Mapping
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from torch import nn
 
-__all__ = ["QNetwork", "load"]
+__all__ = ["QNetwork", "load", "save"]
 
 FORMAT = 1
 
@@ -27,6 +27,7 @@ class QNetwork(nn.Module):
 
     def __init__(self, metadata: Mapping[str, str]) -> None:
         super().__init__()
+        self.metadata, self.action_outputs = dict(metadata), json.loads(metadata.get("action_outputs", "null"))
         self.game, self.encoding = metadata["game"], metadata["encoding"]
         architecture, actions = json.loads(metadata["architecture"]), int(metadata["actions"])
         planes, rows, columns = json.loads(metadata["observation_shape"])
@@ -50,7 +51,8 @@ class QNetwork(nn.Module):
         if self.is_dense:
             self.output = nn.Linear(features, actions + self.is_dueling)
         else:
-            self.output = nn.Conv2d(width, max(1, actions // (rows * columns)) + self.is_dueling, 1)
+            per_cell = int(metadata.get("outputs_per_cell", max(1, actions // (rows * columns))))
+            self.output = nn.Conv2d(width, per_cell + self.is_dueling, 1)
 
     def _features(self, features: torch.Tensor) -> torch.Tensor:
         if self.is_simple:
@@ -70,6 +72,8 @@ class QNetwork(nn.Module):
             values = values.gather(2, heights.clamp(max=observation.shape[2] - 1))
         if not self.is_dense:
             values = values.permute(0, 2, 3, 1).flatten(1)
+        if self.action_outputs:
+            values = values[:, self.action_outputs]
         if not self.is_dueling:
             return values
         legal = action_mask.to(values.dtype)
@@ -87,3 +91,8 @@ def load(path: str | os.PathLike[str]) -> QNetwork:
     network.load_state_dict(load_file(path))
     network.eval()
     return network
+
+
+def save(network: QNetwork, path: str | os.PathLike[str]) -> None:
+    """Writes a .safetensors file that `trainer import` makes an agent of."""
+    save_file({name: tensor.contiguous() for name, tensor in network.state_dict().items()}, path, network.metadata)

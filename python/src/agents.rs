@@ -1,141 +1,129 @@
-//! Our agents in Python, and Python's agents in our matches.
+//! Our agents in Python, and Python's agents and rewards in the library.
 
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use boardgym::arena::Match;
-use boardgym::{Action, Error, Game, Player, Result, Rng, Roster, State, bindings};
+use boardgym::{Action, Error, Game, Result, Rng, Roster, State, Stoppable};
 use pyo3::prelude::*;
 
 use crate::position::Position;
-use crate::worker::{self, Caller};
-use crate::{ENCODINGS, choose, exception};
+use crate::{ENCODINGS, guarded, worker};
 
 /// The game and the encoding of a trained agent, or `None` for any other.
 #[pyfunction]
-pub fn trained_for(agent: &str) -> PyResult<Option<(String, &'static str)>> {
-    let trained = bindings::trained_for(&Roster::new(), agent).map_err(exception)?;
+pub fn trained_for(agent: &str, runs: PathBuf) -> PyResult<Option<(String, &'static str)>> {
+    let trained = guarded(|| Roster::new().with_runs(runs).trained_for(agent))?;
     let name_of = |planes| ENCODINGS.iter().find(|&&(_, known)| known == planes).expect("every encoding is named").0;
     Ok(trained.map(|(game, planes)| (game.to_string(), name_of(planes))))
 }
 
-#[pyclass(module = "boardgym._native", frozen)]
+#[pyclass(module = "boardgym._native", frozen, from_py_object)]
+#[derive(Clone)]
 pub struct Agent {
-    game: Game,
-    agent: Arc<dyn boardgym::Agent>,
-    kind: String,
+    pub game: Game,
+    pub agent: Arc<dyn boardgym::Agent>,
+    /// Whether a move takes less time than a trip to another thread, or is made on the calling thread anyway.
+    pub is_instant: bool,
 }
 
 impl Agent {
-    pub fn stoppable(&self, stop: &Arc<AtomicBool>) -> impl boardgym::Agent + use<> {
-        let stop = stop.clone();
-        bindings::Stoppable {
-            agent: self.agent.clone(),
-            is_network: self.agent.is_deterministic() && self.kind != "search",
-            check: move || if stop.load(Relaxed) { Err(Error::failure("interrupted")) } else { Ok(()) },
+    pub fn stoppable(&self) -> Arc<dyn boardgym::Agent> {
+        Arc::new(Stoppable::new(self.agent.clone(), worker::require_go_on))
+    }
+
+    fn check(&self, position: &Position) -> Result<()> {
+        if position.game != self.game {
+            return Err(Error::input(format!("this agent plays {}, not {}", self.game, position.game)));
         }
-    }
-
-    /// The agent itself, if its moves take less time than a trip to another thread.
-    pub fn instant(&self) -> Option<Arc<dyn boardgym::Agent>> {
-        ["random", "threatening", "strategic"].contains(&self.kind.as_str()).then(|| self.agent.clone())
-    }
-
-    pub fn game(&self) -> &Game {
-        &self.game
-    }
-
-    fn states(&self, positions: &[PyRef<Position>]) -> PyResult<Vec<State>> {
-        let state = |position: &PyRef<Position>| match position.state.to_move() {
-            _ if position.game != self.game => {
-                Err(Error::input(format!("this agent plays {}, not {}", self.game, position.game)))
-            }
-            None => Err(Error::input("the game is over")),
-            Some(_) => Ok(position.state.clone()),
-        };
-        positions.iter().map(state).collect::<Result<_>>().map_err(exception)
+        position.state.to_move().map(drop).ok_or_else(|| Error::input("the game is over"))
     }
 }
 
 #[pymethods]
 impl Agent {
     #[new]
-    fn new(py: Python, name: &str, game: &str) -> PyResult<Self> {
+    fn new(py: Python, name: &str, game: &str, runs: PathBuf) -> PyResult<Self> {
         let kind = name.split(':').next().unwrap_or_default().trim().to_lowercase();
-        let build =
-            |_| Game::new(game).and_then(|game| Ok(Self { agent: Roster::new().agent(name, &game)?, game, kind }));
-        worker::run(py, &AtomicBool::new(false), build)
-    }
-
-    fn act(&self, py: Python, positions: Vec<PyRef<Position>>, seed: u64) -> PyResult<Vec<Action>> {
-        let (states, stop, mut rng) = (self.states(&positions)?, Arc::default(), Rng::new(seed));
-        let (agent, mut rngs) = (self.stoppable(&stop), states.iter().map(|_| rng.fork()).collect::<Vec<_>>());
-        worker::run(py, &stop, |_| {
-            boardgym::Agent::act_batch(&agent, &mut states.iter().zip(&mut rngs).collect::<Vec<_>>())
+        let is_instant = ["random", "threatening", "strategic"].contains(&kind.as_str());
+        worker::run(py, || {
+            let game = Game::new(game)?;
+            Ok(Self { agent: Roster::new().with_runs(runs).agent(name, &game)?, game, is_instant })
         })
     }
 
-    fn values(&self, py: Python, position: PyRef<Position>) -> PyResult<Vec<(Action, f32)>> {
-        let states = self.states(&[position])?;
-        let values = |_| self.agent.values(&states[0]).ok_or_else(|| Error::input("only a trained agent has values"));
-        worker::run(py, &AtomicBool::new(false), values)
+    /// `function(positions, seeds)` gives an action for each position. It gets seeds only if it `is_random`.
+    #[staticmethod]
+    fn calling(function: Py<PyAny>, game: &str, is_random: bool) -> PyResult<Self> {
+        let game = guarded(|| Game::new(game))?;
+        let agent = Arc::new(Callback { function: Arc::new(function), game: game.clone(), is_random });
+        Ok(Self { game, agent, is_instant: true })
+    }
+
+    fn act(&self, py: Python, positions: Vec<Position>, seed: u64) -> PyResult<Vec<Action>> {
+        let mut rng = Rng::new(seed);
+        let mut rngs: Vec<Rng> = positions.iter().map(|_| rng.fork()).collect();
+        worker::run(py, || {
+            positions.iter().try_for_each(|position| self.check(position))?;
+            self.stoppable()
+                .act_batch(&mut positions.iter().map(|position| &position.state).zip(&mut rngs).collect::<Vec<_>>())
+        })
+    }
+
+    fn values(&self, py: Python, position: Position) -> PyResult<Vec<(Action, f32)>> {
+        worker::run(py, || {
+            self.check(&position)?;
+            self.agent
+                .values_while(&position.state, &worker::go_on)
+                .ok_or_else(|| Error::input("only a trained agent has values"))
+        })
     }
 }
 
-/// A Python function from a list of positions to a list of actions.
-struct Callback<'a> {
+struct Callback {
     function: Arc<Py<PyAny>>,
-    game: &'a Game,
-    caller: &'a Caller,
+    game: Game,
+    is_random: bool,
 }
 
-impl boardgym::Agent for Callback<'_> {
+impl boardgym::Agent for Callback {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
         self.act_batch(&mut [(state, rng)])?.pop().ok_or_else(|| Error::failure("the agent gave no action"))
     }
 
     fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
-        let positions: Vec<Position> =
-            turns.iter().map(|(state, _)| Position { game: self.game.clone(), state: (*state).clone() }).collect();
+        let positions: Vec<Position> = turns.iter().map(|(state, _)| Position::of(&self.game, state)).collect();
+        let seeds: Vec<usize> =
+            turns.iter_mut().map(|(_, rng)| if self.is_random { rng.below(usize::MAX) } else { 0 }).collect();
         let function = self.function.clone();
-        let actions: Vec<i64> = self.caller.call(move |py| function.call1(py, (positions,))?.extract(py))?;
-        Ok(actions.into_iter().map(|action| action.try_into().unwrap_or(Action::MAX)).collect())
+        // The Python side knows which position of a batch it was, and notes it.
+        let actions =
+            worker::on_caller(move |py| function.call1(py, (positions.clone(), &seeds))?.extract::<Vec<i64>>(py));
+        Ok(actions
+            .map_err(Error::with_position_given)?
+            .into_iter()
+            .map(|action| action.try_into().unwrap_or(Action::MAX))
+            .collect())
     }
 
-    /// Nothing is known of it, and this is the assumption that cannot make an interval too narrow.
+    /// Where nothing is known, this is the assumption that cannot make an interval too narrow.
     fn is_deterministic(&self) -> bool {
+        !self.is_random
+    }
+
+    fn is_quick(&self) -> bool {
         true
     }
 }
 
-/// Each player is an [`Agent`] or a callback, with its name. Gives the JSON of `trainer eval`.
-#[pyfunction]
-pub fn evaluate(
-    py: Python,
-    game: &str,
-    players: [(String, Py<PyAny>); 2],
-    games: usize,
-    opening_plies: Option<usize>,
-    seat: &str,
-    seed: u64,
-) -> PyResult<String> {
-    let (game, stop) = (Game::new(game).map_err(exception)?, Arc::default());
-    let seat =
-        choose("seat", seat, &[("alternate", None), ("first", Some(Player::First)), ("second", Some(Player::Second))])?;
-    let series = opening_plies.into_iter().fold(Match::new(&game).games(games).seed(seed), Match::opening_plies);
-    let players = players.map(|(name, player)| {
-        (name, player.bind(py).cast::<Agent>().ok().map(|agent| agent.get().stoppable(&stop)), Arc::new(player))
-    });
-    worker::run(py, &stop, |caller| {
-        let callbacks = players.each_ref().map(|(_, _, function)| Callback {
-            function: function.clone(),
-            game: &game,
-            caller: &caller,
-        });
-        let player = |side: usize| {
-            let (name, ours, _) = &players[side];
-            (name.as_str(), ours.as_ref().map_or(&callbacks[side] as &dyn boardgym::Agent, |ours| ours))
-        };
-        bindings::evaluate(&series, &game, seat, [player(0), player(1)]).map(|result| result.to_string())
-    })
+/// `function(before, action, after)` as the library takes a reward.
+pub fn reward(
+    function: Py<PyAny>,
+    game: &Game,
+) -> impl Fn(&State, Action, &State) -> Result<f32> + Send + Sync + use<> {
+    let (function, game) = (Arc::new(function), game.clone());
+    move |before, action, after| {
+        let (function, arguments) =
+            (function.clone(), (Position::of(&game, before), action, Position::of(&game, after)));
+        worker::on_caller(move |py| function.call1(py, arguments.clone())?.extract(py))
+    }
 }

@@ -1,176 +1,218 @@
-//! Any number of games against one opponent: the core of both Gymnasium environments.
+//! Any number of games against opponents: the core of all environments but PettingZoo's.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-
-use boardgym::env::{EnvOptions, Environment, Rewards, Seat, Step, VersusEnv};
-use boardgym::{Encoding, Error, Game, Result, Rng};
+use boardgym::env::{EnvOptions, Environment, Order, Rewards, Seat, Snapshot, VersusEnv};
+use boardgym::{Action, Encoding, Error, Game, Mix, Result, Rng};
+use numpy::{PyArray1, PyArray2, PyArray4, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::PyByteArray;
-use rayon::prelude::*;
 
-use crate::agents::Agent;
-use crate::position::{Position, write_mask};
-use crate::{choose, encoding, exception, worker};
+use crate::agents::{self, Agent};
+use crate::position::Position;
+use crate::{choose, encoding, exception, guarded, worker};
 
-/// The values of a row's status byte.
+/// The values of a row's status.
 const GOING_ON: u8 = 0;
 const OVER: u8 = 1;
 const ILLEGAL_ACTION: u8 = 2;
 
 #[derive(Clone)]
-struct Table {
+struct Slot {
     env: VersusEnv,
-    /// Seeds the games at this table.
+    /// Seeds the games in this slot.
     rng: Rng,
-    is_over: bool,
+    status: u8,
 }
 
-/// One table's part of each output.
-struct Row<'a> {
-    observation: &'a mut [u8],
-    mask: &'a mut [u8],
-    reward: &'a mut [u8],
-    status: &'a mut u8,
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Options {
+    seat: String,
+    scheme: String,
+    weights: Vec<(String, f32)>,
+    reward: Option<Py<PyAny>>,
+    encoding: String,
+    opening_plies: usize,
+    illegal_action: String,
 }
 
-impl Row<'_> {
-    fn write(&mut self, step: &Step) {
-        self.observation.copy_from_slice(bytemuck::cast_slice(step.observation));
-        self.mask.iter_mut().zip(step.legal).for_each(|(byte, &legal)| *byte = legal.into());
-        self.reward.copy_from_slice(&step.reward.to_ne_bytes());
-        *self.status = if step.is_done() { OVER } else { GOING_ON };
-    }
+/// A row for each game, end to end.
+#[derive(Default)]
+struct Rows {
+    observations: Vec<f32>,
+    rewards: Vec<f32>,
+    masks: Vec<bool>,
 }
 
-impl Table {
-    /// Plays the action, or starts a game if the last one is over.
-    fn advance(&mut self, action: usize, is_legal: bool, planes: Encoding, mut row: Row) -> Result<()> {
-        // An error, such as an interruption, leaves a game that cannot go on.
-        if std::mem::replace(&mut self.is_over, true) {
-            row.write(&self.env.reset(self.rng.below(usize::MAX) as u64)?);
-            if *row.status == OVER {
-                return Err(Error::input("the game ended before the learner's first move: take the other seat"));
-            }
-        } else if is_legal {
-            row.write(&self.env.step(action)?);
-        } else {
-            let state = self.env.state();
-            let learner = state.to_move().expect("the game goes on");
-            row.observation.copy_from_slice(bytemuck::cast_slice(&state.observation(learner, planes)));
-            write_mask(state, row.mask);
-            row.reward.copy_from_slice(&(-1.0_f32).to_ne_bytes());
-            *row.status = ILLEGAL_ACTION;
-        }
-        self.is_over = *row.status != GOING_ON;
-        Ok(())
-    }
-}
+type Arrays<'py> =
+    (Bound<'py, PyArray4<f32>>, Bound<'py, PyArray1<f32>>, Bound<'py, PyArray2<bool>>, Bound<'py, PyArray1<u8>>);
 
 #[pyclass(module = "boardgym._native")]
 #[derive(Clone)]
 pub struct Games {
     game: Game,
     planes: Encoding,
-    tables: Vec<Table>,
+    slots: Vec<Slot>,
     /// Those that were last given out.
-    masks: Vec<u8>,
+    masks: Vec<bool>,
     raises: bool,
-    /// Present if the opponent is slow enough for threads and for Ctrl-C to matter.
-    stop: Option<Arc<AtomicBool>>,
+    /// Whether the opponents are too quick for threads and for Ctrl-C to matter.
+    is_instant: bool,
+    is_sound: bool,
 }
 
 #[pymethods]
 impl Games {
     #[new]
-    fn new(
-        opponent: &Agent,
-        count: usize,
-        seat: &str,
-        rewards: (&str, Vec<(String, f32)>),
-        planes: &str,
-        opening_plies: usize,
-        illegal_action: &str,
-    ) -> PyResult<Self> {
-        let (game, planes) = (opponent.game().clone(), encoding(planes)?);
-        let seat = choose("seat", seat, &[("first", Seat::First), ("second", Seat::Second), ("random", Seat::Random)])?;
+    fn new(game: &str, opponents: Vec<(Agent, f64)>, count: usize, options: Options) -> PyResult<Self> {
+        let (game, planes) = (guarded(|| Game::new(game))?, encoding(&options.encoding)?);
+        let seat = choose(
+            "seat",
+            &options.seat,
+            &[("first", Seat::First), ("second", Seat::Second), ("random", Seat::Random)],
+        )?;
         let scheme = choose(
             "rewards",
-            rewards.0,
+            &options.scheme,
             &[("sparse", Rewards::sparse as fn(&Game) -> Rewards), ("shaped", Rewards::shaped)],
         )?;
-        let rewards =
-            rewards.1.iter().try_fold(scheme(&game), |rewards, (name, weight)| rewards.with_weight(name, *weight));
-        let options =
-            EnvOptions::new(&game).encoding(planes).rewards(rewards.map_err(exception)?).opening_plies(opening_plies);
-        let (stop, instant) = (Arc::default(), opponent.instant());
-        let env = VersusEnv::new(options, instant.clone().unwrap_or_else(|| Arc::new(opponent.stoppable(&stop))), seat);
+        let rewards = options
+            .weights
+            .iter()
+            .try_fold(scheme(&game), |rewards, (name, weight)| rewards.with_weight(name, *weight));
+        let own = options.reward.map(|function| agents::reward(function, &game));
+        let rewards = own.into_iter().fold(rewards.map_err(exception)?, Rewards::with_function);
+        let is_instant = opponents.iter().all(|(opponent, _)| opponent.is_instant);
+        let members = opponents.iter().map(|(opponent, weight)| {
+            (if is_instant { opponent.agent.clone() } else { opponent.stoppable() }, *weight)
+        });
+        let settings = EnvOptions::new(&game).encoding(planes).rewards(rewards).opening_plies(options.opening_plies);
+        let env = VersusEnv::with_mix(settings, Mix::new(members).map_err(exception)?, seat);
         Ok(Self {
-            tables: (0..count).map(|_| Table { env: env.clone(), rng: Rng::new(0), is_over: true }).collect(),
-            masks: vec![0; count * game.action_count()],
-            raises: choose("illegal_action", illegal_action, &[("lose", false), ("raise", true)])?,
-            stop: instant.is_none().then_some(stop),
+            slots: vec![Slot { env, rng: Rng::new(0), status: OVER }; count],
+            masks: vec![false; count * game.action_count()],
+            raises: choose("illegal_action", &options.illegal_action, &[("lose", false), ("raise", true)])?,
+            is_instant,
+            is_sound: true,
             game,
             planes,
         })
     }
 
-    /// Makes the next step start every game. The seed decides those games and all that follow.
-    fn restart(&mut self, seed: u64) {
+    /// Starts every game, from `moves` if there are any. The seed decides these games and all that follow.
+    fn reset<'py>(&mut self, py: Python<'py>, seed: u64, moves: Option<&str>) -> PyResult<Arrays<'py>> {
+        let opening = guarded(|| moves.map(|text| boardgym::records::Position::parse(&self.game, text)).transpose())?;
+        if opening.as_ref().is_some_and(|opening| opening.state.outcome().is_some()) {
+            return Err(exception(Error::input("the game is over after these moves")));
+        }
         let mut rng = Rng::new(seed);
-        self.tables.iter_mut().for_each(|table| (table.rng, table.is_over) = (rng.fork(), true));
+        self.slots.iter_mut().for_each(|slot| (slot.rng, slot.status) = (rng.fork(), OVER));
+        self.advance(py, &vec![None; self.slots.len()], opening.as_ref().map(|opening| &opening.moves[..]))
     }
 
-    fn __deepcopy__(&self, _memo: Py<PyAny>) -> Self {
+    /// Plays an action in each game, but starts a new game where the last is over.
+    fn step<'py>(&mut self, py: Python<'py>, actions: PyReadonlyArray1<i64>) -> PyResult<Arrays<'py>> {
+        let actions = guarded(|| self.read_actions(actions.as_array().iter().copied()))?;
+        self.advance(py, &actions, None)
+    }
+
+    /// Starts a new game where the last is over, and leaves the others.
+    fn start_finished<'py>(&mut self, py: Python<'py>) -> PyResult<Arrays<'py>> {
+        self.advance(py, &vec![None; self.slots.len()], None)
+    }
+
+    /// Whether no error has broken the games off since the last reset.
+    fn is_sound(&self) -> bool {
+        self.is_sound
+    }
+
+    fn copy(&self) -> Self {
         self.clone()
     }
 
-    fn position(&self, table: usize) -> Option<Position> {
-        self.tables.get(table).map(|table| Position { game: self.game.clone(), state: table.env.state().clone() })
+    fn snapshot(&self, py: Python) -> PyResult<Py<PyAny>> {
+        let slots: Vec<_> = self.slots.iter().map(|slot| (slot.env.snapshot(), &slot.rng, slot.status)).collect();
+        Ok(pythonize::pythonize(py, &(slots, &self.masks))?.unbind())
     }
 
-    /// Takes a 64-bit action for each game. Gives the observations, rewards, masks and statuses, end to end.
-    fn step<'py>(&mut self, py: Python<'py>, actions: &[u8]) -> PyResult<Bound<'py, PyByteArray>> {
-        let moves = self.read_actions(actions).map_err(exception)?;
-        let (count, planes, mask_bytes) = (self.tables.len(), self.planes, self.game.action_count());
-        let observation_bytes = size_of::<f32>() * self.game.observation_shape(planes).iter().product::<usize>();
-        PyByteArray::new_with(py, count * (observation_bytes + size_of::<f32>() + mask_bytes + 1), |bytes| {
-            let (observations, rest) = bytes.split_at_mut(count * observation_bytes);
-            let (rewards, rest) = rest.split_at_mut(count * size_of::<f32>());
-            let (masks, statuses) = rest.split_at_mut(count * mask_bytes);
-            let rows = (observations.chunks_mut(observation_bytes).zip(masks.chunks_mut(mask_bytes)))
-                .zip(rewards.chunks_mut(size_of::<f32>()).zip(statuses))
-                .map(|((observation, mask), (reward, status))| Row { observation, mask, reward, status });
-            let mut jobs = self.tables.iter_mut().zip(moves).zip(rows);
-            let advance =
-                |((table, (action, is_legal)), row): ((&mut Table, _), _)| table.advance(action, is_legal, planes, row);
-            match &self.stop {
-                None => py.detach(move || jobs.try_for_each(advance)).map_err(exception),
-                Some(stop) => worker::run(py, stop, |_| jobs.collect::<Vec<_>>().into_par_iter().try_for_each(advance)),
-            }?;
-            self.masks.copy_from_slice(masks);
-            Ok(())
-        })
+    fn restore(&mut self, snapshot: &Bound<PyAny>) -> PyResult<()> {
+        let slots: Vec<(Snapshot, Rng, u8)>;
+        (slots, self.masks) = pythonize::depythonize(snapshot)?;
+        for (slot, (snapshot, rng, status)) in self.slots.iter_mut().zip(slots) {
+            guarded(|| slot.env.restore(snapshot))?;
+            (slot.rng, slot.status) = (rng, status);
+        }
+        Ok(())
+    }
+
+    fn positions(&self) -> Vec<Position> {
+        self.slots.iter().map(|slot| Position::of(&self.game, slot.env.state())).collect()
     }
 }
 
 impl Games {
     /// Each action, and whether it is legal. If any is refused, none is played.
-    fn read_actions(&self, bytes: &[u8]) -> Result<Vec<(usize, bool)>> {
-        let (actions, width) = (bytes.as_chunks().0, self.game.action_count());
-        if actions.len() != self.tables.len() {
-            return Err(Error::input(format!("{} actions were given for {} games", actions.len(), self.tables.len())));
+    fn read_actions(&self, numbers: impl ExactSizeIterator<Item = i64>) -> Result<Vec<Option<(Action, bool)>>> {
+        let width = self.game.action_count();
+        if numbers.len() != self.slots.len() {
+            return Err(Error::input(format!("{} actions were given for {} games", numbers.len(), self.slots.len())));
         }
-        let read = |((table, mask), &bytes): ((&Table, &[u8]), &[u8; 8])| {
-            let number = i64::from_ne_bytes(bytes);
+        let read = |((slot, mask), number): ((&Slot, &[bool]), i64)| {
             let action = usize::try_from(number).unwrap_or(usize::MAX);
             match mask.get(action) {
-                _ if table.is_over => Ok((0, false)),
+                _ if slot.status != GOING_ON => Ok(None),
                 None => Err(Error::input(format!("the action {number} is outside 0 to {}", width - 1))),
-                Some(0) if self.raises => table.env.state().clone().play(action).map(|()| (action, true)),
-                Some(&legal) => Ok((action, legal != 0)),
+                Some(false) if self.raises => slot.env.state().after(action).map(|_| None),
+                Some(&is_legal) => Ok(Some((action, is_legal))),
             }
         };
-        self.tables.iter().zip(self.masks.chunks(width)).zip(actions).map(read).collect()
+        self.slots.iter().zip(self.masks.chunks(width)).zip(numbers).map(read).collect()
+    }
+
+    fn advance<'py>(
+        &mut self,
+        py: Python<'py>,
+        actions: &[Option<(Action, bool)>],
+        opening: Option<&[Action]>,
+    ) -> PyResult<Arrays<'py>> {
+        let is_instant = self.is_instant;
+        let work = || self.play(actions, opening);
+        let rows = if is_instant { py.detach(|| guarded(work)) } else { worker::run(py, work) };
+        // An error, such as an interruption, leaves games that cannot go on.
+        self.is_sound = rows.is_ok();
+        let rows = rows?;
+        let (count, [planes, height, width]) = (self.slots.len(), self.game.observation_shape(self.planes));
+        self.masks.copy_from_slice(&rows.masks);
+        Ok((
+            PyArray1::from_vec(py, rows.observations).reshape([count, planes, height, width])?,
+            PyArray1::from_vec(py, rows.rewards),
+            PyArray1::from_vec(py, rows.masks).reshape([count, self.game.action_count()])?,
+            PyArray1::from_iter(py, self.slots.iter().map(|slot| slot.status)),
+        ))
+    }
+
+    fn play(&mut self, actions: &[Option<(Action, bool)>], opening: Option<&[Action]>) -> Result<Rows> {
+        let mut orders = Vec::with_capacity(actions.len());
+        for (Slot { env, rng, status }, action) in self.slots.iter_mut().zip(actions) {
+            if std::mem::replace(status, GOING_ON) != GOING_ON {
+                let seed = rng.below(usize::MAX) as u64;
+                orders.push((env, opening.map_or(Order::Reset(seed), |moves| Order::ResetTo(seed, moves))));
+            } else if let Some((action, true)) = *action {
+                orders.push((env, Order::Step(action)));
+            } else if action.is_some() {
+                *status = ILLEGAL_ACTION;
+            }
+        }
+        VersusEnv::obey_all(&mut orders)?;
+        let mut rows = Rows::default();
+        rows.observations.reserve(actions.len() * self.game.observation_shape(self.planes).iter().product::<usize>());
+        for Slot { env, status, .. } in &mut self.slots {
+            let step = env.last_step()?;
+            rows.observations.extend_from_slice(step.observation);
+            rows.masks.extend_from_slice(step.legal);
+            rows.rewards.push(if *status == ILLEGAL_ACTION { -1.0 } else { step.reward });
+            if step.is_done() {
+                *status = OVER;
+            }
+        }
+        Ok(rows)
     }
 }

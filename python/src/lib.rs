@@ -1,19 +1,56 @@
-//! `boardgym._native`. Arrays leave as bytearrays, which NumPy wraps without a copy.
+//! `boardgym._native`
 
 mod agents;
 mod games;
+mod logging;
+mod matches;
+mod own_game;
 mod position;
+mod records;
+mod training;
 mod worker;
 
-use boardgym::{Encoding, Error, ErrorKind};
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use std::ffi::OsString;
+
+use boardgym::{Encoding, Error, ErrorKind, Result, Roster};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// An exception of the user's code, on its way through the library.
+fn carried(raised: PyErr) -> Error {
+    Error::failure(&raised).with_payload(raised)
+}
+
+/// The user's own exception comes back as it was, with a note of where it arose.
 fn exception(error: Error) -> PyErr {
-    match error.kind() {
-        ErrorKind::Input => PyValueError::new_err(error.to_string()),
-        _ => PyRuntimeError::new_err(error.to_string()),
+    match (error.payload::<PyErr>(), error.kind()) {
+        (Some(raised), _) => Python::attach(|py| {
+            if error.to_string() != raised.to_string() {
+                raised.add_note(py, error.to_string()).ok();
+            }
+            raised.clone_ref(py)
+        }),
+        (None, ErrorKind::Input) => PyValueError::new_err(error.to_string()),
+        (None, ErrorKind::Interrupted) => PyKeyboardInterrupt::new_err(error.to_string()),
+        (None, _) => PyRuntimeError::new_err(error.to_string()),
     }
+}
+
+/// For quick work that may reach a game's own code.
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> PyResult<T> {
+    Error::catch(work).map_err(exception)
+}
+
+fn as_python(py: Python, value: &impl serde::Serialize) -> PyResult<Py<PyAny>> {
+    Ok(pythonize::pythonize(py, &as_printed(value))?.unbind())
+}
+
+/// With the digits that the command line prints: a 32-bit 0.1 would otherwise become 0.10000000149.
+fn as_printed(value: &impl serde::Serialize) -> serde_json::Value {
+    serde_json::to_string(value).and_then(|text| text.parse()).expect("our results are JSON")
 }
 
 /// The value that `text` names among `choices`, in any letter case.
@@ -32,12 +69,28 @@ fn encoding(text: &str) -> PyResult<Encoding> {
     choose("encoding", text, &ENCODINGS)
 }
 
+/// The `trainer` command. Gives its exit status.
+#[pyfunction]
+fn command_line(py: Python, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| boardgym::cli::run(arguments, Roster::new()))
+}
+
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::agents::{Agent, evaluate, trained_for};
+    use super::agents::{Agent, trained_for};
+    #[pymodule_export]
+    use super::command_line;
     #[pymodule_export]
     use super::games::Games;
     #[pymodule_export]
+    use super::matches::Series;
+    #[pymodule_export]
+    use super::own_game::{check, register_game};
+    #[pymodule_export]
     use super::position::{Position, game_names};
+    #[pymodule_export]
+    use super::records::Records;
+    #[pymodule_export]
+    use super::training::{Sweep, Training};
 }

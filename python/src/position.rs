@@ -1,45 +1,66 @@
 //! One position of any game.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
-use boardgym::{Error, Game, Player, State, bindings};
+use boardgym::{Action, Error, Game, Player, State, records};
+use numpy::{PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray3};
 use pyo3::prelude::*;
-use pyo3::types::PyByteArray;
 
-use crate::{encoding, exception, worker};
+use crate::{as_python, encoding, guarded, worker};
 
 #[pyfunction]
 pub fn game_names() -> Vec<&'static str> {
     Game::names().collect()
 }
 
-#[pyclass(module = "boardgym._native")]
+#[pyclass(module = "boardgym._native", from_py_object)]
+#[derive(Clone)]
 pub struct Position {
     pub game: Game,
     pub state: State,
 }
 
-pub fn write_mask(state: &State, mask: &mut [u8]) {
-    mask.fill(0);
-    state.legal_actions().into_iter().for_each(|action| mask[action] = 1);
+impl Position {
+    pub fn of(game: &Game, state: &State) -> Self {
+        Self { game: game.clone(), state: state.clone() }
+    }
+
+    fn with(&self, state: State) -> Self {
+        Self { game: self.game.clone(), state }
+    }
 }
 
 #[pymethods]
 impl Position {
     #[new]
     fn new(game: &str, moves: &str) -> PyResult<Self> {
-        Game::new(game).and_then(|game| Ok(Self { state: game.position(moves)?, game })).map_err(exception)
+        crate::logging::start();
+        guarded(|| {
+            records::Position::parse(&Game::new(game)?, moves).map(|read| Self { game: read.game, state: read.state })
+        })
     }
 
-    /// The position of this game that shows these 32-bit floats to its mover.
-    fn showing(&self, planes: &[u8]) -> PyResult<Self> {
-        let planes: Vec<f32> = planes.as_chunks().0.iter().map(|&bytes| f32::from_ne_bytes(bytes)).collect();
-        Ok(Self { game: self.game.clone(), state: bindings::position_showing(&self.game, &planes).map_err(exception)? })
+    /// The position of this game that shows these planes to its mover.
+    fn showing(&self, planes: PyReadonlyArray3<f32>) -> PyResult<Self> {
+        let planes: Vec<f32> = planes.as_array().iter().copied().collect();
+        guarded(|| match self.game.state_showing(&planes)? {
+            (state, viewer) if state.to_move() == Some(viewer.opponent()) => {
+                Err(Error::input("this is the observation of the player who is not to move"))
+            }
+            (state, _) => Ok(self.with(state)),
+        })
     }
 
-    fn __deepcopy__(&self, _memo: Py<PyAny>) -> Self {
-        Self { game: self.game.clone(), state: self.state.clone() }
+    fn unpacked(&self, bytes: &[u8]) -> PyResult<Self> {
+        guarded(|| self.game.state_from_bytes(bytes).map(|state| self.with(state)))
+    }
+
+    fn packed(&self) -> PyResult<Vec<u8>> {
+        guarded(|| Ok(self.state.to_bytes()))
+    }
+
+    fn copy(&self) -> Self {
+        self.clone()
     }
 
     fn game(&self) -> &str {
@@ -67,43 +88,46 @@ impl Position {
         py: Python<'py>,
         second_players: bool,
         planes: &str,
-    ) -> PyResult<Bound<'py, PyByteArray>> {
-        let viewer = if second_players { Player::Second } else { Player::First };
-        Ok(PyByteArray::new(py, bytemuck::cast_slice(&self.state.observation(viewer, encoding(planes)?))))
+    ) -> PyResult<Bound<'py, PyArray3<f32>>> {
+        let (viewer, planes) = (if second_players { Player::Second } else { Player::First }, encoding(planes)?);
+        PyArray1::from_vec(py, guarded(|| Ok(self.state.observation(viewer, planes)))?)
+            .reshape(self.game.observation_shape(planes))
     }
 
-    fn mask<'py>(&self, py: Python<'py>) -> Bound<'py, PyByteArray> {
-        let mut mask = vec![0; self.game.action_count()];
-        write_mask(&self.state, &mut mask);
-        PyByteArray::new(py, &mask)
+    fn mask<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<bool>>> {
+        let mut mask = vec![false; self.game.action_count()];
+        guarded(|| Ok(self.state.legal_actions()))?.into_iter().for_each(|action| mask[action] = true);
+        Ok(PyArray1::from_vec(py, mask))
     }
 
-    fn play(&mut self, action: usize) -> PyResult<()> {
-        self.state.play(action).map_err(exception)
+    fn play(&mut self, action: Action) -> PyResult<()> {
+        guarded(|| self.state.play(action))
     }
 
-    fn parse_moves(&self, moves: &str) -> PyResult<Vec<usize>> {
-        self.game.parse_moves(moves).map_err(exception)
+    fn parse_moves(&self, moves: &str) -> PyResult<Vec<Action>> {
+        guarded(|| self.game.parse_moves(moves))
     }
 
-    fn format_action(&self, action: usize) -> String {
+    fn format_action(&self, action: Action) -> String {
         self.game.format_action(action)
     }
 
-    fn text(&self) -> String {
-        self.state.to_string()
+    fn text(&self) -> PyResult<String> {
+        guarded(|| Ok(self.state.to_string()))
     }
 
-    fn scene(&self) -> String {
-        bindings::scene(&self.state).to_string()
+    fn scene(&self, py: Python) -> PyResult<Py<PyAny>> {
+        as_python(py, &guarded(|| Ok(self.state.scene()))?)
     }
 
-    fn solve(&self, py: Python, memory_mb: usize, seconds: f64) -> PyResult<String> {
-        let (stop, started) = (AtomicBool::new(false), Instant::now());
-        let bytes = memory_mb.checked_mul(1 << 20).ok_or_else(|| exception(Error::input("memory_mb is too large")))?;
-        let go_on = |_| !stop.load(Relaxed) && started.elapsed().as_secs_f64() < seconds;
-        worker::run(py, &stop, |_| {
-            bindings::solve(&self.game, &self.state, bytes, &go_on).map(|solution| solution.to_string())
-        })
+    /// The position as the class of a game written in Python holds it.
+    fn own(&self, py: Python) -> Option<Py<PyAny>> {
+        self.state.position::<crate::own_game::OwnGame>().map(|node| node.value.clone_ref(py))
+    }
+
+    fn solve(&self, py: Python, memory_bytes: usize, seconds: f64) -> PyResult<Py<PyAny>> {
+        let started = Instant::now();
+        let go_on = || worker::go_on() && started.elapsed().as_secs_f64() < seconds;
+        as_python(py, &worker::run(py, || self.game.solve(&self.state, memory_bytes, &go_on))?)
     }
 }

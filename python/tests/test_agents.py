@@ -1,12 +1,16 @@
 """`load`, `evaluate` and `solve`."""
 
+import copy
 import multiprocessing
+import pickle
 import signal
 import threading
+from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
+from pettingzoo.classic.connect_four import connect_four
 
 import boardgym
 
@@ -101,3 +105,89 @@ def test_it_works_in_a_forked_process(runs):
     expected = wins(runs["connect4"])
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(wins, [runs["connect4"]]).get(60) == expected
+
+
+def test_the_waiting_players_observation_is_refused_and_harms_nothing():
+    position, agent = boardgym.Position("gomoku:3x3:3", "a1 a2"), boardgym.load("perfect", "gomoku:3x3:3")
+    with pytest.raises(ValueError, match="not to move"):
+        agent.predict(position.observation(viewer=1))
+    assert {position.format_action(agent.predict(position)[0]) for _ in range(50)} == {"b1", "c1", "b2"}
+
+
+def test_pettingzoos_own_connect_four_is_understood():
+    agent, env, ours = boardgym.load("pretrained", "connect4"), connect_four.env(), boardgym.Position("connect4")
+    env.reset()
+    for action in [3, 3, 2, 4, 1]:
+        assert np.array_equal(agent.q_values(env.last()[0]), agent.q_values(ours))
+        with pytest.raises(ValueError, match="not to move"):
+            agent.predict(env.observe(f"player_{1 - ours.to_move}"))
+        env.step(action)
+        ours.play(action)
+
+
+def test_a_run_is_found_by_its_name(runs, monkeypatch, tmp_path):
+    (tmp_path / "runs").symlink_to(Path(runs["connect4"]).parent)
+    monkeypatch.chdir(tmp_path)
+    assert boardgym.load("connect4").game == boardgym.evaluate("search:4:connect4", "random", games=2)["game"]
+
+
+def test_copies_of_positions_and_agents_are_their_own():
+    position, agent = boardgym.Position("aggression", "a1:2"), boardgym.load("random", "aggression", seed=3)
+    for twin in [copy.copy(position), copy.deepcopy(position), pickle.loads(pickle.dumps(position))]:
+        assert str(twin) == str(position)
+        twin.play("b2:1")
+        assert (twin.to_move, position.to_move) == (0, 1)
+    agent.predict(position)
+    assert list(pickle.loads(pickle.dumps(agent)).predict([position] * 9)[0]) == list(agent.predict([position] * 9)[0])
+
+
+def test_each_side_has_its_own_encoding_and_batches_where_it_can():
+    seen = set()
+
+    def single(observation, mask):
+        seen.add(observation.shape)
+        return mask.argmax()
+
+    class Batched:
+        encoding = "threats"
+
+        def predict_batch(self, observations, masks):
+            seen.add(observations.shape)
+            return masks.argmax(1)
+
+    boardgym.evaluate(single, Batched(), "connect4", games=8, encoding=("extended", "basic"))
+    start = boardgym.Position("connect4")
+    assert {start.observation("extended").shape, (8, *start.observation("threats").shape)} <= seen
+    assert {shape[-3] for shape in seen} == {len(start.observation(name)) for name in ("extended", "threats")}
+
+
+def test_a_tournament_is_the_commands_and_takes_functions(trainer):
+    names = ["random", "mcts:50", "strategic:1"]
+    assert boardgym.tournament(names, "connect4", games=10) == trainer.finish(
+        "tournament", "--game=connect4", "--games=10", *names
+    )
+
+    def mine(position, rng):
+        return position.format_action(rng.choice(np.flatnonzero(position.action_mask())))
+
+    ratings = boardgym.tournament([mine, "mcts:200", mine], "connect4", games=20)["ratings"]
+    assert ratings[0]["agent"] == "mcts:200" and {one["agent"] for one in ratings[1:]} == {"mine", "mine (2)"}
+
+
+def test_few_distinct_games_are_warned_of():
+    with pytest.warns(UserWarning, match="only 2 of 200 games"):
+        assert boardgym.evaluate("pretrained", "pretrained", "connect4", opening_plies=0)["trials"] == 2
+
+
+def test_games_are_saved_read_and_reviewed(tmp_path):
+    (tmp_path / "openings").write_text("4 4 5\r\n1\r\n", "utf-16")
+    boardgym.evaluate("random", "pretrained", "connect4", openings=tmp_path / "openings", save=tmp_path / "a.sgf")
+    assert [position.outcome for position in boardgym.read_positions(tmp_path / "a.sgf")] == ["second", "first"] * 2
+    (review,) = boardgym.review("a1 b1 b2 c3 a3 a2 c1", "gomoku:3x3:3")
+    assert (review["turning_move"], review["moves"][1]["best"]) == (2, "b2")
+    assert str(boardgym.Position("gomoku:15x15", "(;GM[4];B[hh];W[ii])")) == str(
+        boardgym.Position("gomoku:15x15", "h8i9")
+    )
+    (tmp_path / "bad").write_text("e5\ne5 e5")
+    with pytest.raises(ValueError, match="bad:2: move 2"):
+        boardgym.read_positions(tmp_path / "bad")

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test, seed_test
+from pettingzoo.test import api_test, render_test, seed_test
 
 import boardgym
 
@@ -40,6 +40,7 @@ def test_gymnasium_accepts_it(game, options):
 def test_pettingzoo_accepts_it(game):
     api_test(boardgym.pettingzoo.env(game), num_cycles=300)
     seed_test(lambda: boardgym.pettingzoo.env(game))
+    render_test(lambda **options: boardgym.pettingzoo.env(game, **options))
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -48,12 +49,19 @@ def test_a_seed_repeats_a_game_against_a_trained_run(game, runs):
     assert play_out(env, 3) == play_out(pickle.loads(pickle.dumps(env)), 3)
 
 
-def test_a_copy_goes_on_from_the_same_position():
-    env = gymnasium.make("boardgym/Connect4-v0")
-    env.reset(seed=1)
-    env.step(3)
-    twin = copy.deepcopy(env)
-    assert np.array_equal(twin.step(2)[0], env.step(2)[0])
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_from_the_same_position(duplicate):
+    env, aec = gymnasium.make("boardgym/Connect4-v0").unwrapped, boardgym.pettingzoo.raw_env("connect4")
+    for one in [env, aec]:
+        one.reset(seed=1)
+        one.step(3)
+        twin = duplicate(one)
+        for action in [2, 2]:
+            twin.step(action)
+            assert str(twin.position) != str(one.position)
+            one.step(action)
+            assert str(twin.position) == str(one.position)
+    assert np.array_equal(duplicate(env).reset()[0], env.reset()[0])
 
 
 def test_the_keywords_set_the_size_the_seat_and_the_rewards():
@@ -74,6 +82,7 @@ def test_the_keywords_set_the_size_the_seat_and_the_rewards():
     [
         ({"opponent": "threatning:1"}, "did you mean `threatening`"),
         ({"size": 99}, "from 3 to 20"),
+        ({"opponent": {"random": -1}}, "weights of a mix"),
         ({"seat": "third"}, "seat must be one of"),
         ({"rewards": {"nothing": 1}}, "shaping term"),
     ],
@@ -134,3 +143,77 @@ def test_the_vector_environment_resets_on_the_step_after_the_end(opponent):
     for (_, rewards, ended, _, info), (after, next_rewards, *_) in itertools.pairwise(steps):
         assert not after[ended, :2].any() and not next_rewards[ended].any() and not rewards[~ended].any()
         assert (rewards[info["illegal_action"]] == -1).all()
+
+
+def test_a_reset_starts_from_given_moves_and_warns_of_other_options():
+    expected = boardgym.Position("connect4", "4 4").observation()
+    single, many = gymnasium.make("boardgym/Connect4-v0"), gymnasium.make_vec("boardgym/Connect4-v0", 3)
+    for env in [single, many]:
+        assert (env.reset(options={"moves": "4 4"})[0] == expected).all()
+        with pytest.raises(ValueError, match="over after these moves"):
+            env.reset(options={"moves": "1212121"})
+    aec = boardgym.pettingzoo.env("connect4")
+    for env in [single, many, aec]:
+        with pytest.warns(UserWarning, match="'move'"):
+            env.reset(options={"move": "4"})
+    aec.reset(options={"moves": "4"})
+    assert aec.agent_selection == "player_1"
+
+
+@pytest.mark.parametrize("game", [*GAMES, "connect4:4x4x4"])
+def test_the_plain_loop_over_many_games_never_fails(game):
+    envs, agent, ended = boardgym.BoardVectorEnv(game, 32, opening_plies=4), boardgym.load("strategic:1", game), 0
+    observations, _ = envs.reset(seed=0)
+    for _ in range(100):
+        observations, _, terminated, _, info = envs.step(agent.predict(observations)[0])
+        assert info["action_mask"].any(1).all() and not info["illegal_action"].any()
+        ended += terminated.sum()
+    assert ended > 32
+
+
+def test_a_function_may_be_the_reward_and_one_of_the_opponents():
+    def reward(before, action, after):
+        return 0.25 * (before.to_move == 0)
+
+    def leftmost(observation, mask):
+        return mask.argmax()
+
+    opponents = {leftmost: 3, "pretrained": 1, "random": 0}
+    envs = gymnasium.make_vec("boardgym/Connect4-v0", 400, opponent=opponents, rewards=reward, seat="first")
+    envs.reset(seed=0)
+    observations, rewards, *_ = envs.step(np.full(400, 3))
+    assert (rewards == 0.25).all() and 270 < observations[:, 1, 0, 0].sum() < 330
+
+
+def test_after_an_opponents_exception_the_game_must_be_reset():
+    env = gymnasium.make("boardgym/Gomoku-v0", opponent=lambda observation: 1 // 0, seat="first")
+    env.reset()
+    with pytest.raises(ZeroDivisionError) as raised:
+        env.step(0)
+    assert "in this position of gomoku" in raised.value.__notes__[0]
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(1)
+
+
+@pytest.mark.parametrize("game", ["connect4:4x4x4", "open_spiel:nim"])
+def test_every_game_has_a_picture(game):
+    position = boardgym.Position(game)
+    before = position._repr_png_()
+    position.play(0)
+    assert before.startswith(b"\x89PNG") and position._repr_png_() != before
+
+
+def test_stable_baselines_trains_on_the_vector_environment_and_its_model_is_an_opponent():
+    from sb3_contrib import MaskablePPO
+
+    from boardgym import sb3
+
+    envs = sb3.make_vec("boardgym/Gomoku-v0", 16, size=3, win_length=3, encoding="extended")
+    model = MaskablePPO("MlpPolicy", envs, n_steps=32, batch_size=128, learning_rate=3e-3, seed=0).learn(8_000)
+    assert boardgym.evaluate(model, "random", "gomoku:3x3:3")["score"] > 0.75
+    against = sb3.make_vec("gomoku:3x3:3", 4, opponent=model, seat="first")
+    against.reset()
+    against.step(np.zeros(4, int))
+    observations, rewards, ended, infos = against.step(np.zeros(4, int))
+    assert ended.all() and (rewards == -1).all() and not observations[:, :2].any()
+    assert infos[0]["terminal_observation"][:2].sum() == 2

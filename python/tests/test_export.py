@@ -1,5 +1,9 @@
 """PyTorch and onnxruntime give Burn's Q-values for what `trainer export` writes."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -50,3 +54,28 @@ def test_all_three_agree(trainer, tmp_path, game, kind, head, dueling, planes):
         np.testing.assert_allclose(module(torch.tensor(observations), torch.tensor(masks))[masks], burn, atol=1e-5)
     onnx = session.run(["q_values"], {"observation": observations, "action_mask": masks})[0]
     np.testing.assert_allclose(onnx[masks], burn, atol=1e-5)
+
+
+@pytest.mark.parametrize("game", ["connect4:4x4x4", "open_spiel:othello", "open_spiel:nim"])
+def test_weights_changed_in_pytorch_come_back(game, train, tmp_path):
+    def trainer(*words):
+        subprocess.run([Path(sys.executable).with_name("trainer"), *words], check=True, cwd=tmp_path)
+
+    trainer("export", "--agent", train(game=game)["agent"], "--out", "a.safetensors", "--out", "a.onnx")
+    module, positions = boardgym.pytorch.load(tmp_path / "a.safetensors"), random_positions(game)
+    observations = np.stack([position.observation(module.encoding) for position in positions])
+    masks = np.stack([position.action_mask() for position in positions])
+    onnx = onnxruntime.InferenceSession(tmp_path / "a.onnx").run(
+        None, {"observation": observations, "action_mask": masks}
+    )
+    with torch.no_grad():
+        np.testing.assert_allclose(
+            module(torch.tensor(observations), torch.tensor(masks))[masks], onnx[0][masks], atol=1e-5
+        )
+        torch.manual_seed(0)
+        for weights in module.parameters():
+            weights += 0.05 * torch.randn_like(weights)
+        expected = module(torch.tensor(observations), torch.tensor(masks))[masks]
+    boardgym.pytorch.save(module, tmp_path / "b.safetensors")
+    trainer("import", "b.safetensors", "--out", "b.ckpt")
+    np.testing.assert_allclose(boardgym.load(tmp_path / "b.ckpt").q_values(positions)[masks], expected, atol=1e-4)

@@ -1,10 +1,12 @@
 """The rules, beside OpenSpiel's."""
 
+import json
 import random
 
 import numpy as np
 import pyspiel
 import pytest
+from conftest import OTHELLO, Trainer
 
 import boardgym
 
@@ -33,3 +35,71 @@ def test_random_games_have_the_same_moves_and_results(ours, theirs):
         assert RETURNS[position.outcome] == state.returns()
         outcomes.add(position.outcome)
     assert outcomes >= {"first", "second"}
+
+
+def test_the_othello_example_is_openspiels(tmp_path):
+    rng, game, lines, expected = random.Random(0), pyspiel.load_game("othello"), [], []
+    for _ in range(100):
+        state, moves = game.new_initial_state(), ["start"]
+        while True:
+            lines.append(" ".join(moves))
+            expected.append(
+                (sorted(map(state.action_to_string, state.legal_actions())), state.is_terminal() and state.returns())
+            )
+            if state.is_terminal():
+                break
+            moves.append(state.action_to_string(action := rng.choice(state.legal_actions())))
+            state.apply_action(action)
+    (tmp_path / "games").write_text("\n".join(lines))
+    output, _ = (
+        Trainer(tmp_path, OTHELLO).start("analyze", "--game=othello", "--positions", tmp_path / "games").communicate()
+    )
+    found = [(sorted(one["legal"]), RETURNS.get(one["outcome"], False)) for one in map(json.loads, output.splitlines())]
+    assert found == expected and any("pass" in line for line in lines)
+
+
+@pytest.mark.parametrize("name", ["hex(board_size=4)", "nim", "dots_and_boxes", "clobber(rows=3,columns=4)", "mancala"])
+def test_a_game_trains_resumes_and_answers_openspiels_states(name, train):
+    game = f"open_spiel:{name}"
+    boardgym.check(game)
+
+    def stop(event):
+        if event["updates"] >= 25:
+            raise boardgym.Stop
+
+    assert train("b", game=game, on_event=stop)["state"] == "stopped"
+    run = train("b", game=game)
+    assert run["weights_sha256"] == train(game=game)["weights_sha256"]
+    agents, state = (
+        [boardgym.load(run["agent"]), boardgym.load(f"search:8:{run['agent']}")],
+        pyspiel.load_game(name).new_initial_state(),
+    )
+    while not state.is_terminal():
+        action, _ = agents[state.current_player()].predict(state)
+        assert action in state.legal_actions()
+        state.apply_action(action)
+    with pytest.raises(ValueError, match="not open_spiel:breakthrough"):
+        agents[0].predict(pyspiel.load_game("breakthrough").new_initial_state())
+
+
+def test_the_side_that_moves_first_is_our_first():
+    position = boardgym.Position("open_spiel:chess")
+    for move in ["f3", "e5", "g4", "Qh4#"]:
+        position.play(position.own.string_to_action(move))
+    assert position.outcome == "second"
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("backgammon", "has chance"),
+        ("phantom_ttt", "hidden"),
+        ("matrix_rps", "simultaneous"),
+        ("catch", "1 players"),
+        ("hexx", "hex"),
+        ("hex(size=3)", "size"),
+    ],
+)
+def test_other_kinds_are_refused_with_the_reason(name, reason):
+    with pytest.raises(ValueError, match=reason):
+        boardgym.Position(f"open_spiel:{name}")

@@ -57,6 +57,16 @@ impl Config {
         })
     }
 
+    /// Like [`Self::from_stored`], but a game that this program lacks gives way to the default one. Gives its name too.
+    pub fn outline(text: &str) -> Result<(String, Self)> {
+        let mut table: Table = text.parse().map_err(Error::input)?;
+        let name = table.get("game").and_then(Value::as_str).map(str::to_owned);
+        if name.as_deref().is_some_and(|name| Game::new(name).is_err()) {
+            table.remove("game");
+        }
+        Self::from_stored(&table.to_string()).map(|config| (name.unwrap_or_else(|| config.game.to_string()), config))
+    }
+
     fn from_table(mut table: Table, problems: &mut Vec<Problem>) -> Option<Self> {
         schema::conform_resolved(&mut table, problems);
         let game =

@@ -45,6 +45,9 @@ pub fn build(name: &str) -> Result<Game> {
     let lower = name.to_lowercase();
     let parts: Vec<&str> = lower.split(':').map(str::trim).collect();
     let entry = entries().into_iter().rfind(|entry| entry.takes(&parts));
+    if entry.is_none() && parts[0] == "open_spiel" {
+        return Err(Error::input("OpenSpiel's games need the Python package, or the `trainer` that comes with it"));
+    }
     let entry = entry.ok_or_else(|| unknown("game", parts[0], names()))?;
     let game = Error::catch(|| (entry.build)(&parts[1..])).map_err(|error| error.at(format!("game `{name}`")))?;
     if game.name().split(':').next() != Some(parts[0]) {

@@ -156,8 +156,10 @@ fn entrants(groups: &[Group], roster: &Roster) -> Result<Vec<Entrant>> {
         .flat_map(|(index, group)| group.runs.iter().map(move |(_, folder)| (index, folder)))
         .collect();
     let enter = |&(group, folder): &(usize, &RunFolder)| {
-        let (overview, config) = Overview::read_with_config(folder);
-        let Some(config) = config.filter(|_| overview.state == RunState::Finished) else { return Ok(None) };
+        if Overview::read(folder).state != RunState::Finished {
+            return Ok(None);
+        }
+        let config = Config::from_stored(&Overview::config_text(folder)?)?;
         let agent = roster.trained(&folder.path, None, &config.game)?;
         Ok(Some(Entrant { group, config, agent, folder: folder.clone() }))
     };

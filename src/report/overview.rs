@@ -36,6 +36,8 @@ pub struct Overview {
     pub name: String,
     pub state: RunState,
     pub game: Option<String>,
+    /// Whether this program knows its game.
+    pub is_playable: bool,
     pub smoke: bool,
     pub stage: Option<String>,
     pub updates: u64,
@@ -89,15 +91,11 @@ impl Overview {
     }
 
     pub fn read(folder: &RunFolder) -> Self {
-        Self::read_with_config(folder).0
-    }
-
-    pub fn read_with_config(folder: &RunFolder) -> (Self, Option<Config>) {
         let is_training = folder.is_locked();
-        let config = Self::config_text(folder).and_then(|text| Config::from_stored(&text));
+        let config = Self::config_text(folder).and_then(|text| Config::outline(&text));
         let records = read_records(&folder.metrics());
         let problem = config.as_ref().err().or(records.as_ref().err()).map(ToString::to_string);
-        let (config, records) = (config.ok(), records.unwrap_or_default());
+        let ((game, config), records) = (config.ok().unzip(), records.unwrap_or_default());
         let ends_the_run = |record: &Record| {
             let last_stage = config.as_ref().and_then(|config| config.stages.last());
             matches!(record.event, Event::StageEnd { .. }) && last_stage.is_some_and(|stage| stage.name == record.stage)
@@ -116,10 +114,11 @@ impl Overview {
             _ => None,
         });
         let progress = config.as_ref().and_then(|config| Progress::of(config, &records));
-        let overview = Self {
+        Self {
             name: folder.name(),
             state,
-            game: config.as_ref().map(|config| config.game.to_string()),
+            is_playable: game.is_some() && game == config.as_ref().map(|config| config.game.to_string()),
+            game,
             smoke: config.as_ref().is_some_and(|config| config.smoke),
             stage: last.map(|record| record.stage.clone()),
             updates: last.map_or(0, |record| record.updates),
@@ -128,7 +127,6 @@ impl Overview {
             best,
             progress,
             problem,
-        };
-        (overview, config)
+        }
     }
 }

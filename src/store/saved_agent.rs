@@ -51,7 +51,8 @@ impl SavedAgent {
 
     pub fn from_container(container: &Container) -> Result<Self> {
         let Description { game, network, smoke, transitions } = container.get_json("agent")?;
-        let game = Game::new(&game)?;
+        let game =
+            Game::new(&game).map_err(|error| error.at("its game must be registered by the program that reads it"))?;
         network.check(&game)?;
         Ok(Self { game, config: network, smoke, transitions, weights: container.get("weights")?.to_vec() })
     }

@@ -39,9 +39,10 @@ pub fn curves(library: &Library, question: &Question) -> Result<Value> {
         |folder: &&RunFolder| Ok(Curves::new(&read_records(&folder.metrics())?, Axis::Updates).thinned(POINTS_SENT));
     let Curves { curves, stages } = Curves::mean_of(&begun.iter().map(read).collect::<Result<Vec<_>>>()?);
     // Read again, so that an older run has the keys that were added since.
-    let table: toml::Value =
-        Config::from_stored(&config)?.to_toml().parse::<toml::Table>().map_err(Error::failure)?.into();
-    let settings: Map<_, _> =
+    let (game, outline) = Config::outline(&config)?;
+    let table: toml::Value = outline.to_toml().parse::<toml::Table>().map_err(Error::failure)?.into();
+    let mut settings: Map<_, _> =
         leaves("", &table).into_iter().map(|(key, value)| (key, value.to_string().into())).collect();
+    settings["game"] = game.into();
     Ok(json!({ "name": name, "curves": curves, "stages": stages, "config": config, "settings": settings }))
 }

@@ -45,6 +45,7 @@ interface Run {
   name: string;
   state: string;
   game: string | null;
+  is_playable: boolean;
   smoke: boolean;
   stage: string | null;
   updates: number;

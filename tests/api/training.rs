@@ -69,7 +69,7 @@ fn each_part_changes_the_weights_and_resumes_exactly() {
 #[test]
 fn a_game_from_outside_is_learnt_and_searched() {
     let (runs, game) = (TempDir::new().unwrap(), nim(""));
-    training(&runs, &game, 700).run().unwrap();
+    training(&runs, &game, 2500).run().unwrap();
     let roster = Roster::new().with_runs(runs.path());
     let perfect = roster.agent("perfect", &game).unwrap();
     for name in ["a", "search:30:a"] {

@@ -28,6 +28,16 @@ fn runs_are_listed_as_training_stopped_or_finished() {
 }
 
 #[test]
+fn a_run_of_a_game_from_outside_is_still_listed_and_drawn() {
+    let trainer = Trainer::new();
+    trainer.json(&format!("{QUICK} --set budget.updates=2"));
+    trainer.write("smoke/config.toml", &trainer.read("smoke/config.toml").replace("gomoku:6x6:4", "mine"));
+    let run = trainer.json("runs");
+    assert!(run["game"] == "mine" && run["state"] == "finished" && run["is_playable"] == false, "{run}");
+    assert!(trainer.json("report smoke --out @/a.png")["picture"].is_string());
+}
+
+#[test]
 fn a_report_has_every_run_and_keeps_their_names_as_text() {
     let trainer = Trainer::new();
     for name in ["<b>&", "=sum(1)"] {

@@ -48,4 +48,4 @@ export function trainedAgents(catalogue, { game, has_pretrained }) {
 }
 
 /** @param {Catalogue} catalogue */
-export const usualGame = ({ runs, games }) => runs.find((run) => run.game && !run.smoke)?.game ?? games[0];
+export const usualGame = ({ runs, games }) => runs.find((run) => run.is_playable && !run.smoke)?.game ?? games[0];

@@ -8,7 +8,7 @@ const OTHER = "other";
 /** The games of the program, and those of the runs that are not among them. @param {Catalogue} catalogue */
 export function gameOptions({ games, runs }) {
   const isListed = (/** @type {string} */ name) => games.includes(name.split(":")[0]);
-  const names = new Set([...games, ...runs.flatMap(({ game }) => (game && !isListed(game) ? [game] : []))]);
+  const names = new Set([...games, ...runs.flatMap(({ game, is_playable }) => (game && is_playable && !isListed(game) ? [game] : []))]);
   return [...names].map((name) => html("option", { value: name }, name[0].toUpperCase() + name.slice(1)));
 }
 

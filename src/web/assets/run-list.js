@@ -50,7 +50,7 @@ export function runList(toggle) {
       rows.set(name, row);
       [row.box.checked, row.state.className, row.state.textContent, row.facts.textContent] = [colours.has(name), `badge ${state}`, state, facts];
       [row.bar.hidden, row.bar.value] = [state !== "training", run?.progress?.share ?? 0];
-      [row.play.hidden, row.play.href] = [!run?.game, link("play", { game: run?.game ?? "", second: `runs/${name}` })];
+      [row.play.hidden, row.play.href] = [!run?.is_playable, link("play", { game: run?.game ?? "", second: `runs/${name}` })];
       row.element.style.setProperty("--colour", colours.get(name) ?? "transparent");
       return row.element;
     }

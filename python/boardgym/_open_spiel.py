@@ -1,0 +1,110 @@
+"""OpenSpiel's games as `open_spiel:NAME`."""
+
+import difflib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._games import Described
+
+FAMILY = "open_spiel"
+
+
+def _name(game: Any) -> str:
+    return f"{FAMILY}:{str(game).lower().removesuffix('()')}"
+
+
+def _load(text: str) -> Any:
+    try:
+        import pyspiel
+    except ImportError as error:
+        raise ValueError("OpenSpiel's games need `pip install open_spiel`") from error
+    known = pyspiel.registered_names()
+    if (name := text.split("(")[0]) not in known:
+        nearest = difflib.get_close_matches(name, known) or ["hex(board_size=7)"]
+        raise ValueError(f"OpenSpiel has no game `{name}`; write one such as {FAMILY}:{nearest[0]}")
+    try:
+        game = pyspiel.load_game(text.replace(" ", ""))
+    except (pyspiel.SpielError, IndexError) as error:
+        raise ValueError(f"OpenSpiel cannot load `{text}`: {error}") from error
+    kind, kinds = game.get_type(), pyspiel.GameType
+    objections = {
+        f"is for {game.num_players()} players": game.num_players() != 2,
+        "has simultaneous moves": kind.dynamics != kinds.Dynamics.SEQUENTIAL,
+        "has chance": kind.chance_mode != kinds.ChanceMode.DETERMINISTIC,
+        "has hidden information": kind.information != kinds.Information.PERFECT_INFORMATION,
+        "is not zero-sum": kind.utility not in (kinds.Utility.ZERO_SUM, kinds.Utility.CONSTANT_SUM),
+        "has no observation tensor": not kind.provides_observation_tensor,
+    }
+    if reasons := [reason for reason, holds in objections.items() if holds]:
+        raise ValueError(
+            f"{name} {' and '.join(reasons)}. boardgym plays deterministic zero-sum games of perfect information "
+            "for two players"
+        )
+    return game
+
+
+class OpenSpiel:
+    """Has the shape of `_games.Adapter`. Actions keep their numbers."""
+
+    action_cells = action_names = None
+    symmetric = False
+    extras = ("render",)
+
+    def __init__(self, text: str) -> None:
+        self._game = game = _load(text)
+        self.name, self.actions = _name(game), game.num_distinct_actions()
+        self.explanation = f"OpenSpiel's {game.get_type().long_name}."
+        *planes, rows, columns = shape if len(shape := game.observation_tensor_shape()) > 1 else [*shape, 1, 1]
+        self.shape = (int(np.prod(planes)), rows, columns)
+        # Our first player is the one who moves first, which in chess is OpenSpiel's second.
+        self._first = max(0, game.new_initial_state().current_player())
+
+    def _describe(self, state: Any) -> Described:
+        if (player := state.current_player()) >= 0:
+            return state, player ^ self._first, None, state.legal_actions()
+        one, other = state.returns()
+        return state, None, None if one == other else int(other > one) ^ self._first, []
+
+    def start(self) -> Described:
+        return self._describe(self._game.new_initial_state())
+
+    def play(self, state: Any, action: int) -> Described:
+        return self._describe(state.child(action))
+
+    def observe(self, state: Any, viewer: int) -> NDArray[np.float32]:
+        return np.array(state.observation_tensor(viewer ^ self._first), np.float32)
+
+    def render(self, state: Any) -> str:
+        return str(state)
+
+
+def _identity(game: Any) -> tuple[str, dict[str, Any]]:
+    return game.get_type().short_name, game.get_parameters()
+
+
+def is_state(thing: object) -> bool:
+    return hasattr(thing, "get_game") and hasattr(thing, "history")
+
+
+def position_of(state: Any, start: _native.Position) -> _native.Position:
+    """The same position in the game of `start`."""
+    game, position = state.get_game(), start.copy()
+    parameters = game.get_parameters()
+    twins = {
+        "connect_four": f"connect4:{parameters.get('rows', 6)}x{parameters.get('columns', 7)}:{parameters.get('x_in_row', 4)}",
+        "tic_tac_toe": "gomoku:3x3:3",
+    }
+    twin = twins.get(game.get_type().short_name)
+    if _name(game) != start.game() and not (twin and _native.Position(twin, "").game() == start.game()):
+        own = start.own()
+        # The same game may be written with or without its default parameters.
+        if not is_state(own) or _identity(own.get_game()) != _identity(game):
+            raise ValueError(f"this agent plays {start.game()}, not {_name(game)}")
+    for action in state.history():
+        position.play(action)
+    if is_state(own := position.own()) and str(own) != str(state):
+        raise ValueError("the moves of this state do not lead to it from the start")
+    return position

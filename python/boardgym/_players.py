@@ -1,0 +1,116 @@
+"""Anything that plays, as an agent of the library."""
+
+import inspect
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from . import _games, _native
+from ._agents import Agent, AgentName
+from ._games import Game
+from ._observations import ENCODINGS
+from ._position import Position
+
+
+class Predictor(Protocol):
+    @property
+    def predict(self) -> Callable[..., Any]: ...
+
+
+Player = AgentName | Predictor | Callable[..., Any]
+
+
+class Callback:
+    """Asks a user's object or function for moves, with the arguments that its signature names."""
+
+    def __init__(self, player: Any, game: str, encoding: str) -> None:
+        is_function = not hasattr(player, "predict") and not hasattr(player, "predict_batch")
+        self._ask: Any = player if is_function else getattr(player, "predict_batch", None) or player.predict
+        if not callable(self._ask) or isinstance(player, type):
+            raise TypeError(
+                f"an agent is a name, a path, a function or an object with a predict method, not {player!r}"
+            )
+        # The second is how a model of Stable-Baselines3 looks.
+        self._takes_batches = hasattr(player, "predict_batch") or (
+            hasattr(player, "observation_space") and hasattr(player, "policy")
+        )
+        self._encoding = _encoding_of(player, _native.Position(game, ""), encoding)
+        parameters = inspect.signature(self._ask).parameters
+        first, *others = [name for name, one in parameters.items() if one.kind is one.POSITIONAL_OR_KEYWORD] or [""]
+        self._takes_positions = is_function and first == "position"
+        self.is_random = "rng" in parameters
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        candidates = [name for name in parameters if "mask" in name or "legal" in name]
+        candidates += [name for name in others if parameters[name].default is inspect.Parameter.empty and name != "rng"]
+        self._mask_names = (candidates or ["action_masks"] * takes_any)[:1]
+        self._options = {"deterministic": True} if "deterministic" in parameters else {}
+
+    def _answer(self, seen: Any, mask: Any, seed: Any) -> Any:
+        options: dict[str, Any] = dict.fromkeys(self._mask_names, mask) | self._options
+        answer = self._ask(seen, **options, **({"rng": np.random.default_rng(seed)} if self.is_random else {}))
+        return answer[0] if isinstance(answer, tuple) else answer
+
+    def _choose(self, positions: list[Position], seeds: list[int]) -> list[int]:
+        seen = positions if self._takes_positions else [position.observation(self._encoding) for position in positions]
+        masks = [position.action_mask() for position in positions]
+        if self._takes_batches:
+            answer = self._answer(np.array(seen), np.array(masks), seeds)
+        elif isinstance(answer := self._answer(seen[0], masks[0], seeds[0]), str):
+            answer = positions[0]._native.parse_moves(answer)
+        actions = np.asarray(answer).ravel()
+        if len(actions) != len(positions) or actions.dtype.kind not in "iuf" or (actions % 1 != 0).any():
+            raise ValueError(
+                f"an agent must give one whole number for each of {len(positions)} positions, not {answer!r}"
+            )
+        return [int(action) for action in actions]
+
+    def __call__(self, natives: list[_native.Position], seeds: list[int]) -> list[int]:
+        actions, size = [], len(natives) if self._takes_batches else 1
+        for at in range(0, len(natives), size):
+            try:
+                actions += self._choose(
+                    [Position._of(one.copy()) for one in natives[at : at + size]], seeds[at : at + size]
+                )
+            except Exception as error:
+                place = "in this position" if size == 1 else "in a batch that begins with this position"
+                error.add_note(f"{place} of {natives[at].game()}:\n{natives[at].text().rstrip()}")
+                raise
+        return actions
+
+
+def _encoding_of(player: Any, start: _native.Position, usual: str) -> str:
+    """Its `encoding`, or the one that has the shape of its `observation_space`."""
+    if getattr(player, "encoding", None) in ENCODINGS:
+        return str(player.encoding)
+    shape = getattr(getattr(player, "observation_space", None), "shape", None)
+    return next((encoding for encoding in (usual, *ENCODINGS) if start.shape(encoding) == shape), usual)
+
+
+def game_of(players: Sequence[Player], game: Game | None) -> str:
+    """`game`, or else that of a trained player, or else Gomoku."""
+    if game is None:
+        known = [one.game for one in players if isinstance(one, Agent)]
+        names = [os.fspath(one) for one in players if isinstance(one, str | os.PathLike)]
+        known += [trained[0] for name in names if (trained := _native.trained_for(name, "runs"))]
+        game = [*known, *_native.game_names()][0]
+    return _native.Position(_games.name_of(game), "").game()
+
+
+def seated(player: Player, game: str, encoding: str = "basic") -> tuple[str, _native.Agent]:
+    """A name for the player, and its native agent for `game`."""
+    if isinstance(player, Agent):
+        return player.name, player._native if player.game == game else _native.Agent(player.name, game, player._runs)
+    if isinstance(player, str | os.PathLike):
+        return os.fspath(player), _native.Agent(os.fspath(player), game, "runs")
+    callback = Callback(player, game, encoding)
+    return getattr(player, "__name__", type(player).__name__), _native.Agent.calling(callback, game, callback.is_random)
+
+
+def reward_on_natives(reward: Callable[[Position, int, Position], float]) -> Callable[..., float]:
+    try:
+        inspect.signature(reward).bind(None, 0, None)
+    except TypeError as error:
+        raise TypeError(f"a reward function takes (before, action, after): {error}") from error
+    return lambda before, action, after: float(reward(Position._of(before), action, Position._of(after)))

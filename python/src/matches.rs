@@ -1,0 +1,86 @@
+//! Matches and tournaments.
+
+use std::path::PathBuf;
+
+use boardgym::arena::{Match, PlayedGame};
+use boardgym::records::{GameWriter, Hints, Records};
+use boardgym::{Game, Player, Result};
+use pyo3::prelude::*;
+
+use crate::agents::Agent;
+use crate::{as_python, choose, worker};
+
+type Watcher<'a> = &'a mut dyn FnMut([&str; 2], &PlayedGame) -> Result<()>;
+
+/// The terms of a match, and where its games are saved.
+#[pyclass(module = "boardgym._native", frozen)]
+pub struct Series {
+    game: Game,
+    terms: Match,
+    save: Option<PathBuf>,
+}
+
+impl Series {
+    fn saving<T>(&self, play: impl FnOnce(Watcher) -> Result<T>) -> Result<T> {
+        let mut writer = self.save.as_ref().map(|path| GameWriter::create(path, &self.game)).transpose()?;
+        play(&mut |names, played| writer.iter_mut().try_for_each(|writer| writer.write(names, played)))
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Terms {
+    games: Option<usize>,
+    opening_plies: Option<usize>,
+    openings: Option<PathBuf>,
+    seat: String,
+    seed: u64,
+    save: Option<PathBuf>,
+}
+
+#[pymethods]
+impl Series {
+    #[new]
+    fn new(py: Python, game: &str, terms: Terms) -> PyResult<Self> {
+        let seats = [("alternate", None), ("first", Some(Player::First)), ("second", Some(Player::Second))];
+        let (seat, Terms { games, opening_plies, openings, seed, save, .. }) =
+            (choose("seat", &terms.seat, &seats)?, terms);
+        worker::run(py, || {
+            let game = Game::new(game)?;
+            let mut terms = seat.into_iter().fold(Match::new(&game).seed(seed).illegal_moves_forfeit(), Match::seat);
+            if let Some(path) = openings {
+                terms = terms.openings(
+                    Records::read(&path, Hints::default().game(Some(game.clone())).for_openings())?.openings()?,
+                );
+            }
+            terms = games.into_iter().fold(opening_plies.into_iter().fold(terms, Match::opening_plies), Match::games);
+            Ok(Self { game, terms, save })
+        })
+    }
+
+    /// Gives the fields of `trainer eval`.
+    fn play(&self, py: Python, players: [(String, Agent); 2]) -> PyResult<Py<PyAny>> {
+        let (names, agents) =
+            (players.each_ref().map(|(name, _)| name.as_str()), players.each_ref().map(|(_, agent)| agent.stoppable()));
+        let result = worker::run(py, || {
+            let result = self.saving(|save| {
+                self.terms.play_watched([&*agents[0], &*agents[1]], &mut |played| save(names, played))
+            })?;
+            result.warning().iter().for_each(|warning| tracing::warn!(target: "boardgym", "{warning}"));
+            Ok(result)
+        })?;
+        as_python(py, &result.to_json(&self.game, names))
+    }
+
+    /// Gives the fields of `trainer tournament`.
+    fn round_robin(&self, py: Python, players: Vec<(String, Agent)>) -> PyResult<Py<PyAny>> {
+        let agents: Vec<_> = players.iter().map(|(_, agent)| agent.stoppable()).collect();
+        let named: Vec<_> = players.iter().zip(&agents).map(|((name, _), agent)| (name.as_str(), &**agent)).collect();
+        let standings = worker::run(py, || {
+            let standings = self.saving(|save| self.terms.round_robin(&named, save))?;
+            standings.warnings().iter().for_each(|warning| tracing::warn!(target: "boardgym", "{warning}"));
+            Ok(standings)
+        })?;
+        as_python(py, &standings.to_json())
+    }
+}

@@ -1,0 +1,177 @@
+//! Runs and sweeps.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use boardgym::{DeviceName, Error, ErrorKind, Observer, Record, Roster, Standing, SweepPlan};
+use pyo3::prelude::*;
+use serde_json::{Value, json};
+
+use crate::agents::{self, Agent};
+use crate::{as_printed, as_python, choose, guarded, worker};
+
+fn roster(device: &str) -> PyResult<Roster> {
+    let device = choose("device", device, &[("cpu", DeviceName::Cpu), ("gpu", DeviceName::Gpu)])?;
+    guarded(|| Roster::new().with_device(device))
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Request {
+    runs: PathBuf,
+    name: Option<String>,
+    overrides: Vec<(String, String)>,
+    fresh: bool,
+    device: String,
+    agents: Vec<(String, Agent)>,
+    /// With the name of its game.
+    reward: Option<(Py<PyAny>, String)>,
+}
+
+#[pyclass(module = "boardgym._native", frozen)]
+pub struct Training(boardgym::Training);
+
+/// Hands each event to a Python function, which stops the run by raising or by answering `False`.
+struct Listener {
+    on_event: Arc<Py<PyAny>>,
+    tells_of_saves: bool,
+    wants_more: bool,
+    has_raised: bool,
+    updates: u64,
+}
+
+impl Listener {
+    fn tell(&mut self, event: Value) {
+        let function = self.on_event.clone();
+        let call = move |py: Python| Ok(function.call1(py, (as_python(py, &event)?,))?.extract(py).unwrap_or(true));
+        match if self.has_raised { Ok(false) } else { worker::on_caller(call) } {
+            Ok(wants_more) => self.wants_more &= wants_more,
+            Err(error) => {
+                self.has_raised = true;
+                worker::stop_with(error);
+            }
+        }
+    }
+}
+
+impl Observer for Listener {
+    fn record(&mut self, record: &Record) {
+        self.tell(as_printed(record));
+    }
+
+    fn advance(&mut self, standing: &Standing) -> bool {
+        self.updates = standing.updates;
+        self.wants_more && worker::go_on()
+    }
+
+    fn saved(&mut self, standing: &Standing) {
+        if self.tells_of_saves {
+            self.tell(json!({ "event": "saved", "updates": standing.updates }));
+        }
+    }
+}
+
+#[pymethods]
+impl Training {
+    #[new]
+    fn new(config: PathBuf, request: Request) -> PyResult<Self> {
+        let Request { runs, name, overrides, fresh, device, agents, reward } = request;
+        let mut roster = roster(&device)?;
+        agents.into_iter().for_each(|(name, given)| roster.register_shared(&name, given.agent));
+        let mut training = boardgym::Training::new(config).runs(runs).roster(roster);
+        training = name.iter().fold(training, |training, name| training.name(name));
+        training = overrides.iter().fold(training, |training, (key, value)| training.set(key, value));
+        if let Some((function, game)) = reward {
+            training = training.reward(agents::reward(function, &guarded(|| boardgym::Game::new(&game))?));
+        }
+        Ok(Self(if fresh { training.fresh() } else { training }))
+    }
+
+    /// Its `game`, its `folder`, and the `config` as a text that stands alone.
+    fn resolve(&self, py: Python) -> PyResult<Py<PyAny>> {
+        let resolved = worker::run(py, || self.0.resolve())?;
+        as_python(
+            py,
+            &json!({ "game": resolved.game.name(), "folder": resolved.folder.to_string_lossy(), "config": resolved.to_toml() }),
+        )
+    }
+
+    /// Gives the summary or, if `on_event` has stopped it, the updates so far.
+    fn run(
+        &self,
+        py: Python,
+        threads: Option<usize>,
+        on_event: Py<PyAny>,
+        tells_of_saves: bool,
+    ) -> PyResult<Py<PyAny>> {
+        let mut listener =
+            Listener { on_event: Arc::new(on_event), tells_of_saves, wants_more: true, has_raised: false, updates: 0 };
+        let result = worker::run_on(py, threads, || match self.0.run_with(&mut listener) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {
+                Ok(json!({ "state": "stopped", "updates": listener.updates }))
+            }
+            trained => trained.and_then(|summary| serde_json::to_value(summary).map_err(Error::failure)),
+        })?;
+        as_python(py, &result)
+    }
+}
+
+/// A sweep that has been checked. It holds its folder until it is closed.
+#[pyclass(module = "boardgym._native", frozen)]
+pub struct Sweep(Mutex<Option<Arc<SweepPlan>>>);
+
+impl Sweep {
+    fn plan(&self) -> PyResult<Arc<SweepPlan>> {
+        guarded(|| {
+            self.0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .clone()
+                .ok_or_else(|| Error::input("the sweep is closed"))
+        })
+    }
+}
+
+#[pymethods]
+impl Sweep {
+    #[new]
+    fn new(
+        py: Python,
+        file: PathBuf,
+        place: (PathBuf, Option<String>),
+        jobs: Option<usize>,
+        threads: usize,
+        device: &str,
+    ) -> PyResult<Self> {
+        let sweep = boardgym::Sweep::new(file).runs(place.0).threads(threads).roster(roster(device)?);
+        let sweep =
+            jobs.into_iter().fold(place.1.iter().fold(sweep, |sweep, name| sweep.name(name)), boardgym::Sweep::jobs);
+        worker::run(py, || sweep.plan()).map(|plan| Self(Mutex::new(Some(Arc::new(plan)))))
+    }
+
+    fn folder(&self) -> PyResult<PathBuf> {
+        Ok(self.plan()?.folder().to_owned())
+    }
+
+    fn trials(&self, py: Python) -> PyResult<Py<PyAny>> {
+        as_python(py, &self.plan()?.trials().collect::<Vec<_>>())
+    }
+
+    fn portable_config(&self, index: usize) -> PyResult<Option<String>> {
+        Ok(self.plan()?.portable_config(index))
+    }
+
+    fn begin(&self, py: Python, index: usize) -> PyResult<Py<PyAny>> {
+        let plan = self.plan()?;
+        as_python(py, &worker::run(py, || Ok(plan.begin(index)))?)
+    }
+
+    fn run(&self, py: Python) -> PyResult<Py<PyAny>> {
+        let plan = self.plan()?;
+        as_python(py, &worker::run(py, || Ok(plan.run(&mut |_| worker::go_on())))?)
+    }
+
+    fn close(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+}
