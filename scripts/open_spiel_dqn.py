@@ -4,6 +4,7 @@
     scripts/open_spiel_dqn.py "hex(board_size=7)" 500
 
 Each seat has a perceptron of its own. The settings are the class's defaults, but for those below.
+It needs `pip install torch open_spiel dm-tree`.
 """
 
 import argparse
@@ -49,7 +50,9 @@ def main() -> None:
 
     print(f"{games} games")
     for opponent in ["random", "mcts:100"]:
-        result = boardgym.evaluate(trained, opponent, f"open_spiel:{arguments.game}", games=100, opening_plies=2, seed=101)
+        result = boardgym.evaluate(
+            trained, opponent, f"open_spiel:{arguments.game}", games=100, opening_plies=2, seed=101
+        )
         print(opponent, result["score"], result["score_ci95"])
 
 

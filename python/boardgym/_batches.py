@@ -31,7 +31,7 @@ class Batch(NamedTuple):
     statuses: NDArray[np.uint8]
 
 
-def planes_space(game: str, encoding: str, shape: tuple[int, ...]) -> spaces.Box:
+def planes_space(game: str, encoding: str, shape: tuple[int, ...]) -> spaces.Space[Any]:
     bound = (1 if encoding == "basic" else EXTENDED_BOUND) if _games.is_built_in(game) else np.inf
     return spaces.Box(-bound, bound, shape, np.float32)
 

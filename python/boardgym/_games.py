@@ -68,7 +68,8 @@ class Adapter:
 
     def _require_new_positions(self) -> None:
         """The native code asks about a position only once, so it would not notice one being changed."""
-        (position, _, _, legal), moves, rng = self.start(), [], random.Random(0)
+        moves: list[int] = []
+        (position, _, _, legal), rng = self.start(), random.Random(0)
         while legal and len(moves) < PLIES_WATCHED:
             before, planes = position, self.observe(position, 0).copy()
             moves.append(rng.choice(legal))

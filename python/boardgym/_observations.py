@@ -46,7 +46,7 @@ def _whole(thing: object, start: _native.Position) -> _native.Position | None:
 
 
 def _from_pettingzoo(observation: Mapping[str, Any], start: _native.Position) -> NDArray[Any]:
-    planes = np.moveaxis(observation["observation"], -1, -3)
+    planes: NDArray[Any] = np.moveaxis(observation["observation"], -1, -3)
     if not start.game().startswith("connect4") or planes.shape[-3] != 2:
         return planes
     # connect_four_v3 has the top row first, and no plane for the seat.

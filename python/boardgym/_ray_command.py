@@ -23,6 +23,8 @@ from .ray import _train, _with_resources
 MAX_FAILURES = 5
 
 Result = dict[str, Any]
+# A config that stands alone, or else the files of a run that has begun.
+Start = tuple[str | None, dict[str, bytes]]
 
 
 def _note(text: str) -> None:
@@ -81,15 +83,14 @@ def _connect(request: dict[str, Any]) -> None:
             _note(f"waiting for a machine with {count:d} {kind}")
 
 
-def _tune(
-    starts: dict[int, tuple[str | None, dict[str, bytes]]], collector: _Collector, request: Result, scratch: str
-) -> None:
+def _tune(starts: dict[int, Start], collector: _Collector, request: Result, scratch: str) -> None:
     threads, device = request["threads"], request["device"]
     kept = {index: ray.put(start) for index, start in starts.items()}
 
     def boardgym_trial(values: dict[str, Any], kept: dict[int, Any]) -> None:
         try:
-            _train(*ray.get(kept[values["trial"]]), threads, device=device)
+            config, files = ray.get(kept[values["trial"]])
+            _train(config, files, threads, device=device)
         except (ValueError, RuntimeError) as error:
             # Another try would end the same way.
             tune.report({"error": str(error)})
@@ -108,11 +109,12 @@ def _tune(
 
 
 def _run(plan: _native.Sweep, request: Result) -> list[Result]:
-    trials, results, starts = plan.trials(), {}, {}
+    trials, results = plan.trials(), {}
+    starts: dict[int, Start] = {}
     folders = [plan.folder() / trial["run"] for trial in trials]
     for index, folder in enumerate(folders):
         if (config := plan.portable_config(index)) is not None:
-            starts[index] = (config, dict[str, bytes]())
+            starts[index] = (config, {})
         elif result := plan.begin(index):
             results[index] = result
         else:

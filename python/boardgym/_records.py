@@ -13,7 +13,7 @@ from ._position import Position, require_count
 
 def read_positions(path: PathLike, game: Game | None = None, *, scored: bool | None = None) -> Iterator[Position]:
     """The last position of each record in a file. All are checked before the first is given."""
-    return map(Position._of, _native.Records(path, None, [game and _games.name_of(game), None], scored))
+    return map(Position._of, _native.Records(path, None, [_games.name_of(game) if game else None, None], scored))
 
 
 def review(
@@ -22,7 +22,7 @@ def review(
     """The fields of `trainer review` for each game of a file, or of a text if no file has that name."""
     require_count("memory_mb", memory_mb, 1, 1 << 20)
     is_text = isinstance(games, str) and not os.path.exists(games) and not os.path.splitext(games)[1][1:].isalpha()
-    hints = [game and _games.name_of(game), None if agent is None else game_of([agent], game)]
+    hints = [_games.name_of(game) if game else None, None if agent is None else game_of([agent], game)]
     records = (
         _native.Records("the text", str(games), hints, None) if is_text else _native.Records(games, None, hints, None)
     )

@@ -54,7 +54,7 @@ def prepare(
     for key, value in named.items():
         if value is not None and settings.setdefault(key, value) != value:
             raise ValueError(f"{key} is given twice: as {value!r}, and in overrides as {settings[key]!r}")
-    request = {"runs": runs, "name": name, "fresh": fresh, "device": device, "reward": None}
+    request: dict[str, Any] = {"runs": runs, "name": name, "fresh": fresh, "device": device, "reward": None}
     request |= {"overrides": [(key, _toml(value)) for key, value in settings.items()], "agents": []}
     if agents or reward:
         # The config says which game they are for, and can only be read once their names stand for something.

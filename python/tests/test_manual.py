@@ -42,7 +42,9 @@ def test_the_configs_of_the_reference_page(run):
 
 def test_the_packages_trainer_installs_an_engine(run):
     run("trainer", "brain", "--agent", "pretrained", "--install", "engines/pbrain-mine")
-    assert '"wins":2' in run("trainer", "--json", "eval", "--agent=engine:engines/pbrain-mine", "--opponent=random", "--games=2")
+    assert '"wins":2' in run(
+        "trainer", "--json", "eval", "--agent=engine:engines/pbrain-mine", "--opponent=random", "--games=2"
+    )
 
 
 def test_the_notebook_draws_its_curves_and_its_position(run):

@@ -31,7 +31,7 @@ impl Episode {
     }
 
     /// An illegal action is an error that changes nothing.
-    #[inline]
+    #[inline(always)]
     pub fn play(&mut self, action: Action) -> Result<Status> {
         self.state.advance(action).inspect(|_| self.moves.push(action))
     }

@@ -1,3 +1,4 @@
+use super::rewards::RewardFunction;
 use super::{Environment, Episode, Info, Rewards, Step};
 use crate::{Action, Encoding, Error, Game, Player, Result, Rng, State};
 
@@ -88,24 +89,28 @@ impl TurnEnv {
     }
 
     /// Plays an action and gives its mover's reward.
-    #[inline]
+    #[inline(always)]
     pub(super) fn play(&mut self, action: Action) -> Result<f32> {
         if self.is_truncated() {
             return Err(Error::input("the game was truncated: call reset"));
         }
         let (mover, rewards) = (self.info.viewer, &self.options.rewards);
         let shaping = if rewards.is_shaped() { rewards.shaping(self.episode.state.inner.shaping(action)) } else { 0.0 };
-        let own = match &rewards.function {
-            Some(function) => function.reward(self.state(), action, &self.state().after(action)?)?,
-            None => 0.0,
-        };
+        let own = if rewards.function.is_some() { self.own_reward(action)? } else { 0.0 };
         let status = self.episode.play(action)?;
         let viewer = status.to_move().unwrap_or(mover.opponent());
         self.info = Info { viewer, outcome: status.outcome(), plies: self.info.plies + 1 };
         Ok(own + status.outcome().map_or(shaping, |outcome| outcome.value_for(mover).into()))
     }
 
-    #[inline]
+    /// Out of line, so that a step without a reward function stays small.
+    #[cold]
+    fn own_reward(&self, action: Action) -> Result<f32> {
+        let reward = |function: &RewardFunction| function.reward(self.state(), action, &self.state().after(action)?);
+        self.options.rewards.function.as_ref().map_or(Ok(0.0), reward)
+    }
+
+    #[inline(always)]
     pub(super) fn report(&mut self, viewer: Player, reward: f32) -> Step<'_> {
         self.episode.state.inner.observe(viewer, self.options.encoding, &mut self.observation);
         self.episode.state.inner.write_mask(&mut self.legal);
@@ -126,7 +131,7 @@ impl Environment for TurnEnv {
         Ok(self.report(self.info.viewer, 0.0))
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, action: Action) -> Result<Step<'_>> {
         let reward = self.play(action)?;
         Ok(self.report(self.info.viewer, reward))

@@ -136,6 +136,9 @@ impl Lines {
             return Err(Error::input("this row ends before the column of the moves"));
         }
         let tokens = self.tokens(row);
+        if self.columns.is_some_and(|(_, count)| count > 1) && tokens[0].is_empty() {
+            return Err(Error::input("this row has no moves; write `start` for the empty board"));
+        }
         let is_offsets = self.game.gomoku_length().is_some()
             && (row.cells().count() > 1 || tokens[0].contains(','))
             && tokens.iter().flat_map(|token| words_of(token)).all(|word| word.parse::<isize>().is_ok());

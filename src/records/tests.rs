@@ -108,6 +108,7 @@ fn a_damaged_record_gets_its_line_and_cause() {
         ("(;GM[4];B[hh];B[ii])".into(), "f:1: move 2, B[ii], is out of turn"),
         ("(;GM[1];B[hh])".into(), "f:1: GM[1] is not Gomoku"),
         (format!("{SGF}\n(;GM[4];B[h"), "f:2: this is damaged SGF"),
+        ("id,moves\n1,e5\n2,#N/A".into(), "f:3: this row has no moves"),
         ("0,0, 1".into(), "f:1: offsets come in pairs"),
         ("ee5 d4\ne5".into(), "f:1: `ee5`"),
         ("111111 2 0 2 0 0 0 0 -1".into(), "f:1: the scores must cover exactly the legal moves"),
