@@ -88,11 +88,11 @@ def main() -> None:
         ("aggression", "Wins kept", trainer.kept_wins(Path(scratch.name, "games.txt"))),
         ("aggression:5x5", "Score against `mcts:1000`", trainer.match("score", "mcts:1000", 100)),
     ]
-    print("| Game | In % | Network | `search:600` |\n|---|---|---|---|")
+    print("| Game | In % | Network | `search:100` |\n|---|---|---|---|")
     for game, label, measure in rows:
         if game in (arguments.game or GAMES) and (arguments.benchmark or "benchmark" not in label):
             trainer.game = game
-            cells = [measure(agent) for agent in (arguments.agent, f"search:600:{arguments.agent}")]
+            cells = [measure(agent) for agent in (arguments.agent, f"search:100:{arguments.agent}")]
             print(f"| `{game}` | {label} | {' | '.join(cells)} |", flush=True)
 
 

@@ -227,7 +227,7 @@ fn an_override_is_refused_by_its_own_text_or_is_what_the_config_then_has() {
             }
         }
     }
-    let expected = "stages={} stages.one={} seed=1 network={} play={} play.epsilon=1 rewards.weights={}";
+    let expected = "stages.one={} seed=1 network={} play={} play.epsilon=1 rewards.weights={}";
     assert_eq!(accepted.join(" "), expected);
 }
 

@@ -151,7 +151,7 @@ mod devices {
         };
         let mut learner = Learner::new(moved(start, device));
         let before = values(learner.online());
-        let (gradients, _) = learner.gradients(&learner.online().tracked(), batch(start, 0), true);
+        let (gradients, _) = learner.gradients(&learner.online().tracked(), batch(start, 0), SETTINGS);
         (0..3).for_each(|step| learner.update(batch(start, step), SETTINGS));
         learner.update(batch(start, 3), UpdateSettings { muon_scale: 0.5, ..SETTINGS });
         let adam = learner.adam.to_bytes();
