@@ -1,6 +1,7 @@
 """Runs as trials of Ray Tune. It needs `pip install "boardgym[ray]"`."""
 
 import json
+import os
 import shutil
 import tempfile
 import time
@@ -33,12 +34,16 @@ class _Reporter:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._next_checkpoint = folder, 0.0
+        self._node = os.getppid()
         self._latest: dict[str, Any] = {}
         if (metrics := folder / "metrics.jsonl").exists():
             for line in metrics.read_text("utf-8").split("\n")[:-1]:
                 self._latest |= _metrics(json.loads(line))
 
     def __call__(self, event: Mapping[str, Any]) -> None:
+        if os.getppid() != self._node:
+            # Ray's node was killed, and would leave this worker training for nobody.
+            os._exit(1)
         if event["event"] != "saved":
             self._latest |= _metrics(event)
         if event["event"] == "evaluation":

@@ -22,7 +22,7 @@ pub fn trained_for(agent: &str, runs: PathBuf) -> PyResult<Option<(String, &'sta
 pub struct Agent {
     pub game: Game,
     pub agent: Arc<dyn boardgym::Agent>,
-    /// Whether a move takes less time than a trip to another thread, or is made on the calling thread anyway.
+    /// Whether a move takes less time than a trip to another thread.
     pub is_instant: bool,
 }
 
@@ -56,7 +56,7 @@ impl Agent {
     fn calling(function: Py<PyAny>, game: &str, is_random: bool) -> PyResult<Self> {
         let game = guarded(|| Game::new(game))?;
         let agent = Arc::new(Callback { function: Arc::new(function), game: game.clone(), is_random });
-        Ok(Self { game, agent, is_instant: true })
+        Ok(Self { game, agent, is_instant: false })
     }
 
     fn act(&self, py: Python, positions: Vec<Position>, seed: u64) -> PyResult<Vec<Action>> {

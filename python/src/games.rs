@@ -35,7 +35,6 @@ struct Options {
 }
 
 /// A row for each game, end to end.
-#[derive(Default)]
 struct Rows {
     observations: Vec<f32>,
     rewards: Vec<f32>,
@@ -190,22 +189,22 @@ impl Games {
     }
 
     fn play(&mut self, actions: &[Option<(Action, bool)>], opening: Option<&[Action]>) -> Result<Rows> {
-        let mut orders = Vec::with_capacity(actions.len());
-        for (Slot { env, rng, status }, action) in self.slots.iter_mut().zip(actions) {
-            if std::mem::replace(status, GOING_ON) != GOING_ON {
-                let seed = rng.below(usize::MAX) as u64;
-                orders.push((env, opening.map_or(Order::Reset(seed), |moves| Order::ResetTo(seed, moves))));
-            } else if let Some((action, true)) = *action {
-                orders.push((env, Order::Step(action)));
-            } else if action.is_some() {
-                *status = ILLEGAL_ACTION;
-            }
+        let mut orders: Vec<_> =
+            self.slots.iter_mut().zip(actions).map(|(slot, &action)| slot.order(action, opening)).collect();
+        // For instant opponents, batches would gain nothing and would use threads that a forked process lacks.
+        if !self.is_instant {
+            let due =
+                self.slots.iter_mut().zip(&mut orders).filter_map(|(slot, order)| Some((&mut slot.env, order.take()?)));
+            VersusEnv::obey_all(&mut due.collect::<Vec<_>>())?;
         }
-        VersusEnv::obey_all(&mut orders)?;
-        let mut rows = Rows::default();
-        rows.observations.reserve(actions.len() * self.game.observation_shape(self.planes).iter().product::<usize>());
-        for Slot { env, status, .. } in &mut self.slots {
-            let step = env.last_step()?;
+        let values: usize = self.game.observation_shape(self.planes).iter().product();
+        let mut rows = Rows {
+            observations: Vec::with_capacity(orders.len() * values),
+            rewards: Vec::with_capacity(orders.len()),
+            masks: Vec::with_capacity(self.masks.len()),
+        };
+        for (Slot { env, status, .. }, order) in self.slots.iter_mut().zip(orders) {
+            let step = if let Some(order) = order { env.obey(order) } else { env.last_step() }?;
             rows.observations.extend_from_slice(step.observation);
             rows.masks.extend_from_slice(step.legal);
             rows.rewards.push(if *status == ILLEGAL_ACTION { -1.0 } else { step.reward });
@@ -214,5 +213,18 @@ impl Games {
             }
         }
         Ok(rows)
+    }
+}
+
+impl Slot {
+    /// Starts a game if the last is over. An illegal action ends the game without an order.
+    fn order<'a>(&mut self, action: Option<(Action, bool)>, opening: Option<&'a [Action]>) -> Option<Order<'a>> {
+        if std::mem::replace(&mut self.status, GOING_ON) != GOING_ON {
+            let seed = self.rng.below(usize::MAX) as u64;
+            return Some(opening.map_or(Order::Reset(seed), |moves| Order::ResetTo(seed, moves)));
+        }
+        let (action, is_legal) = action?;
+        self.status = if is_legal { GOING_ON } else { ILLEGAL_ACTION };
+        is_legal.then_some(Order::Step(action))
     }
 }

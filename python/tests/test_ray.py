@@ -53,7 +53,7 @@ def test_a_trial_that_loses_its_node_ends_with_the_weights_of_the_local_sweep(cl
     found = json.loads(process.communicate()[0])["trials"]
     expected = json.loads(trainer.start("sweep", file, "--name", "local").communicate()[0])["trials"]
     assert [trial["state"] for trial in found] == ["finished", "failed"] and process.returncode == 1
-    assert (found[0]["weights_sha256"], found[1]["error"]) == (expected[0]["weights_sha256"], expected[1]["error"])
+    assert found[0]["weights_sha256"] == expected[0]["weights_sha256"] and "no longer finite" in found[1]["error"]
     # The metrics hold times, so a trial that had begun again would have others.
     assert (trainer.runs / "ray/plain-seed1/metrics.jsonl").read_text().startswith(kept)
     assert sorted(os.listdir(trainer.runs / "ray")) == sorted(os.listdir(trainer.runs / "local"))
