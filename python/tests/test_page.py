@@ -165,8 +165,10 @@ def test_the_page_works_while_a_slow_opponent_thinks(page):
 
 
 @in_both_browsers
-def test_runs_share_plots_grow_live_and_show_their_names_as_text(page, trainer):
-    page.goto("#runs?run=first")
+def test_runs_share_plots_grow_live_and_show_their_names_as_text(page, browser, trainer):
+    # Each browser trains a copy on, since the other must find the run as it was.
+    name = shutil.copytree(trainer.runs / "first", trainer.runs / f"growing-{browser.browser_type.name}").name
+    page.goto(f"#runs?run={name}")
     page.get_by_text(MARKUP, exact=True).click()
     loss = page.locator("figure", has_text="Loss")
     expect(loss.locator(".curve")).to_have_count(2)
@@ -175,7 +177,7 @@ def test_runs_share_plots_grow_live_and_show_their_names_as_text(page, trainer):
     page.get_by_text(f"Config of {MARKUP}").click()
     expect(page.locator("details[open]")).to_contain_text("seed = 1")
     before = loss.locator(".curve").first.get_attribute("points")
-    trainer.finish(*trainer.training("first", "stages.stage4_threeway.budget.updates=60"))
+    trainer.finish(*trainer.training(name, "stages.stage4_threeway.budget.updates=60"))
     expect(loss.locator(".curve").first).not_to_have_attribute("points", before)
     assert page.locator("main img").count() == 0
 
