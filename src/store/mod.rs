@@ -8,6 +8,6 @@ mod saved_agent;
 
 pub use atomic::{link_atomically, make_folder_of, unless_unsupported, write_atomically};
 pub use container::Container;
-pub use pretrained::pretrained;
+pub use pretrained::{has_pretrained, pretrained};
 pub use run_folder::RunFolder;
 pub use saved_agent::SavedAgent;

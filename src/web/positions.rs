@@ -6,7 +6,7 @@ use super::library::Library;
 use super::routes::Question;
 use super::thinking::Deadline;
 use crate::rules::notation::format_cell;
-use crate::store::pretrained;
+use crate::store::has_pretrained;
 use crate::{Error, Game, Result, Rng};
 
 /// The position after the moves, who made each of them, and why the question's agents cannot play it.
@@ -41,7 +41,7 @@ pub fn describe(library: &Library, question: &Question) -> Result<Value> {
         "agents": library.offered(&game),
         "is_built_in": game.is_built_in(),
         "is_solvable": spec.is_tractable,
-        "has_pretrained": pretrained(&game).is_ok(),
+        "has_pretrained": has_pretrained(&game),
     }))
 }
 

@@ -1,7 +1,7 @@
 //! Connect4 in three dimensions as [`Rules`].
 
 use super::{Connect4In3d, MAX_PEGS, Position};
-use crate::games::lines::{strategic_action, terms_of_runs};
+use crate::games::lines::{strategic_action, sufficient_actions, terms_of_runs};
 use crate::rules::{Look, Proof, Rules, Scene, Spec, Status, Terms, canonical_key, notation};
 use crate::{Action, Encoding, Outcome, Player, Result, Rng};
 
@@ -144,14 +144,7 @@ impl Rules for Connect4In3d {
     }
 
     fn sufficient_actions(&self, position: &Position) -> Vec<Action> {
-        let mover = self.mover(position);
-        let urgent = |side: Player| self.reaching(position, side, self.space.length).next();
-        if let Some(peg) = urgent(mover).or_else(|| urgent(mover.opponent())) {
-            return vec![peg];
-        }
-        let mut pegs = self.legal_actions(position);
-        pegs.sort_by_cached_key(|&peg| -self.heuristic(&self.after(position, peg), mover));
-        pegs
+        sufficient_actions(self, position, |side| self.reaching(position, side, self.space.length).next())
     }
 
     fn most_plies_left(&self, position: &Position) -> Option<usize> {

@@ -12,7 +12,7 @@ use std::{marker::PhantomData, ops::RangeInclusive, sync::Arc};
 
 pub use features::{LINE_WEIGHTS, SHAPING, pack_stones, status_by_counts, terms_of_runs};
 pub use grid::{EMPTY, Grid, Stone, owner, stone};
-pub use tactics::strategic_action;
+pub use tactics::{strategic_action, sufficient_actions};
 
 use crate::rules::{Look, Slots, Spec, Status, Symmetry, notation};
 use crate::search::{GeneralSolver, Solver, SolverOptions};

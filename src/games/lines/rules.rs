@@ -171,14 +171,7 @@ impl<B: Placement> Rules for LineGame<B> {
     }
 
     fn sufficient_actions(&self, position: &Position<B>) -> Vec<Action> {
-        let mover = self.mover(position);
-        let urgent = |side: Player| self.reaching(position, side, self.grid.length).next();
-        if let Some(action) = urgent(mover).or_else(|| urgent(mover.opponent())) {
-            return vec![action];
-        }
-        let mut actions = self.legal_actions(position);
-        actions.sort_by_cached_key(|&action| -self.heuristic(&self.after(position, action), mover));
-        actions
+        tactics::sufficient_actions(self, position, |side| self.reaching(position, side, self.grid.length).next())
     }
 
     fn most_plies_left(&self, position: &Position<B>) -> Option<usize> {
