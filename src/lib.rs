@@ -23,6 +23,8 @@ mod search;
 #[cfg(test)]
 mod testing;
 mod text;
+#[cfg_attr(not(feature = "train"), allow(dead_code))]
+mod threads;
 
 #[cfg(feature = "train")]
 pub mod cli;
@@ -62,12 +64,3 @@ pub use {
     },
     train::Event,
 };
-
-/// So many threads, or one for each core, with stacks deep enough for the searches.
-fn thread_pool(threads: Option<usize>) -> Result<rayon::ThreadPool> {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.unwrap_or(0))
-        .stack_size(16 << 20)
-        .build()
-        .map_err(Error::failure)
-}

@@ -1,6 +1,6 @@
 //! Who chooses moves.
 
-mod guided;
+pub(crate) mod guided;
 mod mix;
 mod perfect;
 mod scripted;

@@ -6,20 +6,25 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value, json};
 
 use super::{Context, output};
-use crate::dqn::{Batch, Learner, UpdateSettings};
+use crate::dqn::{Batch, Learner, Steps, UpdateSettings};
 use crate::env::{EnvOptions, Environment, TurnEnv};
 use crate::nn::{Inputs, Kind, Network, NetworkConfig};
-use crate::{Error, Game, Result, Rng};
+use crate::{Game, Result, Rng};
 
-const BATCH: usize = 64;
+const GPU_KEYS: [&str; 3] = ["dispatches_per_update", "dispatches_per_forward", "blocking_reads_per_update"];
 const WARMUP_RUNS: usize = 2;
 const LEAST_RUNS: usize = 9;
+/// After this long a figure makes do with fewer runs, as on a software GPU.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// About how long to spend on each figure
     #[arg(long, value_name = "N", default_value = "2", value_parser = super::count(0..=600))]
     seconds: usize,
+    /// Positions in an update
+    #[arg(long, value_name = "N", default_value = "64", value_parser = super::count(1..=4096))]
+    batch: usize,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -28,7 +33,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let (mut update_ms, mut latency_ms, mut plies) = (Map::new(), Map::new(), Map::new());
     for (name, config) in networks() {
         let mut learner = Learner::new(Network::new(&game, &config, &mut rng, &context.roster.device)?);
-        update_ms.insert(name.into(), json!(time_updates(&mut learner, duration, &mut rng)?));
+        update_ms.insert(name.into(), json!(time_updates(&mut learner, arguments.batch, duration, &mut rng)?));
         let state = game.start();
         let latency =
             median_ms(duration / 4, || Ok(timed(|| drop(black_box(learner.online().action_values(&[&state]))))))?;
@@ -37,13 +42,17 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     for name in Game::names() {
         plies.insert(name.into(), json!(plies_per_second(&Game::new(name)?, duration, &mut rng)?));
     }
-    let figures = json!({
+    let mut figures = json!({
         "threads": rayon::current_num_threads(),
+        "batch": arguments.batch,
         "update_ms": update_ms,
         "latency_ms": latency_ms,
         "plies_per_second": plies,
         "peak_memory_mb": peak_memory_mb(),
     });
+    for (key, count) in gpu_work(&game, context, &mut rng)? {
+        figures[key] = count.into();
+    }
     output::print(if context.json { figures.to_string() } else { as_text(&figures) })
 }
 
@@ -65,43 +74,68 @@ fn timed(work: impl FnOnce()) -> Duration {
 
 fn median_ms(duration: Duration, mut measure: impl FnMut() -> Result<Duration>) -> Result<f64> {
     let (started, mut times) = (Instant::now(), Vec::new());
-    while times.len() < WARMUP_RUNS + LEAST_RUNS || started.elapsed() < duration {
+    let least_runs = || if started.elapsed() < PATIENCE { WARMUP_RUNS + LEAST_RUNS } else { 2 };
+    while times.len() < least_runs() || started.elapsed() < duration {
         times.push(measure()?);
     }
-    let times = &mut times[WARMUP_RUNS..];
+    let mut times = times.split_off(WARMUP_RUNS.min(times.len() - 1));
     times.sort_unstable();
     Ok(times[times.len() / 2].as_micros() as f64 / 1e3)
 }
 
-/// The trainer's own update, on uniform random planes.
-fn time_updates(learner: &mut Learner, duration: Duration, rng: &mut Rng) -> Result<f64> {
-    let (encoder, device) = (learner.online().encoder.clone(), learner.online().device.clone());
-    let settings = UpdateSettings {
-        learning_rate: 1e-4,
-        muon_scale: 0.0,
-        max_gradient_norm: 1.0,
-        clamp_bootstrap: false,
-        double: true,
-    };
+const SETTINGS: UpdateSettings = UpdateSettings {
+    learning_rate: 1e-4,
+    muon_scale: 0.0,
+    max_gradient_norm: 1.0,
+    clamp_bootstrap: false,
+    double: true,
+    bfloat16: false,
+};
+
+/// One-step transitions between uniform random planes.
+fn random_batch(Network { encoder, .. }: &Network, count: usize, rng: &mut Rng) -> Batch {
+    let [now, next] = [(); 2].map(|()| Inputs {
+        count,
+        planes: (0..count * encoder.planes() * encoder.game.spec().cells()).map(|_| rng.unit() as f32).collect(),
+        legal: vec![1.0; count * encoder.outputs()],
+    });
+    let steps =
+        Steps { next, next_rows: (0..count as i32).collect(), rewards: vec![0.0; count], discounts: vec![1.0; count] };
+    Batch { now, taken: vec![0; count], steps: Some(steps), labels: None, ranking: None }
+}
+
+/// The trainer's own update, to its end on the device.
+fn time_updates(learner: &mut Learner, count: usize, duration: Duration, rng: &mut Rng) -> Result<f64> {
     median_ms(duration, || {
-        let [now, next] = [(); 2].map(|()| Inputs {
-            count: BATCH,
-            planes: (0..BATCH * encoder.planes() * encoder.game.spec().cells()).map(|_| rng.unit() as f32).collect(),
-            legal: vec![1.0; BATCH * encoder.outputs()],
-        });
-        let batch = Batch {
-            now,
-            next,
-            next_rows: (0..BATCH as i32).collect(),
-            taken: vec![0; BATCH],
-            rewards: vec![0.0; BATCH],
-            discounts: vec![1.0; BATCH],
-            labels: None,
-        };
-        let started = Instant::now();
-        learner.update(batch, settings);
-        device.sync().map(|()| started.elapsed()).map_err(Error::failure)
+        let batch = random_batch(learner.online(), count, rng);
+        Ok(timed(|| {
+            learner.update(count, |rows| batch.rows(rows), SETTINGS);
+            learner.wait();
+        }))
     })
+}
+
+/// Counts the work of the shipped Gomoku network in its costliest update: one-step targets, labels and Muon.
+#[cfg(feature = "gpu-untuned")]
+fn gpu_work(game: &Game, context: &Context, rng: &mut Rng) -> Result<Vec<(&'static str, usize)>> {
+    use crate::nn::gpu::{Resident, count_work};
+
+    let network = crate::store::pretrained(game)?.network(game, &context.roster.device)?;
+    if Resident::of(&network).is_none() {
+        return Ok(Vec::new());
+    }
+    let mut batch = random_batch(&network, 8, rng);
+    batch.labels = Some(crate::dqn::Labels { values: batch.now.legal.clone(), weights: batch.now.legal.clone() });
+    let (mut learner, settings) = (Learner::new(network), UpdateSettings { muon_scale: 0.4, ..SETTINGS });
+    let [_first, update] =
+        [(); 2].map(|()| count_work(|| learner.update(batch.now.count, |rows| batch.rows(rows), settings)));
+    let forward = count_work(|| drop(learner.online().q_values(batch.now)));
+    Ok(GPU_KEYS.into_iter().zip([update.dispatches, forward.dispatches, update.blocking_reads]).collect())
+}
+
+#[cfg(not(feature = "gpu-untuned"))]
+fn gpu_work(_: &Game, _: &Context, _: &mut Rng) -> Result<Vec<(&'static str, usize)>> {
+    Ok(Vec::new())
 }
 
 /// Random play on one thread through the public environment, which writes the observation and mask at every ply.
@@ -130,7 +164,9 @@ fn peak_memory_mb() -> Option<u64> {
 
 fn as_text(figures: &Value) -> String {
     let entries = |key: &str| figures[key].as_object().into_iter().flatten();
-    let mut networks = vec![["network", "update of 64, ms", "one position, ms"].map(String::from).to_vec()];
+    let mut networks = vec![
+        ["network", &format!("update of {}, ms", figures["batch"]), "one position, ms"].map(String::from).to_vec(),
+    ];
     networks.extend(
         entries("update_ms")
             .map(|(name, ms)| vec![name.clone(), ms.to_string(), figures["latency_ms"][name].to_string()]),
@@ -138,8 +174,12 @@ fn as_text(figures: &Value) -> String {
     let mut games = vec![["game", "plies a second, one thread"].map(String::from).to_vec()];
     games.extend(entries("plies_per_second").map(|(name, rate)| vec![name.clone(), rate.to_string()]));
     let memory = figures["peak_memory_mb"].as_u64().map_or("unknown".to_owned(), |mb| format!("{mb} MB"));
+    let [update, forward, reads] = GPU_KEYS.map(|key| &figures[key]);
+    let gpu = update.as_u64().map_or(String::new(), |update| {
+        format!("\nThe shipped Gomoku network: {update} dispatches and {reads} blocking reads an update, {forward} dispatches a forward pass")
+    });
     format!(
-        "{}\n\n{}\n\n{} threads; peak memory {memory}",
+        "{}\n\n{}\n\n{} threads; peak memory {memory}{gpu}",
         output::table(&networks),
         output::table(&games),
         figures["threads"]

@@ -18,7 +18,7 @@ pub fn warnings(matches: &ArgMatches) -> Vec<String> {
         ),
         (&["device"], is(&["init", "runs", "solve", "completions"]), "on this command"),
         (&["json"], is(&["play", "completions"]) || (is(&["brain"]) && !has("install")), "on this command"),
-        (&["engine_time"], !names_an_engine, "without an engine:"),
+        (&["engine_time", "engine_info"], !names_an_engine, "without an engine:"),
         (
             &["games", "seat", "opening_plies", "openings", "save"],
             is(&["eval"]) && has("positions"),

@@ -81,6 +81,9 @@ struct Globals {
     /// The time that an `engine:` is told it has for a move [default: 1]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = solving::parse_duration)]
     engine_time: Option<Duration>,
+    /// Send an `engine:` this INFO line too, as in max_node=10000; may be repeated
+    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    engine_info: Vec<String>,
     /// Print results as JSON
     #[arg(long, global = true)]
     json: bool,
@@ -195,6 +198,11 @@ fn complain(error: &Error) -> u8 {
 fn execute(program: PathBuf, command: Command, globals: Globals, mut roster: Roster) -> Result<()> {
     roster = roster.with_device(globals.device)?.with_runs(&globals.runs);
     roster.engine_time = globals.engine_time.map(|time| time.min(MAX_ENGINE_TIME)).or(roster.engine_time);
+    for info in &globals.engine_info {
+        let (key, value) = info.trim().split_once(['=', ' ']).unwrap_or((info, ""));
+        let value = value.trim_start().trim_start_matches('=');
+        roster = roster.with_engine_info(key, value).map_err(|error| error.at("--engine-info KEY=VALUE"))?;
+    }
     let context = Context {
         program,
         runs: globals.runs,
@@ -205,7 +213,7 @@ fn execute(program: PathBuf, command: Command, globals: Globals, mut roster: Ros
         roster,
     };
     // Working inside the pool makes this thread one of the workers, instead of one more that waits for them.
-    crate::thread_pool(globals.threads)?.install(|| match command {
+    crate::threads::pool(globals.threads)?.install(|| match command {
         Command::Init(arguments) => init::run(&arguments, &context),
         Command::Export(arguments) => export::run(&arguments, &context),
         Command::Completions { shell } => print_completions(shell),

@@ -4,12 +4,13 @@ use std::{fmt::Display, ops::RangeInclusive};
 
 use super::schedule::Schedule;
 use super::{Config, OpponentKind, Problem, Stage};
-use crate::dqn::{LabelCache, Replay};
 use crate::{Result, Roster};
 
 const MAX_REPLAY_BYTES: usize = 4 << 30;
 /// What the convolutions of one batch may keep for the backward pass.
 const MAX_ACTIVATIONS: usize = 1 << 30;
+/// For one ply of all the games in flight, whose searches are held together.
+const MAX_EVALUATIONS: usize = 1 << 17;
 const MAX_COUNT: u64 = 1_000_000_000_000;
 
 pub fn check(config: &Config, roster: &Roster, problems: &mut Vec<Problem>) {
@@ -75,6 +76,10 @@ impl Checker<'_> {
         self.schedule("play.epsilon", play.epsilon, 0.0..=1.0);
         self.schedule("play.temperature", play.temperature, 0.0..=100.0);
         self.range("play.max_opening_plies", play.max_opening_plies, 0..=400);
+        self.range("play.search_evaluations", play.search_evaluations, 0..=MAX_EVALUATIONS / play.games_at_once.max(1));
+        self.range("replay.newest_share", replay.newest_share, 0.01..=1.0);
+        self.range("replay.priority", replay.priority, 1.0..=100.0);
+        self.range("learner.ranking_weight", learner.ranking_weight, 0.0..=100.0);
         self.range("pool.snapshots", pool.snapshots, 1..=64);
         self.range("pool.every_updates", pool.every_updates, 1..=MAX_COUNT);
         self.works("rewards.weights", stage.rewards.for_game(&self.config.game));
@@ -121,8 +126,7 @@ impl Checker<'_> {
 
     fn memory(&mut self, stage: &Stage, network_fits: bool) {
         let game = &self.config.game;
-        let labels = LabelCache::most_bytes(game, stage.learner.label_search_states);
-        let most = MAX_REPLAY_BYTES / (Replay::record_bytes(game) + labels);
+        let most = MAX_REPLAY_BYTES / stage.record_bytes(game);
         self.range("replay.capacity_transitions", stage.replay.capacity_transitions, 1..=most);
         let channels: usize = if network_fits { self.config.network.convolution_widths().iter().sum() } else { 1 };
         let per_position = game.spec().cells() * (channels + 8 * game.spec().slots_per_cell);

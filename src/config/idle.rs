@@ -3,6 +3,7 @@
 use toml::Value;
 
 use super::{Config, Loaded, Stage, tree};
+use crate::dqn::Transitions;
 use crate::nn::{Head, Kind};
 
 /// What a key of the run lacks to have any effect.
@@ -21,10 +22,34 @@ fn run_key_needs(key: &str, config: &Config) -> Option<&'static str> {
 
 fn stage_key_needs(key: &str, stage: &Stage, config: &Config, has_reward_function: bool) -> Option<&'static str> {
     let spec = config.game.spec();
-    let has_labels = stage.learner.proven_label_weight.ends() != [0.0; 2];
+    let (has_labels, kind) = (stage.learner.has_labels(), stage.replay.transitions);
+    let valued_key =
+        |key, is_used: bool| (key, is_used && kind != Transitions::Valued, "replay.transitions = \"valued\"");
+    let searches = stage.play.search_evaluations > 0;
     let rules = [
         ("rewards.weights", !stage.rewards.shaped, "rewards.shaped = true"),
         ("rewards.shaped", stage.rewards.shaped && spec.shaping.is_empty(), "a game with shaping terms"),
+        ("rewards.as_advice", stage.rewards.as_advice && !stage.rewards.shaped, "rewards.shaped = true"),
+        valued_key("play.search_evaluations", searches),
+        valued_key("replay.newest_share", stage.replay.newest_share < 1.0),
+        valued_key("replay.priority", stage.replay.priority > 1.0),
+        valued_key("learner.ranking_weight", stage.learner.ranking_weight > 0.0),
+        (
+            "play.search_evaluations",
+            searches && (has_reward_function || stage.rewards.are_shaped()),
+            "sparse rewards, since a search knows only the results",
+        ),
+        (
+            "learner.clamp_bootstrap",
+            !stage.learner.clamp_bootstrap && kind == Transitions::Valued,
+            "other replay.transitions than \"valued\", which always clamps",
+        ),
+        (
+            "replay.lambda",
+            stage.replay.lambda > 0.0 && kind == Transitions::Solitaire,
+            "other replay.transitions than \"solitaire\"",
+        ),
+        ("learner.bfloat16", stage.learner.bfloat16 && !config.network.own.is_empty(), "a built-in network"),
         ("rewards.own_weight", !has_reward_function, "a reward function"),
         ("pool", !stage.plays_the_pool(), "the opponent \"pool\""),
         ("replay.symmetries", stage.replay.symmetries && spec.symmetries.len() == 1, "a game with symmetries"),

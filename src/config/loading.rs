@@ -98,6 +98,23 @@ impl Loaded {
         idle::warnings(self, has_reward_function)
     }
 
+    /// Whether `begun` has all that a user wrote here, and so differs only in what is shipped.
+    pub fn is_met_by(&self, begun: &Config) -> bool {
+        let [wanted, found] = [&self.config, begun].map(|config| Value::from(config.to_table()));
+        let (found, has_stage) = (tree::leaves("", &found), |name| begun.stages.iter().any(|stage| stage.name == name));
+        let is_met = |leaf: &(String, &Value)| {
+            let is_deliberate = self.sources.origin(&leaf.0).is_some_and(|(origin, _)| origin.is_deliberate);
+            // Fine-tuning leaves the earlier stages out.
+            let is_dropped =
+                begun.from.is_some() && tree::split_stage(&leaf.0).is_some_and(|(name, _)| !has_stage(name.to_owned()));
+            !is_deliberate || is_dropped || found.contains(leaf)
+        };
+        let last_name = |config: &Config| config.stages.last().map(|stage| stage.name.clone());
+        self.config.game == begun.game
+            && last_name(&self.config) == last_name(begun)
+            && tree::leaves("", &wanted).iter().all(is_met)
+    }
+
     pub fn settings(&self) -> Vec<Setting> {
         let setting = |(key, value): (String, &Value)| Setting {
             origin: self.sources.origin(&key).map_or("default".to_owned(), |(origin, _)| origin.place.clone()),

@@ -19,7 +19,7 @@ use toml::{Table, Value};
 pub use files::read_toml;
 pub use loading::{Loaded, Setting};
 pub use settings::{Budget, OpponentKind, Stage};
-pub use shipped::shipped_files;
+pub use shipped::{SHIPPED_REVISION, shipped_files};
 pub use tree::leaves;
 
 use crate::nn::{Kind, NetworkConfig};

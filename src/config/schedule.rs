@@ -6,19 +6,22 @@ use serde::{Deserialize, Serialize};
 #[serde(untagged, try_from = "toml::Value")]
 pub enum Schedule {
     Constant(f64),
-    Linear(Linear),
+    Ramp(Ramp),
 }
 
 /// Holds `from` until the share `start` of the stage, and reaches `to` at the share `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Linear {
+pub struct Ramp {
     from: f64,
     to: f64,
     #[serde(default)]
     start: f64,
     #[serde(default = "whole")]
     end: f64,
+    /// Whether it changes by a constant factor, and not by a constant step.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    geometric: bool,
 }
 
 fn whole() -> f64 {
@@ -30,10 +33,13 @@ impl TryFrom<toml::Value> for Schedule {
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
         let parsed =
-            if value.is_table() { value.try_into().map(Self::Linear) } else { value.try_into().map(Self::Constant) };
+            if value.is_table() { value.try_into().map(Self::Ramp) } else { value.try_into().map(Self::Constant) };
         match parsed.map_err(|error| format!("{}; write a number or {{ from = A, to = B }}", error.message()))? {
-            Self::Linear(Linear { start, end, .. }) if !(0.0 <= start && start < end && end <= 1.0) => {
+            Self::Ramp(Ramp { start, end, .. }) if !(0.0 <= start && start < end && end <= 1.0) => {
                 Err(format!("a schedule needs 0 ≤ start < end ≤ 1, and has {start} and {end}"))
+            }
+            Self::Ramp(Ramp { from, to, geometric: true, .. }) if !(from > 0.0 && to > 0.0) => {
+                Err(format!("a geometric schedule needs both ends above 0, and has {from} and {to}"))
             }
             schedule => Ok(schedule),
         }
@@ -45,9 +51,10 @@ impl Schedule {
     pub fn at(self, progress: f64) -> f64 {
         match self {
             Self::Constant(value) => value,
-            Self::Linear(Linear { to, end, .. }) if progress >= end => to,
-            Self::Linear(Linear { from, to, start, end }) => {
-                from + (to - from) * ((progress - start) / (end - start)).max(0.0)
+            Self::Ramp(Ramp { to, end, .. }) if progress >= end => to,
+            Self::Ramp(Ramp { from, to, start, end, geometric }) => {
+                let done = ((progress - start) / (end - start)).max(0.0);
+                if geometric { from * (to / from).powf(done) } else { from + (to - from) * done }
             }
         }
     }

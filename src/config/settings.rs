@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::schedule::Schedule;
-use crate::dqn::Transitions;
+use crate::dqn::{LabelCache, Replay, Transitions, ValuedReplay};
 use crate::env::Rewards;
 use crate::{Game, Result};
 
@@ -29,6 +29,22 @@ impl Stage {
         let kinds = self.play.opponents.iter().flat_map(|opponent| [0.0, 1.0].map(|progress| opponent.at(progress)));
         let named = kinds.filter_map(|kind| if let OpponentKind::Named(name) = kind { Some(name) } else { None });
         named.chain(self.evaluation.opponents.iter().cloned())
+    }
+
+    /// Whether the same game would have the same returns in both stages.
+    pub fn has_the_returns_of(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|Self { rewards, learner, .. }| {
+            (rewards.are_shaped().then_some(&rewards.weights), rewards.own_weight, learner.gamma)
+        });
+        own == others
+    }
+
+    /// About what the replay needs for each transition.
+    pub fn record_bytes(&self, game: &Game) -> usize {
+        match self.replay.transitions {
+            Transitions::Valued => ValuedReplay::record_bytes(game),
+            _ => Replay::record_bytes(game) + LabelCache::most_bytes(game, self.learner.label_search_states),
+        }
     }
 
     pub fn plays_the_pool(&self) -> bool {
@@ -64,6 +80,7 @@ pub struct Play {
     pub epsilon: Schedule,
     pub temperature: Schedule,
     pub max_opening_plies: usize,
+    pub search_evaluations: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,16 +134,29 @@ pub struct Pool {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RewardSettings {
     pub shaped: bool,
+    pub as_advice: bool,
     pub weights: BTreeMap<String, f64>,
     pub own_weight: f64,
 }
 
 impl RewardSettings {
-    pub fn for_game(&self, game: &Game) -> Result<Rewards> {
+    fn weighted(&self, game: &Game) -> Result<Rewards> {
         let mut weights = self.weights.iter();
-        let shaped = weights
-            .try_fold(Rewards::shaped(game), |rewards, (name, &weight)| rewards.with_weight(name, weight as f32))?;
-        Ok(if self.shaped { shaped } else { Rewards::sparse(game) })
+        weights.try_fold(Rewards::shaped(game), |rewards, (name, &weight)| rewards.with_weight(name, weight as f32))
+    }
+
+    /// Whether shaping enters the targets.
+    pub fn are_shaped(&self) -> bool {
+        self.shaped && !self.as_advice
+    }
+
+    pub fn for_game(&self, game: &Game) -> Result<Rewards> {
+        self.weighted(game).map(|shaped| if self.are_shaped() { shaped } else { Rewards::sparse(game) })
+    }
+
+    /// The shaping that only steers the learner's moves.
+    pub fn advice(&self, game: &Game) -> Result<Option<Rewards>> {
+        (self.shaped && self.as_advice).then(|| self.weighted(game)).transpose()
     }
 }
 
@@ -137,6 +167,8 @@ pub struct ReplaySettings {
     pub capacity_transitions: usize,
     pub warmup_transitions: usize,
     pub symmetries: bool,
+    pub newest_share: f64,
+    pub priority: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -152,6 +184,14 @@ pub struct LearnerSettings {
     pub proven_label_weight: Schedule,
     pub label_search_states: u64,
     pub muon_scale: f64,
+    pub ranking_weight: f64,
+    pub bfloat16: bool,
+}
+
+impl LearnerSettings {
+    pub fn has_labels(&self) -> bool {
+        self.proven_label_weight.ends() != [0.0; 2]
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

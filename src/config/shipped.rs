@@ -6,6 +6,9 @@ use include_dir::{Dir, File, include_dir};
 
 static CONFIGS: Dir = include_dir!("$CARGO_MANIFEST_DIR/configs");
 
+/// Raised in each release that changes a shipped config, so that runs of an earlier one can go on as they began.
+pub const SHIPPED_REVISION: u32 = 1;
+
 /// Each has its path below `configs`.
 pub fn shipped_files() -> Vec<&'static File<'static>> {
     fn below(folder: &'static Dir) -> Vec<&'static File<'static>> {

@@ -91,18 +91,21 @@ fn the_reference_curriculum_has_the_published_settings() {
     assert_eq!(config.network, NetworkConfig::reference(Kind::Simple));
     for (stage, games) in config.stages.iter().zip([20_000, 5_000, 6_000, 6_000, 6_000]) {
         let (learner, replay) = (&stage.learner, &stage.replay);
-        assert_eq!(stage.budget, Budget { updates: 0, games });
-        assert_eq!(stage.play.epsilon.ends(), [if games == 20_000 { 1.0 } else { 0.05 }, 0.02]);
-        assert_eq!((learner.batch_size, learner.transitions_per_update, learner.target_every_updates), (32, 4, 1000));
+        let by_stage =
+            if games == 20_000 { ([1.0, 0.05], 0.95, 500, 50_000) } else { ([0.05, 0.02], 0.99, 1000, 100_000) };
         assert_eq!(
-            (learner.learning_rate.ends(), learner.gamma, learner.proven_label_weight.ends()),
-            ([1e-4; 2], 0.99, [0.0; 2])
+            (stage.play.epsilon.ends(), learner.gamma, learner.target_every_updates, replay.capacity_transitions),
+            by_stage
         );
+        assert_eq!(stage.budget, Budget { updates: 0, games });
+        assert_eq!((learner.batch_size, learner.transitions_per_update, learner.bfloat16), (32, 4, false));
+        assert_eq!((learner.learning_rate.ends(), learner.proven_label_weight.ends()), ([1e-4; 2], [0.0; 2]));
         assert_eq!(
-            (replay.transitions, replay.capacity_transitions, replay.symmetries),
-            (Transitions::Learner, 100_000, false)
+            (replay.transitions, replay.symmetries, stage.rewards.as_advice),
+            (Transitions::Solitaire, false, false)
         );
     }
+    assert!((config.stages[0].play.epsilon.at(2_000.0 / 20_000.0) - 0.9995_f64.powi(2_000)).abs() < 1e-3);
 }
 
 #[test]

@@ -1,32 +1,12 @@
-//! One Double-DQN update.
+//! The two networks of Double DQN, and what updates them.
 
-use burn::tensor::{Device, Int, Tensor, TensorData};
+use std::ops::Range;
 
-use super::loss;
-use super::optimiser::Adam;
-use crate::nn::{FlatGradients, Inputs, Network, cpu, floats};
+use burn::tensor::Tensor;
 
-/// Transitions as numbers. Rewards and labels are for the mover in `now`.
-#[derive(Clone, Debug)]
-pub struct Batch {
-    pub now: Inputs,
-    pub next: Inputs,
-    /// Each transition's row in `next`; any row where the discount is 0.
-    pub next_rows: Vec<i32>,
-    /// The network output of each action taken.
-    pub taken: Vec<i32>,
-    pub rewards: Vec<f32>,
-    /// −γ if the other side moves in `next`, +γ if the same side does, 0 if the game is over.
-    pub discounts: Vec<f32>,
-    pub labels: Option<Labels>,
-}
-
-/// Known values for some outputs of each position. The others have the weight 0.
-#[derive(Clone, Debug)]
-pub struct Labels {
-    pub values: Vec<f32>,
-    pub weights: Vec<f32>,
-}
+use super::autodiff::AutodiffEngine;
+use super::{Adam, Batch};
+use crate::nn::Network;
 
 #[derive(Clone, Copy, Debug)]
 pub struct UpdateSettings {
@@ -37,6 +17,19 @@ pub struct UpdateSettings {
     pub clamp_bootstrap: bool,
     /// Without it the target network picks the next action too, which is plain DQN.
     pub double: bool,
+    pub bfloat16: bool,
+}
+
+/// A number of samples, and what turns any range of them into numbers.
+pub type Batches<'a> = (usize, &'a (dyn Fn(Range<usize>) -> Batch + Sync));
+
+/// A way to make updates, with the optimiser's state. [`Learner`] says what the methods do.
+pub trait Engine: Send + Sync {
+    fn update(&mut self, online: Network, target: &Network, batches: Batches, settings: UpdateSettings) -> Network;
+    fn sums(&self) -> [f32; 2];
+    fn clear_sums(&mut self);
+    fn adam_bytes(&self) -> Vec<u8>;
+    fn wait(&self);
 }
 
 /// Both networks live on a plain device, so acting builds no graph and leaves batch norm alone.
@@ -44,19 +37,15 @@ pub struct Learner {
     /// Only empty during an update.
     online: Option<Network>,
     pub target: Network,
-    pub adam: Adam,
-    /// Running sums of the loss and the mean Q-value. Reading them makes a GPU wait, so they stay on the device.
-    sums: Tensor<1>,
+    engine: Box<dyn Engine>,
 }
 
-fn matrix(values: Vec<f32>, rows: usize, device: &Device) -> Tensor<2> {
-    let shape = [rows, values.len() / rows];
-    Tensor::from_data(TensorData::new(values, shape), device)
-}
-
-fn column(indices: Vec<i32>, device: &Device) -> Tensor<2, Int> {
-    let shape = [indices.len(), 1];
-    Tensor::from_data(TensorData::new(indices, shape), device)
+fn engine_for(network: &Network, adam: Adam, sums: [f32; 2]) -> Box<dyn Engine> {
+    #[cfg(feature = "gpu-untuned")]
+    if let Some(resident) = crate::nn::gpu::Resident::of(network) {
+        return Box::new(super::gpu::GpuEngine::new(resident, &adam, sums));
+    }
+    Box::new(AutodiffEngine { adam, sums: Tensor::from_data(sums, &network.device) })
 }
 
 impl Learner {
@@ -66,11 +55,16 @@ impl Learner {
     }
 
     pub fn resume(online: Network, target: Network, adam: Adam, sums: [f32; 2]) -> Self {
-        Self { sums: Tensor::from_data(sums, &online.device), online: Some(online), target, adam }
+        Self { engine: engine_for(&online, adam, sums), online: Some(online), target }
     }
 
     pub fn online(&self) -> &Network {
         self.online.as_ref().expect("no update is under way")
+    }
+
+    /// Copies of the online and the target network.
+    pub fn for_acting(&self, bfloat16: bool) -> [Network; 2] {
+        [self.online(), &self.target].map(|network| network.snapshot().in_bfloat16(bfloat16))
     }
 
     pub fn copy_to_target(&mut self) {
@@ -79,63 +73,28 @@ impl Learner {
 
     /// The loss and the mean Q-value of the actions taken, summed over the updates since [`Self::clear_sums`].
     pub fn sums(&self) -> [f32; 2] {
-        let sums = floats(self.sums.clone());
-        [sums[0], sums[1]]
+        self.engine.sums()
     }
 
     pub fn clear_sums(&mut self) {
-        self.sums = self.sums.zeros_like();
+        self.engine.clear_sums();
     }
 
-    pub fn update(&mut self, batch: Batch, settings: UpdateSettings) {
-        let tracked = self.online().tracked();
-        let (gradients, measures) = self.gradients(&tracked, batch, settings);
-        self.sums = self.sums.clone() + measures;
-        // The tracked copy has the new running statistics. Once the others are gone, its weights change in place.
-        let trained = tracked.snapshot();
-        drop((tracked, self.online.take()));
-        self.online = Some(self.adam.step(trained, gradients, settings));
+    /// What [`Adam::from_bytes`] reads, on any device.
+    pub fn adam_bytes(&self) -> Vec<u8> {
+        self.engine.adam_bytes()
     }
 
-    /// The gradients of the loss, and a tensor of the loss and the mean Q-value.
-    pub(super) fn gradients(
-        &self,
-        tracked: &Network,
-        batch: Batch,
-        settings: UpdateSettings,
-    ) -> (FlatGradients, Tensor<1>) {
-        let Batch { now, next, next_rows, taken, rewards, discounts, labels } = batch;
-        let (count, plain) = (now.count, &self.target.device);
-        let predict = || {
-            let (planes, legal) = tracked.upload(now);
-            tracked.forward(planes, legal)
-        };
-        let (values, next_values) = cpu::join(plain, predict, || self.next_values(next, settings.double));
-        let next_values = next_values.gather(0, column(next_rows, plain));
-        let targets = loss::targets(
-            matrix(rewards, count, plain),
-            matrix(discounts, count, plain),
-            next_values,
-            settings.clamp_bootstrap,
-        );
-        let taken_values = values.clone().gather(1, column(taken, &tracked.device));
-        let mut total = loss::squared_error(taken_values.clone(), Tensor::from_inner(targets), None);
-        if let Some(labels) = labels {
-            let [known, weights] = [labels.values, labels.weights].map(|values| matrix(values, count, &tracked.device));
-            total = total + loss::squared_error(values, known, Some(weights));
-        }
-        let gradients = tracked.layers.gradients(total.backward());
-        (gradients, Tensor::cat(vec![total.without_autodiff(), taken_values.without_autodiff().mean()], 0))
+    /// Learns from `count` samples. `batch` turns any range of them into numbers.
+    /// A GPU is left at work on it, while the host goes on.
+    pub fn update(&mut self, count: usize, batch: impl Fn(Range<usize>) -> Batch + Sync, settings: UpdateSettings) {
+        let online = self.online.take().expect("no update is under way");
+        let [online, target] = [online, self.target.snapshot()].map(|network| network.in_bfloat16(settings.bfloat16));
+        self.online = Some(self.engine.update(online, &target, (count, &batch), settings).in_bfloat16(false));
     }
 
-    fn next_values(&self, next: Inputs, double: bool) -> Tensor<2> {
-        let (planes, legal) = self.target.upload(next);
-        let judge = |network: &Network| network.forward(planes.clone(), legal.clone());
-        if !double {
-            let target = judge(&self.target);
-            return loss::next_values(target.clone(), target, legal);
-        }
-        let (online, target) = cpu::join(&self.target.device, || judge(self.online()), || judge(&self.target));
-        loss::next_values(online, target, legal)
+    /// Returns once the device has made every update.
+    pub fn wait(&self) {
+        self.engine.wait();
     }
 }

@@ -1,9 +1,12 @@
 //! The targets and the loss, as pure functions of tensors.
 
-use burn::tensor::Tensor;
+use burn::tensor::{Tensor, activation::log_softmax};
 
 /// Sinks an illegal action's value. It is finite because −∞ times a discount of 0 is NaN.
-const ILLEGAL: f32 = 1e9;
+pub const ILLEGAL: f32 = 1e9;
+
+/// A move that is worth this much more than another should be e times as likely to be the best.
+pub const RANKING_TEMPERATURE: f32 = 0.1;
 
 /// The value of each next state for its mover: the online network chooses, the target network judges.
 pub fn next_values(online: Tensor<2>, target: Tensor<2>, legal: Tensor<2>) -> Tensor<2> {
@@ -21,4 +24,10 @@ pub fn squared_error(values: Tensor<2>, targets: Tensor<2>, weights: Option<Tens
     let errors = values - targets;
     let squares = errors.clone() * errors;
     weights.into_iter().fold(squares, Tensor::mul).sum_dim(1).mean()
+}
+
+/// The cross-entropy from a softmax of the legal values to `weights`, averaged over the rows.
+/// It spends the network's precision on the order of the best moves, which is all that play depends on.
+pub fn ranking(values: Tensor<2>, legal: Tensor<2>, weights: Tensor<2>) -> Tensor<1> {
+    -(log_softmax(values / RANKING_TEMPERATURE + (legal - 1.0) * ILLEGAL, 1) * weights).sum_dim(1).mean()
 }

@@ -6,16 +6,17 @@ use burn::tensor::Tensor;
 use crate::nn::cpu;
 
 /// Of the polynomial a·x + b·x³ + c·x⁵ that each Newton-Schulz round applies to the singular values.
-const COEFFICIENTS: [f32; 3] = [3.4445, -4.775, 2.0315];
-const ROUNDS: usize = 5;
+pub const COEFFICIENTS: [f32; 3] = [3.4445, -4.775, 2.0315];
+pub const ROUNDS: usize = 5;
+pub const NORM_GUARD: f64 = 1e-12;
 
 /// The direction for a matrix with `columns` columns, with a root mean square of about 1 at full rank.
 pub fn direction(momentum: Tensor<1>, columns: usize) -> Tensor<1> {
     let (rows, [a, b, c]) = (momentum.dims()[0] / columns, COEFFICIENTS);
     let unit = if cpu::serves(&momentum.device()) {
-        momentum.clone() / (cpu::squared_norm(momentum).sqrt() + 1e-12)
+        momentum.clone() / (cpu::squared_norm(momentum).sqrt() + NORM_GUARD)
     } else {
-        momentum.clone() / ((momentum.clone() * momentum).sum().sqrt() + 1e-12)
+        momentum.clone() / ((momentum.clone() * momentum).sum().sqrt() + NORM_GUARD)
     };
     let mut matrix = unit.reshape([rows, columns]);
     for _ in 0..ROUNDS {

@@ -6,12 +6,13 @@ use burn::tensor::{Tensor, TensorData};
 use super::{UpdateSettings, muon};
 use crate::nn::cpu::{self, AdamStep};
 use crate::nn::{FlatGradients, Network, floats};
-use crate::{Error, Result};
+use crate::{Error, Result, threads};
 
 /// PyTorch's defaults.
 const BETAS: [f64; 2] = [0.9, 0.999];
 const EPSILON: f64 = 1e-8;
 
+pub const NORM_GUARD: f64 = 1e-6;
 const CONVOLUTION_RANK: usize = 4;
 
 pub struct Adam {
@@ -32,10 +33,10 @@ impl Clip {
         let gradients = gradients.iter().flatten().cloned();
         if on_cpu {
             let norm = gradients.map(cpu::squared_norm).sum::<f64>().sqrt();
-            Self::Host((max_norm / (norm + 1e-6)).min(1.0) as f32)
+            Self::Host((max_norm / (norm + NORM_GUARD)).min(1.0) as f32)
         } else {
             let squares = gradients.map(|gradient| (gradient.clone() * gradient).sum()).collect();
-            Self::Device(((Tensor::cat(squares, 0).sum().sqrt() + 1e-6).recip() * max_norm).clamp_max(1.0))
+            Self::Device(((Tensor::cat(squares, 0).sum().sqrt() + NORM_GUARD).recip() * max_norm).clamp_max(1.0))
         }
     }
 
@@ -53,6 +54,21 @@ impl Clip {
     }
 }
 
+/// The numbers of the step with this count, which begins at 1.
+pub fn adam_step(steps: u64, settings: UpdateSettings) -> AdamStep {
+    let [first, second] = BETAS.map(|beta| 1.0 - beta.powf(steps as f64));
+    AdamStep {
+        betas: BETAS.map(|beta| beta as f32),
+        step_size: (settings.learning_rate * second.sqrt() / first) as f32,
+        epsilon: (EPSILON * second.sqrt()) as f32,
+    }
+}
+
+/// The step count, then each tensor's two moments, all little-endian.
+pub fn state_bytes(steps: u64, moments: impl Iterator<Item = [Vec<f32>; 2]>) -> Vec<u8> {
+    steps.to_le_bytes().into_iter().chain(moments.flatten().flatten().flat_map(f32::to_le_bytes)).collect()
+}
+
 impl Adam {
     pub fn new(network: &Network) -> Self {
         Self {
@@ -65,61 +81,62 @@ impl Adam {
     pub fn step(&mut self, mut network: Network, gradients: FlatGradients, settings: UpdateSettings) -> Network {
         let UpdateSettings { learning_rate, muon_scale, max_gradient_norm, .. } = settings;
         self.steps += 1;
-        let [first, second] = BETAS.map(|beta| 1.0 - beta.powf(self.steps as f64));
-        let adam_step = AdamStep {
-            betas: BETAS.map(|beta| beta as f32),
-            step_size: (learning_rate * second.sqrt() / first) as f32,
-            epsilon: (EPSILON * second.sqrt()) as f32,
-        };
+        let adam_step = adam_step(self.steps, settings);
         let clip = Clip::new(&gradients, max_gradient_norm, cpu::serves(&network.device));
-        let (mut pending, is_own) =
-            (std::mem::take(&mut self.moments).into_iter().zip(gradients), !network.config.own.is_empty());
+        let (mut pending, mut momenta) = (std::mem::take(&mut self.moments).into_iter().zip(gradients), Vec::new());
         network.layers = network.layers.changed(&mut |shape, weight| {
             let ([mean, square], gradient) = pending.next().expect("there are moments for every tensor");
-            let Some(gradient) = gradient else {
-                self.moments.push([mean, square]);
-                return weight;
-            };
             // Under Muon both moments are still kept up, so that a later stage can go back to Adam.
-            let takes_muon = muon_scale > 0.0 && shape.len() == CONVOLUTION_RANK;
+            let takes_muon = muon_scale > 0.0 && shape.len() == CONVOLUTION_RANK && gradient.is_some();
             let step = if takes_muon { AdamStep { step_size: 0.0, ..adam_step } } else { adam_step };
-            let [mut weight, mean, square] = clip.step(step, [weight, mean, square], gradient);
-            if takes_muon {
-                // Burn's convolutions have their outputs first, and ours last.
-                let direction = if is_own {
-                    muon::direction_by_rows(mean.clone(), shape[0])
-                } else {
-                    muon::direction(mean.clone(), shape[CONVOLUTION_RANK - 1])
-                };
-                weight = weight - direction * (muon_scale * learning_rate) as f32;
-            }
+            let state = [weight, mean, square];
+            let [weight, mean, square] = gradient.into_iter().fold(state, |state, by| clip.step(step, state, by));
+            momenta.push(takes_muon.then(|| (mean.clone(), [shape[0], shape[CONVOLUTION_RANK - 1]])));
             self.moments.push([mean, square]);
             weight
         });
-        network
+        if muon_scale > 0.0 { muon_step(network, momenta, (muon_scale * learning_rate) as f32) } else { network }
     }
 
-    /// The step count, then each tensor's two moments, all little-endian.
+    /// The step count, and each tensor's two moments.
+    pub fn state(&self) -> (u64, Vec<[Vec<f32>; 2]>) {
+        (self.steps, self.moments.iter().map(|both| both.clone().map(floats)).collect())
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = self.steps.to_le_bytes().to_vec();
-        for moment in self.moments.iter().flatten() {
-            bytes.extend(floats(moment.clone()).into_iter().flat_map(f32::to_le_bytes));
-        }
-        bytes
+        let (steps, moments) = self.state();
+        state_bytes(steps, moments.into_iter())
     }
 
     pub fn from_bytes(network: &Network, bytes: &[u8]) -> Result<Self> {
-        let sizes: Vec<usize> = network.tensors().iter().map(|tensor| tensor.dims()[0]).collect();
+        let tensors = network.tensors();
+        let sizes: Vec<usize> = tensors.iter().map(|tensor| tensor.dims()[0]).collect();
         let (steps, rest) = bytes
             .split_first_chunk()
             .filter(|(_, rest)| rest.len() == 2 * size_of::<f32>() * sizes.iter().sum::<usize>())
             .ok_or_else(|| Error::input("the optimiser's state does not fit the network"))?;
         let mut values = rest.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-        let mut read =
-            |size| Tensor::from_data(TensorData::new(values.by_ref().take(size).collect(), [size]), &network.device);
+        let mut read = |size| {
+            Tensor::from_data(TensorData::new(values.by_ref().take(size).collect(), [size]), &tensors[0].device())
+        };
         Ok(Self {
             steps: u64::from_le_bytes(*steps),
             moments: sizes.into_iter().map(|size| [read(size), read(size)]).collect(),
         })
     }
+}
+
+/// `momenta` has an entry for each tensor, with the first and the last of its sizes.
+fn muon_step(mut network: Network, momenta: Vec<Option<(Tensor<1>, [usize; 2])>>, size: f32) -> Network {
+    // Burn's convolutions have their outputs first, and ours last.
+    let step = |momentum: Option<(Tensor<1>, [usize; 2])>| match momentum? {
+        (mean, [outputs, _]) if !network.config.own.is_empty() => Some(muon::direction_by_rows(mean, outputs) * size),
+        (mean, [_, outputs]) => Some(muon::direction(mean, outputs) * size),
+    };
+    let on_cpu = cpu::serves(&network.device);
+    let mut steps =
+        if on_cpu { threads::each_alone(momenta, step) } else { momenta.into_iter().map(step).collect() }.into_iter();
+    network.layers =
+        network.layers.changed(&mut |_, weight| steps.next().flatten().into_iter().fold(weight, Tensor::sub));
+    network
 }

@@ -16,6 +16,16 @@ pub enum Transitions {
     Negamax,
     /// The learner's moves, each with the state after the replies.
     Learner,
+    /// The learner's moves, each with the state before any reply, as if it were to move again.
+    Solitaire,
+    /// Every ply of both sides, with targets that are made once, when its game ends. See [`super::ValuedReplay`].
+    Valued,
+}
+
+impl Transitions {
+    pub fn assumes_best_replies(self) -> bool {
+        matches!(self, Self::Negamax | Self::Valued)
+    }
 }
 
 /// A move and what came of it, for its mover. The reward is only worked out when it is sampled,

@@ -8,40 +8,46 @@ use crate::nn::tests::{network, tiny_configs};
 use crate::nn::{Erased, Inputs, Layers, Network, floats};
 use crate::testing::assert_close;
 
-const SETTINGS: UpdateSettings = UpdateSettings {
+pub const SETTINGS: UpdateSettings = UpdateSettings {
     learning_rate: 1e-3,
     muon_scale: 0.0,
     max_gradient_norm: 0.1,
     clamp_bootstrap: true,
     double: true,
+    bfloat16: false,
 };
 const COUNT: usize = 8;
 
-fn batch(network: &Network, seed: u64) -> Batch {
+/// With every kind of target.
+pub fn batch(network: &Network, seed: u64) -> Batch {
+    batch_of(network, COUNT, seed)
+}
+
+pub fn batch_of(network: &Network, count: usize, seed: u64) -> Batch {
     let (rng, encoder) = (&mut Rng::new(seed), &network.encoder);
-    let mut values = |each: usize| (0..COUNT * each).map(|_| rng.unit() as f32).collect::<Vec<f32>>();
+    let mut values = |each: usize| (0..count * each).map(|_| rng.unit() as f32).collect::<Vec<f32>>();
     let [now, next] = [(); 2].map(|()| Inputs {
-        count: COUNT,
+        count,
         planes: values(encoder.planes() * encoder.game.spec().cells()),
         legal: values(encoder.outputs()).into_iter().map(f32::round).collect(),
     });
     let labels = Some(Labels { values: values(encoder.outputs()), weights: values(encoder.outputs()) });
-    Batch {
-        now,
-        next,
-        next_rows: (0..COUNT as i32).collect(),
-        taken: (0..COUNT as i32).map(|row| row % 4).collect(),
-        rewards: values(1),
-        discounts: vec![-0.9; COUNT],
-        labels,
-    }
+    let ranking =
+        Some(values(encoder.outputs()).iter().zip(&now.legal).map(|(weight, legal)| 0.01 * weight * legal).collect());
+    let steps =
+        Steps { next, next_rows: (0..count as i32).collect(), rewards: values(1), discounts: vec![-0.9; count] };
+    Batch { now, taken: (0..count as i32).map(|row| row % 4).collect(), steps: Some(steps), labels, ranking }
 }
 
 fn matrix<const R: usize, const C: usize>(values: [[f32; C]; R]) -> Tensor<2> {
     Tensor::from_data(values, &Device::flex())
 }
 
-fn weights(network: &Network) -> Vec<f32> {
+pub fn update(learner: &mut Learner, batch: &Batch, settings: UpdateSettings) {
+    learner.update(batch.now.count, |rows| batch.rows(rows), settings);
+}
+
+pub fn weights(network: &Network) -> Vec<f32> {
     network.tensors().into_iter().flat_map(floats).collect()
 }
 
@@ -84,7 +90,7 @@ fn the_optimiser_is_burns_adam_on_gradients_clipped_by_their_global_norm() {
             .sqrt();
         assert_eq!(norm > 1.0, scale > 1.0);
         ours = adam.step(ours, gradients, UpdateSettings { learning_rate: 0.01, max_gradient_norm: 1.0, ..SETTINGS });
-        let layers = theirs.built_in_layers().unwrap().clone();
+        let layers = (&*theirs.layers as &dyn std::any::Any).downcast_ref::<Erased<Layers>>().unwrap().module.clone();
         let clipped = GradientsParams::from_grads((loss(&theirs) * (1.0 / norm).min(1.0)).backward(), &layers);
         theirs.layers = Box::new(Erased { module: stock.step(0.01, layers, clipped), forward: Layers::forward });
     }
@@ -106,7 +112,10 @@ fn the_target_network_stays_as_it_was_copied() {
     for round in 0..2 {
         let before = learner.target.sha256();
         assert_eq!(before, learner.online().sha256());
-        (0..3).for_each(|step| learner.update(batch(learner.online(), 3 * round + step), SETTINGS));
+        (0..3).for_each(|step| {
+            let batch = batch(learner.online(), 3 * round + step);
+            update(&mut learner, &batch, SETTINGS)
+        });
         assert_eq!(learner.target.sha256(), before);
         let moved = learner
             .online()
@@ -122,7 +131,8 @@ fn the_target_network_stays_as_it_was_copied() {
 #[test]
 fn acting_neither_trains_batch_norm_nor_builds_a_graph() {
     let mut learner = Learner::new(network("gomoku:4x4:3", &tiny_configs()[0], 1));
-    learner.update(batch(learner.online(), 0), SETTINGS);
+    let first = batch(learner.online(), 0);
+    update(&mut learner, &first, SETTINGS);
     let (online, before) = (learner.online(), learner.online().sha256());
     let (planes, legal) = online.upload(batch(online, 1).now);
     let values = online.forward(planes.clone(), legal.clone());
@@ -135,65 +145,28 @@ fn acting_neither_trains_batch_norm_nor_builds_a_graph() {
     assert_eq!(online.snapshot().sha256(), before);
 }
 
-#[cfg(any(feature = "ndarray", feature = "gpu-untuned"))]
-mod devices {
-    use super::*;
-    use crate::nn::DeviceName;
+#[test]
+fn the_ranking_loss_ignores_illegal_moves() {
+    let loss = loss::ranking(matrix([[0.1, 0.0, 5.0]]), matrix([[1.0, 1.0, 0.0]]), matrix([[2.0, 0.0, 0.0]]));
+    assert_close(&floats(loss), &[2.0 * (1.0 + (-1.0_f32).exp()).ln()], 1e-6);
+}
 
-    /// The Q-values, then the gradients, then the Q-values after training and a trip back to the CPU.
-    fn train_on(device: &Device, start: &Network) -> [Vec<f32>; 3] {
-        let moved = |network: &Network, device| {
-            Network::from_bytes(&start.encoder.game, &start.config, &network.to_bytes().unwrap(), device).unwrap()
-        };
-        let values = |network: &Network| {
-            let (planes, legal) = network.upload(batch(start, 9).now);
-            floats(network.forward(planes, legal))
-        };
-        let mut learner = Learner::new(moved(start, device));
-        let before = values(learner.online());
-        let (gradients, _) = learner.gradients(&learner.online().tracked(), batch(start, 0), SETTINGS);
-        (0..3).for_each(|step| learner.update(batch(start, step), SETTINGS));
-        learner.update(batch(start, 3), UpdateSettings { muon_scale: 0.5, ..SETTINGS });
-        let adam = learner.adam.to_bytes();
-        assert_eq!(Adam::from_bytes(start, &adam).unwrap().to_bytes(), adam);
-        [
-            before,
-            gradients.into_iter().flatten().flat_map(floats).collect(),
-            values(&moved(learner.online(), &start.device)),
-        ]
-    }
-
-    fn assert_matches_the_cpu(name: DeviceName) {
-        let device = name.open().unwrap();
-        for config in &tiny_configs()[..2] {
-            let start = network("connect4:4x5", config, 1);
-            let ([before, gradients, after], cpu) = (train_on(&device, &start), train_on(&Device::flex(), &start));
-            assert_close(&before, &cpu[0], 1e-4);
-            assert_close(&gradients, &cpu[1], 1e-3);
-            // Batch norm cancels the biases before it, so their gradients are rounding noise, which Adam magnifies.
-            let tolerance = if config.kind == crate::nn::Kind::Simple { 1e-2 } else { 1e-3 };
-            assert_close(&after, &cpu[2], tolerance);
-            let largest =
-                |values: &mut dyn Iterator<Item = f32>| values.fold(0.0_f32, |largest, value| largest.max(value.abs()));
-            let learnt = largest(&mut after.iter().zip(&before).map(|(after, before)| after - before));
-            assert!(
-                learnt > 3.0 * tolerance * largest(&mut after.iter().copied()),
-                "training must show above the tolerance"
-            );
-        }
-    }
-
-    #[test]
-    #[cfg(feature = "ndarray")]
-    fn ndarray_trains_like_the_cpu() {
-        assert_matches_the_cpu(DeviceName::Ndarray);
-    }
-
-    #[test]
-    #[cfg(feature = "gpu-untuned")]
-    fn wgpu_trains_like_the_cpu() {
-        assert_matches_the_cpu(DeviceName::Gpu);
-    }
+#[test]
+fn an_update_in_shards_is_the_whole_batchs_and_repeats_to_the_bit() {
+    let train = |threads| {
+        crate::threads::pool(Some(threads)).unwrap().install(|| {
+            let mut learner = Learner::new(network("gomoku:5x5:4", &tiny_configs()[1], 1));
+            for step in 0..5 {
+                let batch = batch_of(learner.online(), 43, step);
+                update(&mut learner, &batch, UpdateSettings { muon_scale: 0.5, ..SETTINGS });
+            }
+            (weights(learner.online()), learner.sums())
+        })
+    };
+    let (alone, shared) = (train(1), train(3));
+    assert_close(&shared.0, &alone.0, 1e-4);
+    assert_close(&shared.1, &alone.1, 1e-4);
+    assert_eq!(train(3), shared);
 }
 
 #[test]
@@ -202,7 +175,7 @@ fn plain_dqn_differs_from_double_dqn_only_while_the_two_networks_differ() {
         let [online, target] = [1, target_seed].map(|seed| network("connect4:4x4", &tiny_configs()[3], seed));
         let (adam, batch) = (Adam::new(&online), batch(&online, 0));
         let mut learner = Learner::resume(online, target, adam, [0.0; 2]);
-        learner.update(batch, UpdateSettings { double, ..SETTINGS });
+        update(&mut learner, &batch, UpdateSettings { double, ..SETTINGS });
         learner.sums()[0]
     };
     assert_eq!(loss(1, false), loss(1, true));

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use burn::tensor::{Device, Tensor, TensorData, bf16, f16};
+use burn::tensor::{Device, bf16, f16};
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 
 use super::{EXPORT_FORMAT, operations};
-use crate::nn::{Network, NetworkConfig, Operation, Weights};
+use crate::nn::{self, Network, NetworkConfig, Operation, Weights};
 use crate::{Error, Game, Result, Rng};
 
 /// 32-bit floats count exactly up to here.
@@ -49,11 +49,8 @@ fn describe(metadata: &HashMap<String, String>) -> Result<(Game, NetworkConfig)>
     Ok((Game::new(entry("game")?)?, config))
 }
 
-fn filled(mut network: Network, mut values: impl Iterator<Item = f32>) -> Network {
-    network.layers = network.layers.changed(&mut |_, old| {
-        Tensor::from_data(TensorData::new(values.by_ref().take(old.dims()[0]).collect(), old.dims()), &old.device())
-    });
-    network
+fn filled(network: Network, values: impl Iterator<Item = f32>) -> Network {
+    Network { layers: nn::filled(network.layers, values), ..network }
 }
 
 fn read(file: &SafeTensors, Weights { name, shape, .. }: &Weights) -> Result<Vec<f32>> {

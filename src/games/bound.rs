@@ -203,6 +203,10 @@ impl<R: Rules> AnyPosition for Bound<R> {
         self.ask(R::proofs)
     }
 
+    fn forcing_proofs(&self) -> Vec<Proof> {
+        self.ask(R::forcing_proofs)
+    }
+
     fn searched_proofs(&self, states: u64) -> Vec<Proof> {
         let mut proofs = self.proofs();
         let mut open = self.legal_actions();

@@ -35,6 +35,7 @@ pub trait AnyPosition: Any + Send + Sync {
     /// Zero for an action that is illegal or ends the game.
     fn shaping(&self, action: Action) -> Terms;
     fn proofs(&self) -> Vec<Proof>;
+    fn forcing_proofs(&self) -> Vec<Proof>;
     /// [`Self::proofs`], and those that a search of about `states` positions adds.
     fn searched_proofs(&self, states: u64) -> Vec<Proof>;
     fn exploring_action(&self, rng: &mut Rng) -> Action;

@@ -22,6 +22,7 @@ pub struct Engine {
     game: Game,
     launch: Launch,
     move_time: Duration,
+    infos: Vec<String>,
     pub(super) grace: Duration,
     /// One process for each thread, started when it is first needed.
     sessions: Vec<Mutex<Option<Session>>>,
@@ -43,7 +44,20 @@ impl Engine {
             return Err(Error::input(format!("engines play five in a row, and cannot be told the rules of {game}")));
         }
         let sessions = (0..rayon::current_num_threads()).map(|_| Mutex::new(None)).collect();
-        Ok(Self { game: game.clone(), launch: Launch::new(command)?, move_time, grace: GRACE, sessions })
+        Ok(Self {
+            game: game.clone(),
+            launch: Launch::new(command)?,
+            move_time,
+            infos: Vec::new(),
+            grace: GRACE,
+            sessions,
+        })
+    }
+
+    /// Sends each of `infos`, a key and its value, after the usual `INFO` lines.
+    pub fn with_infos(mut self, infos: &[String]) -> Self {
+        self.infos = infos.to_vec();
+        self
     }
 
     fn start(&self) -> Result<Session> {
@@ -67,7 +81,8 @@ impl Engine {
         }
         // 0 would ask for no thought at all.
         let milliseconds = self.move_time.as_nanos().div_ceil(1_000_000);
-        for info in [&format!("timeout_turn {milliseconds}"), "timeout_match 0", "game_type 1", "rule 0"] {
+        let usual = [&format!("timeout_turn {milliseconds}"), "timeout_match 0", "game_type 1", "rule 0"];
+        for info in usual.into_iter().chain(self.infos.iter().map(String::as_str)) {
             session.process.send(&format!("INFO {info}"));
         }
         Ok(session)

@@ -149,6 +149,19 @@ mod engines {
     }
 
     #[test]
+    fn extra_infos_follow_the_usual_ones_and_cannot_hold_a_command() {
+        let (mock, engine) = Mock::new("BEGIN*) echo 0,0;;");
+        ask(&engine.with_infos(&["max_node 500".into()]), "").unwrap();
+        let log = std::fs::read_to_string(mock.0.child("log")).unwrap();
+        assert!(log.find("INFO timeout_turn").unwrap() < log.find("INFO max_node 500").unwrap(), "{log}");
+        assert!(
+            [("max node", "1"), ("max_node", "1\nEND"), ("", "1")]
+                .iter()
+                .all(|(key, value)| Roster::new().with_engine_info(key, value).is_err())
+        );
+    }
+
+    #[test]
     fn an_engine_without_restart_is_started_again() {
         let (mock, engine) = Mock::new("BEGIN*) echo 0,0;; RESTART*) echo UNKNOWN;;");
         assert_eq!([""; 2].map(|moves| ask(&engine, moves).unwrap()), ["a1"; 2]);

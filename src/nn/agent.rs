@@ -1,4 +1,4 @@
-use super::Network;
+use super::{Network, cpu};
 use crate::agent::Evaluator;
 use crate::{Action, Agent, Error, Result, Rng, State};
 
@@ -13,13 +13,17 @@ impl NetworkAgent {
     }
 }
 
-impl Evaluator for NetworkAgent {
+impl Evaluator for Network {
+    fn is_on_host(&self) -> bool {
+        cpu::serves(&self.device)
+    }
+
     fn action_values(&self, states: &[&State]) -> Result<Vec<Vec<(Action, f32)>>> {
-        let game = &self.0.encoder.game;
+        let game = &self.encoder.game;
         if states.iter().any(|state| state.inner.spec().name != game.name()) {
             return Err(Error::input(format!("this network only plays {game}")));
         }
-        Ok(self.0.action_values(states))
+        Ok(self.action_values(states))
     }
 }
 
@@ -30,7 +34,7 @@ impl Agent for NetworkAgent {
 
     fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
         let states: Vec<&State> = turns.iter().map(|(state, _)| *state).collect();
-        self.action_values(&states)?.iter().map(|values| Self::greedy(values)).collect()
+        Evaluator::action_values(&self.0, &states)?.iter().map(|values| Self::greedy(values)).collect()
     }
 
     fn is_deterministic(&self) -> bool {
@@ -42,6 +46,6 @@ impl Agent for NetworkAgent {
     }
 
     fn values(&self, state: &State) -> Option<Vec<(Action, f32)>> {
-        self.action_values(&[state]).ok()?.pop()
+        Evaluator::action_values(&self.0, &[state]).ok()?.pop()
     }
 }

@@ -48,10 +48,12 @@ fn gpu() -> Option<Result<Device>> {
         Some(adapter) => tracing::info!("using {}", adapter.name),
         None => {}
     }
-    if cfg!(feature = "gpu") {
-        tracing::info!("the first moves and updates are slow, while Burn tunes its kernels for this GPU");
-    }
     Some(Ok(device))
+}
+
+#[cfg(feature = "gpu-untuned")]
+pub fn is_gpu(device: &Device) -> bool {
+    *device == Device::wgpu(burn::tensor::DeviceKind::DefaultDevice)
 }
 
 #[cfg(not(feature = "gpu-untuned"))]

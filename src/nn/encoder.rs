@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::{Head, NetworkConfig};
 use crate::rules::{Slots, Symmetry};
-use crate::{Action, Encoding, Game, State};
+use crate::threads::least_per_task;
+use crate::{Action, Encoding, Game, Player, State};
 
 /// Fewer states than this are not worth another thread.
 const STATES_PER_TASK: usize = 16;
@@ -62,16 +63,21 @@ impl Encoder {
 
     /// Encodes each state under its symmetry, for its mover. A finished game is all zeros.
     pub fn encode(&self, states: &[(&State, usize)]) -> Inputs {
+        self.encode_as(states, |_, mover| mover)
+    }
+
+    /// The same for `viewer(index, mover)`.
+    pub fn encode_as(&self, states: &[(&State, usize)], viewer: impl Fn(usize, Player) -> Player + Sync) -> Inputs {
         let spec = self.game.spec();
         let (count, planes, cells) = (states.len(), self.planes(), spec.cells());
         let mut inputs =
             Inputs { count, planes: vec![0.0; count * cells * planes], legal: vec![0.0; count * self.outputs()] };
         let rows = inputs.planes.par_chunks_mut(cells * planes).zip(inputs.legal.par_chunks_mut(self.outputs()));
-        rows.zip(states).with_min_len(STATES_PER_TASK).for_each_init(
+        rows.zip(states).enumerate().with_min_len(least_per_task(STATES_PER_TASK)).for_each_init(
             || vec![0.0; planes * cells],
-            |observation, ((by_cell, legal), &(state, symmetry))| {
+            |observation, (index, ((by_cell, legal), &(state, symmetry)))| {
                 let Some(mover) = state.to_move() else { return };
-                state.inner.observe(mover, self.encoding, observation);
+                state.inner.observe(viewer(index, mover), self.encoding, observation);
                 for (cell, &moved) in spec.symmetries[symmetry].cells.iter().enumerate() {
                     for (plane, value) in by_cell[moved * planes..][..planes].iter_mut().enumerate() {
                         *value = observation[plane * cells + cell];

@@ -37,6 +37,8 @@ impl Initialiser<'_> {
     }
 }
 
+type Convolve = fn(Tensor<4>, Tensor<4>, Tensor<1>, Option<Tensor<4>>, bool) -> Tensor<4>;
+
 /// 3×3, padded. The weight is laid out as row, column, input, output.
 #[derive(Module, Debug)]
 struct Convolution {
@@ -45,8 +47,7 @@ struct Convolution {
 }
 
 impl Convolution {
-    fn forward(&self, input: Tensor<4>, skip: Option<Tensor<4>>, relu: bool) -> Tensor<4> {
-        let convolve = if cpu::serves(&input.device()) { cpu::convolve } else { stock::convolve };
+    fn forward(&self, convolve: Convolve, input: Tensor<4>, skip: Option<Tensor<4>>, relu: bool) -> Tensor<4> {
         convolve(input, self.weight.val(), self.bias.val(), skip, relu)
     }
 }
@@ -86,9 +87,10 @@ struct Simple {
 }
 
 impl Simple {
-    fn forward(&self, planes: Tensor<4>) -> Tensor<2> {
+    fn forward(&self, convolve: Convolve, planes: Tensor<4>) -> Tensor<2> {
         let layers = self.convolutions.iter().zip(&self.norms);
-        let features = layers.fold(planes, |input, (layer, norm)| normalise(layer.forward(input, None, false), norm));
+        let features =
+            layers.fold(planes, |input, (layer, norm)| normalise(layer.forward(convolve, input, None, false), norm));
         match &self.hidden {
             Some((dense, norm)) => normalise(dense.forward(features, false), norm),
             None => features.flatten(0, 2),
@@ -104,10 +106,11 @@ struct Residual {
 }
 
 impl Residual {
-    fn forward(&self, planes: Tensor<4>) -> Tensor<2> {
-        let features = self.blocks.iter().fold(self.stem.forward(planes, None, true), |input, (first, second)| {
-            second.forward(first.forward(input.clone(), None, true), Some(input), true)
-        });
+    fn forward(&self, convolve: Convolve, planes: Tensor<4>) -> Tensor<2> {
+        let features =
+            self.blocks.iter().fold(self.stem.forward(convolve, planes, None, true), |input, (first, second)| {
+                second.forward(convolve, first.forward(convolve, input.clone(), None, true), Some(input), true)
+            });
         match &self.squeeze {
             Some(squeeze) => squeeze.forward(features, true),
             None => features.flatten(0, 2),
@@ -167,9 +170,18 @@ impl Layers {
     }
 
     pub fn forward(&self, planes: Tensor<4>) -> Tensor<2> {
+        self.forward_by(cpu::convolve, planes)
+    }
+
+    pub fn forward_in_bfloat16(&self, planes: Tensor<4>) -> Tensor<2> {
+        self.forward_by(cpu::convolve_in_bfloat16, planes)
+    }
+
+    fn forward_by(&self, on_cpu: Convolve, planes: Tensor<4>) -> Tensor<2> {
+        let convolve = if cpu::serves(&planes.device()) { on_cpu } else { stock::convolve };
         let features = match &self.body {
-            Body::Simple(body) => body.forward(planes),
-            Body::Residual(body) => body.forward(planes),
+            Body::Simple(body) => body.forward(convolve, planes),
+            Body::Residual(body) => body.forward(convolve, planes),
         };
         self.output.forward(features, false)
     }

@@ -5,6 +5,8 @@ mod config;
 pub mod cpu;
 mod device;
 mod encoder;
+#[cfg(feature = "gpu-untuned")]
+pub mod gpu;
 mod layers;
 mod memory;
 mod module;
@@ -20,7 +22,7 @@ pub use config::{Head, Kind, NetworkConfig};
 pub use device::DeviceName;
 pub use encoder::{Encoder, Inputs};
 pub use memory::require_memory;
-pub use module::FlatGradients;
+pub use module::{FlatGradients, filled};
 pub use network::{Network, floats};
 pub use own::{QNetwork, register_network};
 pub use portable::{Operation, Weights};

@@ -4,8 +4,9 @@ use std::{any::Any, fmt::Debug};
 
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
 use burn::store::ModuleRecord;
-use burn::tensor::{Bytes, Gradients, Tensor};
+use burn::tensor::{Bytes, Gradients, Tensor, TensorData};
 
+use super::Inputs;
 use crate::{Error, Result};
 
 /// One entry for each of [`AnyModule::tensors`]; running statistics have no gradient.
@@ -17,8 +18,16 @@ pub type Change<'a> = &'a mut dyn FnMut(&[usize], Tensor<1>) -> Tensor<1>;
 pub trait AnyModule: Any + Debug + Send + Sync {
     /// From planes laid out as position, row, column, plane.
     fn forward(&self, planes: Tensor<4>) -> Tensor<2>;
+    /// The Q-values, from layers that have kernels of their own for the head too.
+    fn q_values(&self, _: &Inputs) -> Option<Vec<f32>> {
+        None
+    }
     /// An independent copy for inference.
     fn snapshot(&self) -> Box<dyn AnyModule>;
+    /// A snapshot that is a Burn module.
+    fn in_burn(&self) -> Box<dyn AnyModule> {
+        self.snapshot()
+    }
     /// A copy that records gradients, with batch norm in training mode.
     fn tracked(&self) -> Box<dyn AnyModule>;
     /// Every parameter and running statistic, flattened, in a fixed order.
@@ -27,6 +36,13 @@ pub trait AnyModule: Any + Debug + Send + Sync {
     fn changed(self: Box<Self>, change: Change) -> Box<dyn AnyModule>;
     fn to_bytes(&self) -> Result<Vec<u8>>;
     fn loaded(self: Box<Self>, bytes: &[u8]) -> Result<Box<dyn AnyModule>>;
+}
+
+/// `module` with `values` in place of its tensors' own.
+pub fn filled(module: Box<dyn AnyModule>, mut values: impl Iterator<Item = f32>) -> Box<dyn AnyModule> {
+    module.changed(&mut |_, old| {
+        Tensor::from_data(TensorData::new(values.by_ref().take(old.dims()[0]).collect(), old.dims()), &old.device())
+    })
 }
 
 #[derive(Debug)]

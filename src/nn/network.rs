@@ -7,11 +7,13 @@ use sha2::{Digest, Sha256};
 
 use super::layers::{Initialiser, Layers};
 use super::module::{AnyModule, Erased};
-use super::{Encoder, Head, Inputs, NetworkConfig, own, require_memory};
-use crate::{Action, Error, Game, Result, Rng, State};
+use super::{Encoder, Head, Inputs, Kind, NetworkConfig, cpu, own, require_memory};
+use crate::{Action, Error, Game, Result, Rng, State, threads};
 
 /// Loading holds the file, its record, the first weights and the loaded ones.
 const COPIES_TO_LOAD: usize = 4;
+/// Each shard prepares the weights anew, which fewer positions than this do not repay.
+const POSITIONS_PER_SHARD: usize = 4;
 
 /// Not `Clone`, because clones of a Burn module share batch norm's statistics: see [`Self::snapshot`].
 #[derive(Debug)]
@@ -40,12 +42,19 @@ impl Network {
         config.check(game)?;
         require_memory(COPIES_TO_LOAD * size_of::<f32>() * Self::weight_count(game, config), "the network")?;
         let encoder = Encoder::new(game, config);
-        let layers = if config.own.is_empty() {
+        let mut built_in = |device: &Device| {
             let init = &mut Initialiser { rng, device };
             let module = Layers::new(config, encoder.planes(), game.spec().cells(), output_width(game, config), init);
             Box::new(Erased { module, forward: Layers::forward })
-        } else {
-            own::build(&config.own, game.observation_shape(config.planes), game.action_count(), rng.seed(), device)?
+        };
+        let layers: Box<dyn AnyModule> = match config.own.as_str() {
+            #[cfg(feature = "gpu-untuned")]
+            "" if super::device::is_gpu(device) => {
+                let plan = super::gpu::Plan::new(config, &encoder);
+                Box::new(super::gpu::Resident::new(plan.into(), built_in(&Device::flex())))
+            }
+            "" => built_in(device),
+            name => own::build(name, game.observation_shape(config.planes), game.action_count(), rng.seed(), device)?,
         };
         Ok(Self { layers, config: config.clone(), encoder, device: device.clone() })
     }
@@ -57,14 +66,32 @@ impl Network {
     }
 
     /// The layers, unless they are a user's own.
-    pub fn built_in_layers(&self) -> Result<&Layers> {
-        let layers = (&*self.layers as &dyn Any).downcast_ref::<Erased<Layers>>().map(|erased| &erased.module);
+    pub fn built_in_layers(&self) -> Result<Layers> {
+        let layers =
+            (self.layers.in_burn() as Box<dyn Any>).downcast::<Erased<Layers>>().ok().map(|erased| erased.module);
         layers.ok_or_else(|| Error::input(format!("only Burn knows the layers of the network `{}`", self.config.own)))
+    }
+
+    /// The fewest positions of a batch that a thread may learn from by itself. Batch norm, which a user's module may
+    /// have too, needs the whole batch, and each shard of a dense head would make a large gradient of its own.
+    pub fn least_training_shard(&self) -> usize {
+        let NetworkConfig { kind, head, own, .. } = &self.config;
+        let is_light = *head == Head::Convolutional || Self::weight_count(&self.encoder.game, &self.config) < 1 << 19;
+        let splits = cpu::serves(&self.device) && *kind == Kind::Residual && own.is_empty() && is_light;
+        if splits { 2 * POSITIONS_PER_SHARD } else { usize::MAX }
     }
 
     /// An independent copy for inference.
     pub fn snapshot(&self) -> Self {
         self.with_layers(self.layers.snapshot(), self.device.clone().without_autodiff())
+    }
+
+    /// Sets whether built-in convolutions multiply in bfloat16, on a CPU that can. Copies inherit it, and files do not.
+    pub fn in_bfloat16(mut self, wanted: bool) -> Self {
+        if let Some(layers) = (&mut *self.layers as &mut dyn Any).downcast_mut::<Erased<Layers>>() {
+            layers.forward = if wanted { Layers::forward_in_bfloat16 } else { Layers::forward };
+        }
+        self
     }
 
     /// An independent copy that records gradients, with batch norm in training mode.
@@ -97,14 +124,26 @@ impl Network {
         advantages + (value - mean_legal)
     }
 
+    /// What [`Self::forward`] gives, on the host.
+    pub fn q_values(&self, inputs: Inputs) -> Vec<f32> {
+        self.layers.q_values(&inputs).unwrap_or_else(|| {
+            let (planes, legal) = self.upload(inputs);
+            floats(self.forward(planes, legal))
+        })
+    }
+
     /// For each state, each legal action with its Q-value for the mover.
     pub fn action_values(&self, states: &[&State]) -> Vec<Vec<(Action, f32)>> {
-        if states.is_empty() {
-            return Vec::new();
-        }
+        let least = if cpu::serves(&self.device) { POSITIONS_PER_SHARD } else { usize::MAX };
+        threads::in_shards(states.len(), least, |shard| self.values_of_shard(&states[shard]))
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn values_of_shard(&self, states: &[&State]) -> Vec<Vec<(Action, f32)>> {
         let upright: Vec<_> = states.iter().map(|&state| (state, 0)).collect();
-        let (planes, legal) = self.upload(self.encoder.encode(&upright));
-        let values = floats(self.forward(planes, legal));
+        let values = self.q_values(self.encoder.encode(&upright));
         let of_state = |(state, row): (&&State, &[f32])| {
             self.encoder.action_outputs(state, 0).into_iter().map(|(action, output)| (action, row[output])).collect()
         };

@@ -58,6 +58,8 @@ pub struct Roster {
     resumed: Option<crate::store::RunFolder>,
     /// An engine's time for a move, or `None` where no program may be started.
     pub(crate) engine_time: Option<Duration>,
+    /// What an engine is told beside that, each a key and its value.
+    pub(crate) engine_infos: Vec<String>,
     #[cfg(feature = "train")]
     pub(crate) device: burn::tensor::Device,
 }
@@ -78,6 +80,7 @@ impl Roster {
             #[cfg(feature = "train")]
             resumed: None,
             engine_time: Some(DEFAULT_MOVE_TIME),
+            engine_infos: Vec::new(),
             #[cfg(feature = "train")]
             device: burn::tensor::Device::flex(),
         };
@@ -88,6 +91,18 @@ impl Roster {
     /// Sets the folder in which a run is found by its name alone. By default it is `runs`.
     pub fn with_runs(self, runs: impl Into<PathBuf>) -> Self {
         Self { runs: runs.into(), ..self }
+    }
+
+    /// Has every `engine:` sent the line `INFO key value` when it starts, as in `("max_node", "10000")`.
+    pub fn with_engine_info(mut self, key: &str, value: &str) -> Result<Self> {
+        let (key, value) = (key.trim(), value.trim());
+        if key.is_empty() || value.is_empty() || key.contains(char::is_whitespace) || value.contains(char::is_control) {
+            return Err(Error::input(format!(
+                "an engine's info needs one word as its key and one line as its value, and has {key:?} and {value:?}"
+            )));
+        }
+        self.engine_infos.push(format!("{key} {value}"));
+        Ok(self)
     }
 
     /// Makes `name` and `name:ARGUMENTS` stand for what `factory(arguments, game)` builds,
@@ -158,7 +173,7 @@ impl Roster {
     fn engine(&self, command: &str, game: &Game) -> Result<Arc<dyn Agent>> {
         let refusal =
             || Error::input("a config or a web page never starts a program; name engines on the command line");
-        Ok(Arc::new(Engine::new(command, game, self.engine_time.ok_or_else(refusal)?)?))
+        Ok(Arc::new(Engine::new(command, game, self.engine_time.ok_or_else(refusal)?)?.with_infos(&self.engine_infos)))
     }
 
     /// The run or checkpoint that `text` names, as it is written there. A style's name wins over a path too.

@@ -4,7 +4,6 @@ use std::{path::Path, sync::Arc};
 
 use super::{Roster, is_pretrained};
 use crate::agent::Guided;
-use crate::dqn::Transitions;
 use crate::nn::{DeviceName, NetworkAgent};
 use crate::store::{RunFolder, SavedAgent, pretrained};
 use crate::{Agent, Encoding, Error, Game, Result};
@@ -46,14 +45,14 @@ impl Roster {
     }
 
     pub(crate) fn agent_of(&self, saved: SavedAgent, search: Option<usize>, game: &Game) -> Result<Arc<dyn Agent>> {
-        let network = NetworkAgent(saved.network(game, &self.device)?);
+        let network = saved.network(game, &self.device)?;
         match search {
-            Some(_) if saved.transitions == Some(Transitions::Learner) => Err(Error::input(
+            Some(_) if saved.transitions.is_some_and(|kind| !kind.assumes_best_replies()) => Err(Error::input(
                 "a search needs values for the best replies, and this network was trained with replay.transitions = \
-                 \"learner\", which values its opponents' own replies. Use it alone, or train it on with \"negamax\"",
+                 \"learner\" or \"solitaire\", which assume others. Use it alone, or train it on with \"negamax\"",
             )),
             Some(evaluations) => Ok(Arc::new(Guided { evaluator: network, evaluations })),
-            None => Ok(Arc::new(network)),
+            None => Ok(Arc::new(NetworkAgent(network))),
         }
     }
 }

@@ -118,6 +118,12 @@ pub trait Rules: Sized + Send + Sync + 'static {
         self.legal_actions(position).into_iter().for_each(|action| mask[action] = true);
     }
 
+    /// [`Self::proofs`], and those that a short search of forcing moves adds.
+    #[doc(hidden)]
+    fn forcing_proofs(&self, position: &Self::Position) -> Vec<Proof> {
+        self.proofs(position)
+    }
+
     /// Uniform over the legal actions.
     #[doc(hidden)]
     fn random_action(&self, position: &Self::Position, rng: &mut Rng) -> Action {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
-use crate::dqn::{Adam, Learner, Replay, Transitions};
+use crate::dqn::{Adam, Learner, Replay, Transitions, ValuedReplay};
 use crate::nn::Network;
 use crate::store::{Container, SavedAgent};
 use crate::train::{Best, GameRecord, Opponents, Parts, Progress, Session, Trajectory};
@@ -37,6 +37,9 @@ pub struct RunFacts {
     #[serde(default)]
     pub cpu_seconds: Option<f64>,
     pub threads: usize,
+    /// That of the shipped configs when it began.
+    #[serde(default)]
+    pub shipped_revision: u32,
     /// How much of `metrics.jsonl` had been written.
     pub metrics_bytes: u64,
 }
@@ -74,7 +77,7 @@ pub fn agent_sections(config: &Config, weights: Vec<u8>, transitions: Option<Tra
 }
 
 pub fn sections_of(session: &Session, facts: &RunFacts) -> Result<Container> {
-    let Session { config, progress, learner, replay, opponents, games, best, reward: _ } = session;
+    let Session { config, progress, learner, replay, valued, opponents, games, best, reward: _ } = session;
     let mut sections = agent_sections(config, learner.online().to_bytes()?, Some(session.stage().replay.transitions))?;
     let header = Header {
         config: config.to_toml(),
@@ -88,8 +91,11 @@ pub fn sections_of(session: &Session, facts: &RunFacts) -> Result<Container> {
     };
     sections.put_json("training", &header)?;
     sections.put("target", learner.target.to_bytes()?);
-    sections.put("adam", learner.adam.to_bytes());
+    sections.put("adam", learner.adam_bytes());
     sections.put("replay", replay.to_bytes());
+    if valued.taken() > 0 {
+        sections.put("valued", valued.to_bytes());
+    }
     if facts.inputs.has_reward_function {
         sections.put("own_rewards", replay.own_rewards());
     }
@@ -122,11 +128,13 @@ impl Checkpoint {
         let pool = (0..).map(|index| format!("pool.{index}")).take_while(|name| sections.has(name));
         let games = self.games.into_iter().map(|record| Trajectory::new(game, record, stage.replay.transitions));
         let own_rewards = sections.get("own_rewards").unwrap_or_default();
+        let valued = sections.get("valued").ok().map(|bytes| ValuedReplay::from_bytes(game, bytes));
         Ok(Session {
             config: config.clone(),
             progress: self.progress,
             learner: Learner::resume(online, network("target")?, adam, self.loss_and_q_sums),
             replay: Replay::from_bytes(game, stage.replay.capacity_transitions, sections.get("replay")?, own_rewards)?,
+            valued: valued.transpose()?.unwrap_or_else(|| ValuedReplay::new(game)),
             opponents: Opponents::new(roster, game, pool.map(|name| network(&name)).collect::<Result<_>>()?),
             reward: reward.clone(),
             games: games.collect::<Result<_>>()?,

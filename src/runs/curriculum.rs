@@ -11,7 +11,7 @@ use super::inputs::Plan;
 use super::metrics::{MetricsFile, Record, read_records};
 use super::resume::{self, Place};
 use super::tensorboard::EventFile;
-use crate::config::Config;
+use crate::config::{Config, SHIPPED_REVISION};
 use crate::store::{RunFolder, link_atomically, write_atomically};
 use crate::train::{Event, Parts, Session};
 use crate::{Error, ErrorKind, Result};
@@ -90,7 +90,13 @@ pub fn run(config: Config, place: Place, parts: &Parts, observer: &mut dyn Obser
     });
     let (facts, session) = match checkpoint {
         None => (
-            RunFacts { inputs: plan.inputs, threads, cpu_seconds: Some(0.0), ..RunFacts::default() },
+            RunFacts {
+                inputs: plan.inputs,
+                threads,
+                cpu_seconds: Some(0.0),
+                shipped_revision: SHIPPED_REVISION,
+                ..RunFacts::default()
+            },
             Session::new(&plan.config, plan.parent.transpose()?, parts)?,
         ),
         Some(checkpoint) => {
@@ -205,7 +211,7 @@ impl Run<'_> {
              replay.warmup_transitions, {}, and then learner.transitions_per_update, {}. Raise budget.games",
             stage.name,
             stage.budget.games,
-            self.session.replay.len(),
+            self.session.replay.len() + self.session.valued.len(),
             stage.replay.warmup_transitions,
             stage.learner.transitions_per_update
         );

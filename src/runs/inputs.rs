@@ -119,7 +119,11 @@ impl Plan {
             let learning = COPIES_OF_ACTIVATIONS * stage.learner.batch_size * widths.iter().sum::<usize>();
             let acting = 3 * stage.play.games_at_once * widths.iter().max().unwrap_or(&0);
             let floats = (COPIES_OF_WEIGHTS + snapshots) * weights + game.spec().cells() * learning.max(acting);
-            let record = 2 * Replay::record_bytes(game) + LabelCache::most_bytes(game, 0);
+            // Saving makes a copy.
+            let record = match stage.replay.transitions {
+                Transitions::Valued => 2 * stage.record_bytes(game),
+                _ => 2 * Replay::record_bytes(game) + LabelCache::most_bytes(game, 0),
+            };
             size_of::<f32>() * floats + stage.replay.capacity_transitions.min(self.most_transitions()) * record
         };
         let most = self.config.stages.iter().map(bytes).max().unwrap_or(0);

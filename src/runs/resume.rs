@@ -1,11 +1,11 @@
 //! Where a run starts from: its own checkpoint, an identical stage of another run, or nothing.
 
-use std::fs::File;
+use std::{fs::File, path::PathBuf};
 
 use super::checkpoint::{Checkpoint, Inputs};
 use super::inputs::{Plan, opponent_files};
 use super::metrics;
-use crate::config::Config;
+use crate::config::{Config, Loaded, SHIPPED_REVISION};
 use crate::store::{Container, RunFolder, link_atomically, write_atomically};
 use crate::{Error, Result, Roster};
 
@@ -112,6 +112,18 @@ pub fn open(place: &Place, plan: &mut Plan, roster: &Roster) -> Result<(File, Op
         }
     }
     Ok((lock, if may_reuse { adopt(&donors, folder, plan, roster)? } else { None }))
+}
+
+/// The run in `folder` as it began, if only a later change to the shipped configs sets `wanted` apart from it.
+pub fn as_begun(folder: &RunFolder, wanted: &Loaded, overrides: &[String], roster: &Roster) -> Option<Loaded> {
+    let begun = Loaded::read(&folder.config(), overrides, roster).ok()?;
+    let is_earlier = || {
+        let read = |path: &PathBuf| Container::read(path).and_then(Checkpoint::new).ok();
+        let checkpoint = [folder.latest(), folder.previous()].iter().find_map(read);
+        checkpoint.is_some_and(|checkpoint| checkpoint.facts.shipped_revision < SHIPPED_REVISION)
+    };
+    (!begun.config.differences(&wanted.config).is_empty() && wanted.is_met_by(&begun.config) && is_earlier())
+        .then_some(begun)
 }
 
 fn conflict(folder: &RunFolder, obstacles: &[String]) -> Error {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Record;
 use super::curriculum::{self, Observer, Summary};
 use super::naming::run_name;
-use super::resume::Place;
+use super::resume::{self, Place};
 use crate::config::{Config, Loaded, Setting};
 use crate::env::RewardFunction;
 use crate::games::check_briefly;
@@ -162,7 +162,7 @@ impl Training {
         match self.threads {
             Some(0) => Err(Error::input("training needs at least one thread")),
             None if rayon::current_thread_index().is_some() => train(),
-            threads => crate::thread_pool(threads)?.install(train),
+            threads => crate::threads::pool(threads)?.install(train),
         }
     }
 
@@ -186,16 +186,26 @@ impl Training {
         let (folder, is_own_folder) = self.folder()?;
         let path = if is_own_folder { folder.config() } else { self.source.clone() };
         let mut roster = self.parts.roster.clone().with_runs(&self.runs);
-        if !self.fresh && folder.has_checkpoint() {
+        let resumes = !self.fresh && folder.has_checkpoint();
+        if resumes {
             roster = roster.resuming(&folder);
         }
         let loaded = Loaded::read(&path, &self.overrides, &roster)?;
+        let begun = resumes.then(|| resume::as_begun(&folder, &loaded, &self.overrides, &roster)).flatten();
+        let notice = begun.as_ref().map(|_| {
+            format!(
+                "the shipped configs have changed since {} began. It goes on with its own settings; \
+                 --fresh would begin it again with today's",
+                folder.path.display()
+            )
+        });
+        let loaded = begun.unwrap_or(loaded);
         let resolved = Resolved {
             folder: folder.path.clone(),
             game: loaded.config.game.clone(),
             stages: loaded.config.stages.iter().map(|stage| stage.name.clone()).collect(),
             settings: if self.is_quiet { Vec::new() } else { loaded.settings() },
-            warnings: loaded.warnings(self.parts.reward.is_some()),
+            warnings: notice.into_iter().chain(loaded.warnings(self.parts.reward.is_some())).collect(),
             config: loaded.config,
         };
         let donors = self.donors.clone().unwrap_or_else(|| RunFolder::all(&self.runs));

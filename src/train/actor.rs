@@ -2,21 +2,29 @@
 
 use super::Opponents;
 use super::trajectory::{Trace, Trajectory};
-use crate::env::{Episode, choose_replies};
+use crate::env::{Episode, Rewards, choose_replies};
 use crate::nn::{Network, NetworkAgent};
 use crate::{Action, Result, Rng};
 
-#[derive(Clone, Copy)]
 pub struct Exploration {
     pub epsilon: f64,
     pub temperature: f64,
+    /// Shaping that is added to the values when the learner chooses, and to no target.
+    pub advice: Option<Rewards>,
+}
+
+/// Where the values of the learner's moves come from.
+pub enum Values<'a> {
+    Asked(&'a Network),
+    /// For each game.
+    Known(&'a [Vec<(Action, f32)>]),
 }
 
 pub fn choose_actions(
     games: &mut [Trajectory],
-    online: &Network,
+    values: Values,
     opponents: &mut Opponents,
-    exploration: Exploration,
+    exploration: &Exploration,
     lambda: f64,
 ) -> Result<Vec<(Action, Trace)>> {
     let due =
@@ -35,25 +43,29 @@ pub fn choose_actions(
             None => own.push((at, episode)),
         }
     }
-    let (own_places, own): (Vec<usize>, _) = own.into_iter().unzip();
-    let (other_places, others): (Vec<usize>, _) = others.into_iter().unzip();
-    let (own, others) = rayon::join(|| choose_own(own, online, exploration.temperature), || choose_replies(others));
-    for (at, action) in own_places.into_iter().zip(own?).chain(other_places.into_iter().zip(others?)) {
+    let values = match values {
+        Values::Asked(online) => online.action_values(&own.iter().map(|(_, one)| &one.state).collect::<Vec<_>>()),
+        Values::Known(values) => own.iter().map(|&(at, _)| values[at].clone()).collect(),
+    };
+    for ((at, episode), values) in own.into_iter().zip(values) {
+        moves[at].0 = choose_own(episode, values, exploration)?;
+    }
+    let (places, others): (Vec<usize>, _) = others.into_iter().unzip();
+    for (at, action) in places.into_iter().zip(choose_replies(others)?) {
         moves[at].0 = action;
     }
     Ok(moves)
 }
 
-fn choose_own(episodes: Vec<&mut Episode>, online: &Network, temperature: f64) -> Result<Vec<Action>> {
-    let values = online.action_values(&episodes.iter().map(|episode| &episode.state).collect::<Vec<_>>());
-    let choose = |(episode, values): (&mut Episode, Vec<_>)| {
-        if temperature > 0.0 {
-            Ok(softmax_choice(&values, temperature, &mut episode.rng))
-        } else {
-            NetworkAgent::greedy(&values)
-        }
-    };
-    episodes.into_iter().zip(values).map(choose).collect()
+fn choose_own(episode: &mut Episode, mut values: Vec<(Action, f32)>, exploration: &Exploration) -> Result<Action> {
+    if let Some(advice) = &exploration.advice {
+        values.iter_mut().for_each(|(action, value)| *value += advice.shaping(episode.state.inner.shaping(*action)));
+    }
+    if exploration.temperature > 0.0 {
+        Ok(softmax_choice(&values, exploration.temperature, &mut episode.rng))
+    } else {
+        NetworkAgent::greedy(&values)
+    }
 }
 
 fn softmax_choice(values: &[(Action, f32)], temperature: f64, rng: &mut Rng) -> Action {

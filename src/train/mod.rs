@@ -1,9 +1,12 @@
 //! The training loop, on `env` and `dqn`. It emits events and touches no file.
 
 mod actor;
+mod appraisal;
 mod evaluation;
 mod events;
+mod learning;
 mod opponents;
+mod playing;
 mod progress;
 mod session;
 #[cfg(test)]

@@ -2,11 +2,10 @@
 
 use std::time::Instant;
 
-use super::actor::{Exploration, choose_actions};
 use super::progress::StageProgress;
 use super::{Best, Event, GameRecord, Opponents, Progress, Trajectory};
 use crate::config::{Config, Stage};
-use crate::dqn::{Learner, Replay, Sampler, Transitions, UpdateSettings};
+use crate::dqn::{Learner, Replay, Transitions, ValuedReplay};
 use crate::env::RewardFunction;
 use crate::nn::Network;
 use crate::{Error, Player, Result, Rng, Roster};
@@ -23,7 +22,9 @@ pub struct Session {
     pub config: Config,
     pub progress: Progress,
     pub learner: Learner,
+    /// A stage fills one of the two replays, and the other is empty.
     pub replay: Replay,
+    pub valued: ValuedReplay,
     pub opponents: Opponents,
     pub reward: Option<RewardFunction>,
     /// The games in flight.
@@ -54,6 +55,7 @@ impl Session {
             best: Best { weights: online.to_bytes()?, top_score: 0.0, updates: Some(0), transitions },
             learner: Learner::new(online),
             replay: Replay::new(game, first.replay.capacity_transitions),
+            valued: ValuedReplay::new(game),
             opponents: Opponents::new(&parts.roster, game, Vec::new()),
             reward: parts.reward.clone(),
             games: Vec::new(),
@@ -71,7 +73,7 @@ impl Session {
         self.stage().budget.share(self.progress.stage.updates, self.progress.stage.games)
     }
 
-    fn schedule_share(&self) -> f64 {
+    pub(super) fn schedule_share(&self) -> f64 {
         let StageProgress { horizon, updates, games, .. } = self.progress.stage;
         horizon.share(updates, games).min(1.0)
     }
@@ -81,9 +83,12 @@ impl Session {
         let index = self.progress.stage.index + 1;
         let (old, stage) = (&self.config.stages[index - 1], &self.config.stages[index]);
         let capacity = stage.replay.capacity_transitions;
-        // The two kinds of transition teach different values, so they must never share a buffer.
+        // The kinds of transition teach different values, so they must never share a buffer.
         let is_kept = stage.replay.transitions == old.replay.transitions;
         self.replay = if is_kept { self.replay.resized(capacity) } else { Replay::new(&self.config.game, capacity) };
+        if !is_kept || !stage.has_the_returns_of(old) {
+            self.valued = ValuedReplay::new(&self.config.game);
+        }
         self.progress.stage = StageProgress::start(index, stage.budget);
         if (&stage.evaluation.opponents, stage.evaluation.games) != (&old.evaluation.opponents, old.evaluation.games) {
             self.best.top_score = 0.0;
@@ -105,7 +110,7 @@ impl Session {
         }
     }
 
-    fn new_game(&mut self) -> Result<Trajectory> {
+    pub(super) fn new_game(&mut self) -> Result<Trajectory> {
         let (share, stage) = (self.schedule_share(), &self.config.stages[self.progress.stage.index]);
         let rng = &mut self.progress.rng;
         let weights: Vec<f64> = stage.play.opponents.iter().map(|opponent| opponent.weight.at(share)).collect();
@@ -118,6 +123,7 @@ impl Session {
             opening_plies: rng.below(stage.play.max_opening_plies + 1),
             moves: Vec::new(),
             traces: Vec::new(),
+            appraisals: Vec::new(),
             rng: rng.fork(),
         };
         Trajectory::new(&self.config.game, record, stage.replay.transitions)
@@ -136,58 +142,11 @@ impl Session {
         }
     }
 
-    fn play(&mut self) -> Result<()> {
-        let (share, stage) = (self.schedule_share(), self.stage());
-        let exploration =
-            Exploration { epsilon: stage.play.epsilon.at(share), temperature: stage.play.temperature.at(share) };
-        let (kind, warmup, lambda) = (stage.replay.transitions, stage.replay.warmup_transitions, stage.replay.lambda);
-        let moves = choose_actions(&mut self.games, self.learner.online(), &mut self.opponents, exploration, lambda)?;
-        self.progress.steps += moves.len() as u64;
-        for (index, (action, trace)) in moves.into_iter().enumerate() {
-            let game = &mut self.games[index];
-            let trace = game.rewarded(action, trace, self.reward.as_ref())?;
-            for transition in game.play(action, trace, kind)? {
-                self.replay.push(&transition);
-                self.progress.stage.unlearnt_transitions += usize::from(self.replay.len() >= warmup);
-            }
-            if let Some(outcome) = game.episode.state.outcome() {
-                self.progress
-                    .stage
-                    .unreported_games
-                    .add(outcome.value_for(game.learner_seat), game.episode.moves.len());
-                self.progress.games += 1;
-                self.progress.stage.games += 1;
-                self.games[index] = self.new_game()?;
-            }
-        }
-        Ok(())
-    }
-
     fn learn(&mut self) -> Result<Vec<Event>> {
-        let (share, stage) = (self.schedule_share(), &self.config.stages[self.progress.stage.index]);
-        let settings = &stage.learner;
-        let sampler = Sampler {
-            encoder: &self.learner.online().encoder,
-            rewards: &stage.rewards.for_game(&self.config.game)?,
-            own_weight: stage.rewards.own_weight as f32,
-            transitions: stage.replay.transitions,
-            gamma: settings.gamma as f32,
-            symmetries: stage.replay.symmetries,
-            label_weight: settings.proven_label_weight.at(share) as f32,
-            label_search_states: settings.label_search_states,
-        };
-        let batch = sampler.sample(&self.replay, settings.batch_size, &mut self.progress.rng);
-        let (max_gradient_norm, clamp_bootstrap) = (settings.max_gradient_norm, settings.clamp_bootstrap);
         let started = Instant::now();
-        let update = UpdateSettings {
-            learning_rate: settings.learning_rate.at(share),
-            muon_scale: settings.muon_scale,
-            max_gradient_norm,
-            clamp_bootstrap,
-            double: settings.double,
-        };
-        self.learner.update(batch, update);
-
+        self.update()?;
+        let stage = &self.config.stages[self.progress.stage.index];
+        let settings = &stage.learner;
         let progress = &mut self.progress;
         progress.update_seconds += started.elapsed().as_secs_f64();
         progress.stage.unlearnt_transitions -= settings.transitions_per_update;

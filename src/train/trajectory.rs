@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::OpponentKind;
-use crate::dqn::{Transition, Transitions};
+use super::appraisal::{Appraisal, Ply, add_returns};
+use crate::config::{OpponentKind, Stage};
+use crate::dqn::{Transition, Transitions, Valuation};
 use crate::env::{Episode, RewardFunction};
-use crate::{Action, Error, Game, Player, Result, Rng};
+use crate::{Action, Error, Game, Player, Result, Rng, State};
 
 /// All that must be saved of a game: the rest follows from replaying its moves.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,6 +21,9 @@ pub struct GameRecord {
     /// One for each move. A move without one has the default.
     #[serde(default)]
     pub traces: Vec<Trace>,
+    /// One for each move, where targets are made once.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub appraisals: Vec<Appraisal>,
     pub rng: Rng,
 }
 
@@ -56,6 +60,7 @@ pub struct Trajectory {
     pub snapshot: usize,
     pub learner_seat: Player,
     pub opening_plies: usize,
+    pub appraisals: Vec<Appraisal>,
     traces: Vec<Trace>,
     /// Oldest first.
     open: Vec<Open>,
@@ -63,10 +68,21 @@ pub struct Trajectory {
 
 impl Trajectory {
     pub fn new(game: &Game, record: GameRecord, transitions: Transitions) -> Result<Self> {
-        let GameRecord { opponent, snapshot, learner_seat, opening_plies, moves, traces, rng } = record;
+        let GameRecord { opponent, snapshot, learner_seat, opening_plies, moves, traces, appraisals, rng } = record;
+        if transitions == Transitions::Valued && (appraisals.len(), traces.len()) != (moves.len(), moves.len()) {
+            return Err(Error::input("a game in flight lacks the values of its moves"));
+        }
         let episode = Episode::new(game, &[], rng)?;
-        let mut new =
-            Self { episode, opponent, snapshot, learner_seat, opening_plies, traces: Vec::new(), open: Vec::new() };
+        let mut new = Self {
+            episode,
+            opponent,
+            snapshot,
+            learner_seat,
+            opening_plies,
+            appraisals,
+            traces: Vec::new(),
+            open: Vec::new(),
+        };
         for (ply, action) in moves.into_iter().enumerate() {
             new.play(action, traces.get(ply).copied().unwrap_or_default(), transitions)?;
         }
@@ -81,6 +97,7 @@ impl Trajectory {
             opening_plies: self.opening_plies,
             moves: self.episode.moves.clone(),
             traces: self.traces.clone(),
+            appraisals: self.appraisals.clone(),
             rng: self.episode.rng.clone(),
         }
     }
@@ -108,6 +125,15 @@ impl Trajectory {
         self.episode.play(action).map_err(|error| self.blame_opponent(error))?;
         self.traces.push(trace);
 
+        match transitions {
+            Transitions::Valued => return Ok(Vec::new()),
+            Transitions::Solitaire if !self.is_learner(mover) => return Ok(Vec::new()),
+            Transitions::Solitaire => {
+                let next = self.episode.state.clone();
+                return Ok(vec![Transition { state: before, action, next, terms, own_reward, extra_steps: 0 }]);
+            }
+            Transitions::Negamax | Transitions::Learner => {}
+        }
         let every_ply = transitions == Transitions::Negamax;
         let begins_step = |open: &Open, mover: Player| every_ply || open.mover == mover;
         let cut = self.open.extract_if(.., |open| !trace.on_policy && begins_step(open, mover));
@@ -136,5 +162,23 @@ impl Trajectory {
         let spent = self.open.extract_if(.., |open| state.to_move().is_none_or(|next| is_spent(open, next)));
         complete.extend(spent.map(|open| Transition { next: state.clone(), ..open.transition }));
         Ok(complete)
+    }
+
+    /// The plies of a game that has ended or is broken off, with their returns among their targets.
+    pub fn into_valued(mut self, game: &Game, stage: &Stage) -> Result<Vec<(State, Action, Valuation)>> {
+        let (rewards, gamma) = (stage.rewards.for_game(game)?, stage.learner.gamma as f32);
+        let (mut state, mut states, mut plies) = (game.start(), Vec::new(), Vec::new());
+        for (&action, trace) in self.episode.moves.iter().zip(&self.traces) {
+            let (mover, next) = (state.mover()?, state.after(action)?);
+            let shaping = if rewards.is_shaped() { rewards.shaping(state.inner.shaping(action)) } else { 0.0 };
+            let result = next.outcome().map_or(0.0, |outcome| outcome.value_for(mover).into());
+            let reward = result + shaping + stage.rewards.own_weight as f32 * trace.own_reward;
+            let discount = next.to_move().map_or(0.0, |next| f32::from(next.sign(mover)) * gamma);
+            plies.push(Ply { action, reward, discount, on_policy: trace.on_policy });
+            states.push(std::mem::replace(&mut state, next));
+        }
+        add_returns(&plies, &mut self.appraisals, stage.replay.lambda as f32);
+        let valued = states.into_iter().zip(plies).zip(self.appraisals);
+        Ok(valued.map(|((state, ply), appraisal)| (state, ply.action, appraisal.valuation)).collect())
     }
 }

@@ -79,7 +79,7 @@ impl Thinker {
         let is_abandoned = waiting.0.clone();
         // In a shared pool, a job that waits for its own parts may take up another job, and run out of time meanwhile.
         let work = move || {
-            let (_place, pool) = (place, crate::thread_pool(Some(threads))?);
+            let (_place, pool) = (place, crate::threads::pool(Some(threads))?);
             let deadline =
                 Deadline { at: Instant::now() + limit, limit, is_abandoned, was_reached: AtomicBool::new(false) };
             pool.install(|| Error::catch(|| job(&deadline, rng)))

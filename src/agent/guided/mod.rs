@@ -1,5 +1,6 @@
 //! Search on top of a network. It knows the rules and the network's values, and no solver or book.
 
+mod node;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -7,16 +8,23 @@ mod tree;
 use rayon::prelude::*;
 
 use super::Agent;
-use crate::{Action, Result, Rng, State};
-use tree::Tree;
+use crate::{Action, Result, Rng, State, threads};
+pub use tree::{SearchSettings, Tree};
 
-/// Searches that advance together, so that the network sees one batch for all of them.
-const TREES_AT_ONCE: usize = 16;
+/// How many evaluations the searches that advance together may have between them, which bounds their memory.
+const EVALUATIONS_AT_ONCE: usize = 1 << 15;
+/// Fewer searches than this make batches too narrow to be worth a thread of their own.
+const TREES_PER_SHARD: usize = 2;
 
 /// Judges many positions at once.
 pub trait Evaluator: Send + Sync {
     /// For each state, each legal action in rising order with its value for the mover, from −1 to 1.
     fn action_values(&self, states: &[&State]) -> Result<Vec<Vec<(Action, f32)>>>;
+
+    /// Whether it works on the thread that asks. If not, it wants few batches, and wide ones.
+    fn is_on_host(&self) -> bool {
+        true
+    }
 }
 
 pub struct Guided<E> {
@@ -25,24 +33,48 @@ pub struct Guided<E> {
     pub evaluations: usize,
 }
 
-impl<E: Evaluator> Guided<E> {
-    /// Each tree grows by its own counts alone, so its neighbours do not change its result.
-    fn search(&self, states: &[&State], is_done: impl Fn(&Tree) -> bool + Sync) -> Result<Vec<Tree>> {
-        let mut trees: Vec<Tree> =
-            states.iter().map(|state| Tree::new(state, self.evaluations)).collect::<Result<_>>()?;
-        loop {
-            let mut growing: Vec<&mut Tree> =
-                trees.iter_mut().filter(|tree| tree.can_grow() && !is_done(tree)).collect();
-            if growing.is_empty() {
-                return Ok(trees);
-            }
-            growing.par_iter_mut().for_each(|tree| tree.choose_leaves());
-            let leaves: Vec<&State> = growing.iter().flat_map(|tree| tree.leaves()).collect();
-            let mut values = self.evaluator.action_values(&leaves)?.into_iter();
-            let answers: Vec<Vec<_>> =
-                growing.iter().map(|tree| values.by_ref().take(tree.leaves().count()).collect()).collect();
-            growing.into_par_iter().zip(answers).for_each(|(tree, answers)| tree.absorb(&answers));
+/// Runs `work` on as many shares of the trees as suit the evaluator, each with about as many that are undecided.
+pub fn in_groups(
+    trees: &mut [Tree],
+    evaluator: &impl Evaluator,
+    work: impl Fn(&mut [&mut Tree]) -> Result<()> + Sync,
+) -> Result<()> {
+    let size = if evaluator.is_on_host() { threads::share(trees.len(), TREES_PER_SHARD) } else { usize::MAX };
+    let mut groups: Vec<Vec<&mut Tree>> = (0..trees.len().div_ceil(size)).map(|_| Vec::new()).collect();
+    let (decided, open): (Vec<_>, Vec<_>) = trees.iter_mut().partition(|tree| tree.is_decided());
+    for (tree, group) in open.into_iter().chain(decided).zip((0..groups.len()).cycle()) {
+        groups[group].push(tree);
+    }
+    threads::each_alone(groups, |mut group| work(&mut group)).into_iter().collect()
+}
+
+/// Grows the trees together, with one batch for each round. Each goes by its own counts alone,
+/// so its neighbours do not change its result.
+pub fn grow(trees: &mut [&mut Tree], evaluator: &impl Evaluator, is_done: impl Fn(&Tree) -> bool) -> Result<()> {
+    loop {
+        let mut growing: Vec<_> = trees.iter_mut().filter(|tree| tree.can_grow() && !is_done(tree)).collect();
+        if growing.is_empty() {
+            return Ok(());
         }
+        let least = threads::least_per_task(1);
+        growing.par_iter_mut().with_min_len(least).for_each(|tree| tree.choose_leaves());
+        let leaves: Vec<&State> = growing.iter().flat_map(|tree| tree.leaves()).collect();
+        let mut values = evaluator.action_values(&leaves)?.into_iter();
+        let answers: Vec<Vec<_>> =
+            growing.iter().map(|tree| values.by_ref().take(tree.leaves().count()).collect()).collect();
+        growing.into_par_iter().zip(answers).with_min_len(least).for_each(|(tree, answers)| tree.absorb(&answers));
+    }
+}
+
+impl<E: Evaluator> Guided<E> {
+    fn search(&self, states: &[&State], is_done: impl Fn(&Tree) -> bool + Sync) -> Result<Vec<Tree>> {
+        let settings = SearchSettings { evaluations: self.evaluations, breadth: 0, gamma: 1.0, asks_for_proofs: true };
+        let mut trees: Vec<Tree> = states
+            .iter()
+            .map(|state| Tree::new(state, &state.inner.forcing_proofs(), settings))
+            .collect::<Result<_>>()?;
+        in_groups(&mut trees, &self.evaluator, |group| grow(group, &self.evaluator, &is_done))?;
+        Ok(trees)
     }
 }
 
@@ -59,7 +91,7 @@ impl<E: Evaluator> Agent for Guided<E> {
     fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
         let states: Vec<&State> = turns.iter().map(|(state, _)| *state).collect();
         let mut actions = Vec::new();
-        for group in states.chunks(TREES_AT_ONCE) {
+        for group in states.chunks(EVALUATIONS_AT_ONCE.div_ceil(self.evaluations)) {
             actions.extend(self.search(group, Tree::is_decided)?.iter().map(Tree::best_action));
         }
         Ok(actions)

@@ -1,20 +1,10 @@
 //! One search: a graph of positions in which each evaluation values every move of a position at once.
-//!
-//! All values are for the mover of the node that holds them.
 
 use std::collections::HashMap;
 
-use crate::rules::Status;
-use crate::{Action, Player, Result, State};
-
-/// How far a move's prior may lift it above its value.
-const EXPLORATION: f32 = 1.0;
-/// The priors are a softmax of the network's values at this temperature.
-const PRIOR_TEMPERATURE: f32 = 0.3;
-/// The share of a node's value that comes from its best move, and not from the mean of those tried.
-const GREED: f32 = 0.3;
-/// When the move is chosen, a value loses this over the root of its visits.
-const CAUTION: f32 = 0.3;
+use super::node::{Node, Proven};
+use crate::rules::{Proof, Status};
+use crate::{Action, Result, State};
 
 /// A round evaluates one leaf more for this many evaluations so far, up to a limit: wide rounds are quick but blind.
 const EVALUATIONS_PER_LEAF: usize = 8;
@@ -24,156 +14,40 @@ const DESCENTS_PER_EVALUATION: usize = 8;
 /// About 130 MB.
 const MAX_EDGES: usize = 1 << 22;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Proven {
-    value: i8,
-    plies: u16,
-}
-
-impl Proven {
-    /// Sooner wins and later losses rank higher.
-    fn rank(self) -> (i8, i32) {
-        (self.value, -i32::from(self.value) * i32::from(self.plies))
-    }
-}
-
-struct Edge {
-    action: u32,
-    child: Option<u32>,
-    prior: f32,
-    /// The network's own value.
-    guess: f32,
-    /// The best knowledge so far: the guess, the child's value or the proven one.
-    value: f32,
-    visits: u32,
-    /// Descents of this round that await their evaluation.
-    pending: u16,
-    proven: Option<Proven>,
-}
-
-impl Edge {
-    fn is_lost(&self) -> bool {
-        self.proven.is_some_and(|proven| proven.value < 0)
-    }
-
-    fn prove(&mut self, proven: Proven) {
-        (self.proven, self.value) = (Some(proven), proven.value.into());
-    }
-
-    /// The value, less what may be luck.
-    fn safe_value(&self) -> f32 {
-        self.value - if self.proven.is_some() { 0.0 } else { CAUTION / (1.0 + self.visits as f32).sqrt() }
-    }
-}
-
-struct Node {
-    state: State,
-    mover: Player,
-    edges: Vec<Edge>,
-    evaluated: bool,
-    /// `None` until this node, or the end of its forced line, has been evaluated.
-    value: Option<f32>,
-    proven: Option<Proven>,
-}
-
-impl Node {
-    fn new(state: State, mover: Player) -> Self {
-        let edge = |action: Action| Edge {
-            action: action as u32,
-            child: None,
-            prior: 0.0,
-            guess: 0.0,
-            value: 0.0,
-            visits: 0,
-            pending: 0,
-            proven: None,
-        };
-        let mut edges: Vec<Edge> = state.legal_actions().into_iter().map(edge).collect();
-        for proof in state.inner.proofs() {
-            let at = edges.partition_point(|edge| (edge.action as Action) < proof.action);
-            edges[at].prove(Proven { value: proof.value, plies: proof.plies.into() });
-        }
-        let mut node = Self { state, mover, edges, evaluated: false, value: None, proven: None };
-        node.update();
-        node
-    }
-
-    /// The one move that does not lose, if there is only one. It needs no evaluation.
-    fn forced(&self) -> Option<usize> {
-        let mut open = self.edges.iter().enumerate().filter(|(_, edge)| !edge.is_lost());
-        open.next().filter(|_| open.next().is_none()).map(|(at, _)| at)
-    }
-
-    fn take_values(&mut self, values: &[(Action, f32)]) {
-        for (edge, &(_, value)) in self.edges.iter_mut().zip(values) {
-            edge.guess = value.clamp(-1.0, 1.0);
-            edge.value = edge.proven.map_or(edge.guess, |proven| proven.value.into());
-            edge.prior = ((edge.guess - 1.0) / PRIOR_TEMPERATURE).exp();
-        }
-        self.evaluated = true;
-        self.update();
-    }
-
-    /// Works out the value and the proof from the edges. A refuted move drops out of the mean altogether.
-    fn update(&mut self) {
-        let best_proof = self.edges.iter().filter_map(|edge| edge.proven).max_by_key(|proven| proven.rank());
-        if let Some(proven) =
-            best_proof.filter(|best| best.value > 0 || self.edges.iter().all(|edge| edge.proven.is_some()))
-        {
-            (self.proven, self.value) = (Some(proven), Some(proven.value.into()));
-        } else if let Some(forced) = self.forced().map(|at| &self.edges[at]) {
-            self.value = (self.evaluated || forced.visits > 0).then_some(forced.value);
-        } else if self.evaluated {
-            let (mut own, mut total, mut visits, mut best) = (-1.0_f32, 0.0, 1.0, (f32::MIN, 0.0));
-            for edge in self.edges.iter().filter(|edge| !edge.is_lost()) {
-                own = own.max(if edge.proven.is_some() { edge.value } else { edge.guess });
-                total += edge.visits as f32 * edge.value;
-                visits += edge.visits as f32;
-                if edge.value > best.0 && edge.safe_value() > best.0 {
-                    best = (edge.safe_value(), edge.value);
-                }
-            }
-            let value = GREED * best.1 + (1.0 - GREED) * (own + total) / visits;
-            self.value = Some(best_proof.map_or(value, |floor| value.max(floor.value.into())));
-        }
-    }
-
-    /// PUCT among the unproven moves, with pending descents counted as visits that lost.
-    fn select(&self) -> Option<usize> {
-        let open = || self.edges.iter().enumerate().filter(|(_, edge)| edge.proven.is_none());
-        let (visits, priors) = open().fold((1, 0.0), |(visits, priors), (_, edge)| {
-            (visits + edge.visits + u32::from(edge.pending), priors + edge.prior)
-        });
-        let reach = EXPLORATION * (visits as f32).sqrt() / f32::max(priors, f32::MIN_POSITIVE);
-        let promise = |edge: &Edge| {
-            let (weight, pending) = (1.0 + edge.visits as f32, f32::from(edge.pending));
-            (edge.value * weight - pending + reach * edge.prior) / (weight + pending)
-        };
-        open().map(|(at, edge)| (at, promise(edge))).min_by(|a, b| b.1.total_cmp(&a.1)).map(|(at, _)| at)
-    }
-}
-
 /// Nodes, each with the edge that was taken from it.
 type Path = Vec<(usize, usize)>;
 
+#[derive(Clone, Copy)]
+pub struct SearchSettings {
+    /// The most positions that the evaluator is asked about.
+    pub evaluations: usize,
+    /// So many of the likeliest moves are each tried once before any is followed up.
+    pub breadth: usize,
+    /// The discount for each ply.
+    pub gamma: f32,
+    /// Whether the rules are asked what they can prove in each new position.
+    pub asks_for_proofs: bool,
+}
+
 pub struct Tree {
+    settings: SearchSettings,
     nodes: Vec<Node>,
     /// Transpositions and symmetric positions share a node.
     by_key: HashMap<u128, u32>,
     /// This round's descents, and the nodes that it evaluates.
     paths: Vec<Path>,
     leaves: Vec<usize>,
-    max_evaluations: usize,
     evaluations: usize,
     descents: usize,
     edges: usize,
 }
 
 impl Tree {
-    pub fn new(state: &State, max_evaluations: usize) -> Result<Self> {
-        let nodes = vec![Node::new(state.clone(), state.mover()?)];
+    /// `proofs` are those of `state`.
+    pub fn new(state: &State, proofs: &[Proof], settings: SearchSettings) -> Result<Self> {
+        let nodes = vec![Node::new(state.clone(), state.mover()?, proofs, settings.gamma)];
         let (by_key, paths, leaves) = Default::default();
-        Ok(Self { nodes, by_key, paths, leaves, max_evaluations, evaluations: 0, descents: 0, edges: 0 })
+        Ok(Self { settings, nodes, by_key, paths, leaves, evaluations: 0, descents: 0, edges: 0 })
     }
 
     pub fn has_opinion(&self) -> bool {
@@ -186,8 +60,8 @@ impl Tree {
     }
 
     pub fn can_grow(&self) -> bool {
-        let has_room = self.evaluations < self.max_evaluations
-            && self.descents < DESCENTS_PER_EVALUATION * self.max_evaluations
+        let has_room = self.evaluations < self.settings.evaluations
+            && self.descents < DESCENTS_PER_EVALUATION * self.settings.evaluations
             && self.edges < MAX_EDGES;
         !self.has_opinion() || (has_room && self.nodes[0].proven.is_none())
     }
@@ -197,7 +71,10 @@ impl Tree {
             return self.leaves.push(0);
         }
         let width = (1 + self.evaluations / EVALUATIONS_PER_LEAF).min(MAX_LEAVES);
-        while self.paths.len() < width && self.evaluations + self.leaves.len() < self.max_evaluations && self.can_grow()
+        let width = width.max(self.settings.breadth.saturating_sub(self.descents));
+        while self.paths.len() < width
+            && self.evaluations + self.leaves.len() < self.settings.evaluations
+            && self.can_grow()
         {
             self.descend();
         }
@@ -219,17 +96,12 @@ impl Tree {
         }
     }
 
+    pub fn root(&self) -> &Node {
+        &self.nodes[0]
+    }
+
     pub fn best_action(&self) -> Action {
-        let root = &self.nodes[0];
-        let best = match root.proven {
-            Some(proven) => root.edges.iter().find(|edge| edge.proven == Some(proven)),
-            None => root
-                .edges
-                .iter()
-                .filter(|edge| !edge.is_lost())
-                .min_by(|a, b| b.safe_value().total_cmp(&a.safe_value())),
-        };
-        best.expect("an unfinished position has a move").action as Action
+        self.root().best().action as Action
     }
 
     pub fn root_values(&self) -> Vec<(Action, f32)> {
@@ -241,7 +113,9 @@ impl Tree {
         let (mut path, mut at) = (Path::new(), 0);
         while self.nodes[at].proven.is_none() {
             let node = &self.nodes[at];
-            let Some(edge) = node.forced().or_else(|| node.evaluated.then(|| node.select()).flatten()) else {
+            let untried = || (at == 0 && self.descents <= self.settings.breadth).then(|| node.untried()).flatten();
+            let Some(edge) = node.forced().or_else(untried).or_else(|| node.evaluated.then(|| node.select()).flatten())
+            else {
                 path.iter().for_each(|&(node, edge)| self.nodes[node].edges[edge].pending += 1);
                 self.leaves.extend((!self.leaves.contains(&at)).then_some(at));
                 return self.paths.push(path);
@@ -263,14 +137,15 @@ impl Tree {
         let mut state = node.state.clone();
         match state.advance(edge.action as Action).expect("edges are legal moves") {
             Status::Over(outcome) => {
-                edge.prove(Proven { value: outcome.value_for(node.mover), plies: 1 });
+                edge.prove(Proven { value: outcome.value_for(node.mover), plies: 1 }, self.settings.gamma);
                 None
             }
             Status::ToMove(mover) => {
                 let known = state.inner.key().map(|key| *self.by_key.entry(key).or_insert(new_index));
                 let child = *edge.child.insert(known.unwrap_or(new_index));
                 if child == new_index {
-                    self.nodes.push(Node::new(state, mover));
+                    let proofs = if self.settings.asks_for_proofs { state.inner.forcing_proofs() } else { Vec::new() };
+                    self.nodes.push(Node::new(state, mover, &proofs, self.settings.gamma));
                     self.edges += self.nodes[child as usize].edges.len();
                 }
                 Some(child as usize)
@@ -286,9 +161,9 @@ impl Tree {
             edge.visits += 1;
             match news {
                 Some((sign, Some(Proven { value, plies }), _)) => {
-                    edge.prove(Proven { value: sign * value, plies: plies + 1 })
+                    edge.prove(Proven { value: sign * value, plies: plies + 1 }, self.settings.gamma)
                 }
-                Some((sign, None, Some(value))) => edge.value = f32::from(sign) * value,
+                Some((sign, None, Some(value))) => edge.value = f32::from(sign) * self.settings.gamma * value,
                 _ => {}
             }
             self.nodes[at].update();

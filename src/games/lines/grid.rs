@@ -34,11 +34,13 @@ pub struct Grid {
     /// For each cell and each distance below `length`, the cells that far away in the eight directions.
     /// Where that is off the board, the cell itself stands in.
     rings: Vec<[u16; 8]>,
+    /// For each cell, the numbers of the winning lines that it is part of.
+    crossings: Vec<Vec<u16>>,
 }
 
 impl Grid {
     pub fn new(rows: usize, columns: usize, length: usize) -> Self {
-        let mut grid = Self { rows, columns, length, lines: Vec::new(), rings: Vec::new() };
+        let mut grid = Self { rows, columns, length, lines: Vec::new(), rings: Vec::new(), crossings: Vec::new() };
         for cell in 0..rows * columns {
             for (down, right) in DIRECTIONS {
                 let line: Option<Vec<usize>> =
@@ -51,6 +53,10 @@ impl Grid {
                     grid.offset(cell, steps * down, steps * right).unwrap_or(cell) as u16
                 }));
             }
+        }
+        grid.crossings = vec![Vec::new(); rows * columns];
+        for (at, &cell) in grid.lines.iter().enumerate() {
+            grid.crossings[usize::from(cell)].push((at / length) as u16);
         }
         grid
     }
@@ -92,7 +98,17 @@ impl Grid {
         1 + usize::from(a.max(b).max(c.max(d)))
     }
 
-    pub fn lines(&self) -> impl Iterator<Item = &[u16]> {
+    #[inline]
+    pub fn line(&self, number: u16) -> &[u16] {
+        &self.lines[usize::from(number) * self.length..][..self.length]
+    }
+
+    #[inline]
+    pub fn lines_through(&self, cell: usize) -> &[u16] {
+        &self.crossings[cell]
+    }
+
+    pub fn lines(&self) -> impl ExactSizeIterator<Item = &[u16]> {
         self.lines.chunks_exact(self.length)
     }
 

@@ -1,6 +1,7 @@
 //! What Gomoku and Connect4 share: stones go on a grid, and enough of them in a row win.
 
 mod features;
+mod forcing;
 mod grid;
 mod rules;
 mod tactics;

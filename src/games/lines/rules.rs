@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{EMPTY, LineGame, Placement, Position, owner, pack_stones, tactics};
+use super::{EMPTY, LineGame, Placement, Position, forcing, owner, pack_stones, tactics};
 use crate::rules::{Proof, Rules, Scene, Spec, Status, Terms, canonical_key, notation};
 use crate::search::{Solver, SolverOptions};
 use crate::{Action, Encoding, Outcome, Player, Result, Rng};
@@ -91,6 +91,14 @@ impl<B: Placement> Rules for LineGame<B> {
 
     fn proofs(&self, position: &Position<B>) -> Vec<Proof> {
         self.two_ply_proofs(position)
+    }
+
+    fn forcing_proofs(&self, position: &Position<B>) -> Vec<Proof> {
+        let mut proofs = self.two_ply_proofs(position);
+        if self.spec.actions == self.grid.cells() && self.grid.length > 2 {
+            proofs.extend(forcing::proofs(&self.grid, position.board.stones(), self.mover(position)));
+        }
+        proofs
     }
 
     fn pack(&self, position: &Position<B>, bytes: &mut [u8]) {

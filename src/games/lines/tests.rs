@@ -1,7 +1,7 @@
 use super::{LineGame, Placement, stone};
 use crate::games::{connect4::Connect4, gomoku::Gomoku};
 use crate::rules::Rules;
-use crate::{Outcome, Player};
+use crate::{Game, Outcome, Player, Rng};
 
 /// Counts the lines from coordinates alone, and checks that each of a line's cells completes it for each side.
 fn count_winning_lines<B: Placement>(game: &LineGame<B>) -> usize {
@@ -52,4 +52,27 @@ fn the_heuristic_sums_powers_of_four_over_unshared_lines() {
     // X has the middle column twice, the middle row and one diagonal; O has the left column.
     assert_eq!(game.heuristic(&position, Player::First), 16 + 4 + 4 - 4);
     assert_eq!(game.heuristic(&position, Player::Second), -20);
+}
+
+#[test]
+fn the_solver_confirms_every_proof_by_forcing_moves() {
+    let (rng, mut deep) = (&mut Rng::new(0), [0; 2]);
+    for name in ["gomoku:5x5:4", "gomoku:4x6:4", "gomoku:4x4:3"].repeat(150) {
+        let mut state = Game::new(name).unwrap().start();
+        while let Some(action) = state.random_action(rng) {
+            if state.legal_actions().len() <= 14 {
+                let (proofs, exact) = (state.inner.forcing_proofs(), || state.inner.searched_proofs(1_000_000));
+                let exact = proofs.iter().any(|proof| proof.plies > 2).then(exact).unwrap_or_else(|| proofs.clone());
+                for proof in proofs {
+                    assert!(
+                        exact.iter().any(|known| (known.action, known.value) == (proof.action, proof.value)),
+                        "{proof:?} in\n{state}"
+                    );
+                    deep[usize::from(proof.value > 0)] += usize::from(proof.plies > 4);
+                }
+            }
+            state = state.after(action).unwrap();
+        }
+    }
+    assert!(deep.iter().all(|&count| count > 20), "{deep:?}");
 }

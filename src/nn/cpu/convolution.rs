@@ -3,15 +3,19 @@
 //! Each thread takes a share of the images, and carries a few at a time through the transform,
 //! the 25 products and the transform back, so that what lies between stays in its cache.
 
+use std::{borrow::Cow, ops::Range};
+
 use burn::tensor::Tensor;
+use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
 use super::filters::Filters;
 use super::operation::{Operation, apply};
-use super::tiles::{Points, Stage};
-use super::unchecked::{Matrix, fill_in_parts, multiply_panels};
-use super::winograd::{Input, Output, POINTS, Transposed};
-use super::{at_least, floor, share, sum_parts, through_relu, with_instructions};
+use super::recent::recall;
+use super::tiles::{Points, Tiling, narrowed, widened};
+use super::unchecked::{Blank, Matrix, Upcoming, fill_in_parts, multiply_panels};
+use super::winograd::{Input, Output, POINTS, SUM_POINT, Transposed, inlined};
+use super::{bfloat16, floor, share, sum_parts, with_instructions};
 
 /// About how many tiles are carried through together.
 const TILES_AT_ONCE: usize = 36;
@@ -25,8 +29,29 @@ pub fn convolve(
     skip: Option<Tensor<4>>,
     relu: bool,
 ) -> Tensor<4> {
+    convolve_with([input, weight], bias, skip, relu, false)
+}
+
+/// The same, but the forward pass multiplies in bfloat16 if the CPU can.
+pub fn convolve_in_bfloat16(
+    input: Tensor<4>,
+    weight: Tensor<4>,
+    bias: Tensor<1>,
+    skip: Option<Tensor<4>>,
+    relu: bool,
+) -> Tensor<4> {
+    convolve_with([input, weight], bias, skip, relu, bfloat16::is_available())
+}
+
+fn convolve_with(
+    [input, weight]: [Tensor<4>; 2],
+    bias: Tensor<1>,
+    skip: Option<Tensor<4>>,
+    relu: bool,
+    in_bfloat16: bool,
+) -> Tensor<4> {
     let ([images, rows, columns, inputs], [.., outputs]) = (input.dims(), weight.dims());
-    let operation = Convolution { rows, columns, inputs, outputs, relu };
+    let operation = Convolution { rows, columns, inputs, outputs, relu, in_bfloat16 };
     let shape = [images, rows, columns, outputs];
     match skip {
         Some(skip) => apply(operation, [input.into(), weight.into(), bias.into(), skip.into()], shape),
@@ -42,6 +67,8 @@ pub(super) struct Convolution {
     pub inputs: usize,
     pub outputs: usize,
     pub relu: bool,
+    /// Only with AVX-512.
+    pub in_bfloat16: bool,
 }
 
 impl Operation for Convolution {
@@ -77,16 +104,33 @@ impl Convolution {
         std::array::from_fn(|tap| Matrix::row_major(&weight[tap * size..][..size], self.outputs))
     }
 
-    fn stage<S: Simd>(&self, channels: usize) -> Stage<S> {
-        Stage::new(self.rows, self.columns, channels)
+    /// Some images of an operand with so many channels.
+    fn share<'a, S: Simd>(
+        &self,
+        simd: S,
+        all: &'a [f32],
+        images: &Range<usize>,
+        channels: usize,
+    ) -> Cow<'a, [S::f32s]> {
+        let size = self.rows * self.columns * channels;
+        widened(simd, &all[images.start * size..images.end * size], channels)
     }
 
-    #[inline(always)]
-    fn transform_inputs<S: Simd>(&self, simd: S, images: &[f32], stage: &mut Stage<S>, points: &mut Points<S>) {
-        for (index, image) in images.chunks_exact(self.image_sizes().0).enumerate() {
-            stage.load(image, self.columns, self.inputs);
-            stage.scatter::<Input, 5>(simd, points, index);
-        }
+    /// Of the input and of the output.
+    fn tilings<S: Simd>(&self) -> [Tiling; 2] {
+        [self.inputs, self.outputs].map(|channels| Tiling::new::<S>(self.rows, self.columns, channels))
+    }
+
+    fn points<S: Simd>(&self, images: usize) -> [Points<S>; 2] {
+        [self.inputs, self.outputs].map(|channels| Points::new(images * self.tiles(), channels))
+    }
+}
+
+#[inline(always)]
+fn transform_inputs<S: Simd>(simd: S, tiling: &Tiling, images: &[S::f32s], points: &mut Points<S>) {
+    let zero = simd.splat_f32s(0.0);
+    for (index, image) in images.chunks_exact(tiling.size).enumerate() {
+        tiling.scatter::<S, Input, 5>(simd, (points, index), inlined!(|at: usize| *image.get(at).unwrap_or(&zero)));
     }
 }
 
@@ -99,54 +143,78 @@ impl WithSimd for Forward<'_> {
     type Output = Vec<f32>;
 
     fn with_simd<S: Simd>(self, simd: S) -> Vec<f32> {
-        let (input_size, output_size) = self.layer.image_sizes();
-        let images = self.operands[0].len() / input_size;
-        let per_thread = self.layer.images_per_thread(images);
-        let filters = Filters::new(simd, self.layer.taps(self.operands[1]));
-        let row_of_biases = self.operands[2].repeat(self.layer.columns);
-        let ([output], _) = fill_in_parts(images, per_thread, [output_size], |images, [output]| {
-            with_instructions(
-                simd,
-                #[inline(always)]
-                || self.run(simd, &filters, &row_of_biases, images.start, output),
-            );
+        let (layer, (input_size, _)) = (&self.layer, self.layer.image_sizes());
+        let (images, tilings) = (self.operands[0].len() / input_size, layer.tilings::<S>());
+        let filters = recall(self.operands[1], (layer.outputs, layer.in_bfloat16), || {
+            let filters = Filters::new(simd, layer.taps(self.operands[1]));
+            if layer.in_bfloat16 { filters.paired(simd) } else { filters }
         });
-        output
+        let ([output], _) = fill_in_parts(
+            images,
+            layer.images_per_thread(images),
+            [tilings[1].size * S::F32_LANES],
+            |images, [output]| {
+                with_instructions(simd, inlined!(|| self.run(simd, &filters, &tilings, images, output)));
+            },
+        );
+        narrowed::<S>(output, layer.outputs)
     }
 }
 
 impl Forward<'_> {
     #[inline(always)]
-    fn run<S: Simd>(&self, simd: S, filters: &Filters<S>, biases: &[f32], mut first: usize, output: &mut [f32]) {
-        let layer = &self.layer;
-        let ((input_size, output_size), floor) = (layer.image_sizes(), floor(layer.relu));
-        let at_once = layer.images_at_once(output.len() / output_size);
-        let (mut input_stage, mut output_stage) = (layer.stage::<S>(layer.inputs), layer.stage::<S>(layer.outputs));
-        let mut before = Points::new(at_once * layer.tiles(), layer.inputs);
-        let mut after = Points::new(at_once * layer.tiles(), layer.outputs);
-        for output in output.chunks_mut(at_once * output_size) {
-            let images = output.len() / output_size;
-            let input = &self.operands[0][first * input_size..][..images * input_size];
-            layer.transform_inputs(simd, input, &mut input_stage, &mut before);
+    fn run<S: Simd>(
+        &self,
+        simd: S,
+        filters: &Filters<S>,
+        tilings: &[Tiling; 2],
+        images: Range<usize>,
+        output: &mut Blank,
+    ) {
+        let (layer, [input_tiling, output_tiling]) = (&self.layer, tilings);
+        let (input, bias) = (
+            layer.share(simd, self.operands[0], &images, layer.inputs),
+            widened(simd, self.operands[2], layer.outputs),
+        );
+        let skip = self.operands.get(3).map_or(Cow::default(), |skip| layer.share(simd, skip, &images, layer.outputs));
+        let (mut skips, mut pairs) = (skip.chunks_exact(output_tiling.size), Vec::new());
+        let (at_once, floor) = (layer.images_at_once(images.len()), simd.splat_f32s(floor(layer.relu)));
+        let [mut before, mut after] = layer.points::<S>(at_once);
+        let [input_step, output_step] = tilings.each_ref().map(|tiling| at_once * tiling.size);
+        for (round, inputs) in input.chunks(input_step).enumerate() {
+            let upcoming = [
+                Upcoming::of(&input, (round + 1) * input_step, input_step),
+                Upcoming::of(&skip, round * output_step, output_step),
+                output.upcoming(output_step * S::F32_LANES),
+            ];
+            let images = inputs.len() / input_tiling.size;
+            transform_inputs(simd, input_tiling, inputs, &mut before);
             for point in 0..POINTS {
                 let left = before.matrix(point, images * layer.tiles());
-                multiply_panels::<S, false>(simd, after.panels_mut(point), left, filters.panels(point));
-            }
-            for (index, image) in output.chunks_exact_mut(output_size).enumerate() {
-                output_stage.gather::<Output, 3, false>(simd, &after, index);
-                output_stage.unload(image, layer.columns, layer.outputs);
-                if let Some(skip) = self.operands.get(3) {
-                    for (value, skip) in image.iter_mut().zip(&skip[(first + index) * output_size..]) {
-                        *value += skip;
-                    }
-                }
-                for row in image.chunks_exact_mut(biases.len()) {
-                    for (value, bias) in row.iter_mut().zip(biases) {
-                        *value = at_least(*value + bias, floor);
-                    }
+                upcoming.iter().for_each(|memory| memory.fetch_part(point, POINTS));
+                let (product, right) = (after.panels_mut(point), filters.panels(point));
+                if layer.in_bfloat16 {
+                    bfloat16::multiply(
+                        (cast_slice_mut(product.0), product.1),
+                        left,
+                        (cast_slice(right.0), right.1),
+                        &mut pairs,
+                    );
+                } else {
+                    multiply_panels::<S, false>(simd, product, left, right);
                 }
             }
-            first += images;
+            for index in 0..images {
+                let image = output_tiling.next_image::<S>(output);
+                let (skip, bias) = (skips.next().unwrap_or_default(), &*bias);
+                let finish = inlined!(|at: usize, vector: usize, product| if let Some(value) = image.get_mut(at) {
+                    let sum = simd.add_f32s(product, bias[vector]);
+                    let sum = if let Some(&skip) = skip.get(at) { simd.add_f32s(sum, skip) } else { sum };
+                    // Unlike a maximum, this keeps NaN.
+                    *value = simd.select_f32s(simd.less_than_f32s(sum, floor), floor, sum);
+                });
+                output_tiling.gather::<S, Output, 3>(simd, (&after, index), finish);
+            }
         }
     }
 }
@@ -160,102 +228,99 @@ pub(super) struct Backward<'a> {
 }
 
 /// One thread's images, and where their gradients go. A gradient that nobody needs is empty.
-struct Share<'a> {
-    images: std::ops::Range<usize>,
-    input_gradient: &'a mut [f32],
-    skip_gradient: &'a mut [f32],
+struct Share<'a, 'b, 'c> {
+    images: Range<usize>,
+    input_gradient: &'a mut Blank<'b>,
+    skip_gradient: &'a mut Blank<'c>,
 }
 
 impl WithSimd for Backward<'_> {
     type Output = Vec<Vec<f32>>;
 
     fn with_simd<S: Simd>(self, simd: S) -> Vec<Vec<f32>> {
-        let layer = &self.layer;
-        let (input_size, output_size) = layer.image_sizes();
-        let images = self.output.len() / output_size;
-        let per_thread = layer.images_per_thread(images);
+        let (layer, tilings) = (&self.layer, self.layer.tilings::<S>());
+        let images = self.output.len() / layer.image_sizes().1;
         let reversed =
             self.needs_input.then(|| Filters::new(simd, layer.taps(self.operands[1]).map(Matrix::transposed)));
-        let sizes = [usize::from(self.needs_input) * input_size, self.operands.get(3).map_or(0, |_| output_size)];
-        let ([input_gradient, skip_gradient], sums) =
-            fill_in_parts(images, per_thread, sizes, |images, [input_gradient, skip_gradient]| {
-                with_instructions(
-                    simd,
-                    #[inline(always)]
-                    || self.run(simd, reversed.as_ref(), Share { images, input_gradient, skip_gradient }),
-                )
-            });
+        let sizes =
+            [usize::from(self.needs_input) * tilings[0].size, self.operands.get(3).map_or(0, |_| tilings[1].size)];
+        let ([input, skip], sums) = fill_in_parts(
+            images,
+            layer.images_per_thread(images),
+            sizes.map(|size| size * S::F32_LANES),
+            |images, [input_gradient, skip_gradient]| {
+                let share = Share { images, input_gradient, skip_gradient };
+                with_instructions(simd, inlined!(|| self.run(simd, reversed.as_ref(), &tilings, share)))
+            },
+        );
         let (weights, biases): (Vec<_>, Vec<_>) = sums.into_iter().unzip();
-        let by_column = sum_parts(biases).chunks(layer.outputs).map(<[f32]>::to_vec).collect();
-        vec![input_gradient, Filters::weight_gradient(simd, &weights), sum_parts(by_column), skip_gradient]
+        let [bias, skip] = [sum_parts(biases), skip].map(|values| narrowed::<S>(values, layer.outputs));
+        vec![narrowed::<S>(input, layer.inputs), Filters::weight_gradient(simd, &weights), bias, skip]
     }
 }
 
 impl Backward<'_> {
-    /// Gives this share's part of the weight's gradient, and of the bias's for each column of the board.
+    /// Gives this share's part of the weight's gradient and of the bias's.
     #[inline(always)]
-    fn run<S: Simd>(&self, simd: S, reversed: Option<&Filters<S>>, share: Share) -> (Filters<S>, Vec<f32>) {
-        let layer = &self.layer;
-        let (input_size, output_size) = layer.image_sizes();
-        let at_once = layer.images_at_once(share.images.len());
-        let (mut input_stage, mut sum_stage) = (layer.stage::<S>(layer.inputs), layer.stage::<S>(layer.inputs));
-        let mut output_stage = layer.stage::<S>(layer.outputs);
-        let mut before = Points::new(at_once * layer.tiles(), layer.inputs);
-        let mut after = Points::new(at_once * layer.tiles(), layer.outputs);
+    fn run<S: Simd>(
+        &self,
+        simd: S,
+        reversed: Option<&Filters<S>>,
+        tilings: &[Tiling; 2],
+        share: Share,
+    ) -> (Filters<S>, Vec<f32>) {
+        let (layer, [input_tiling, output_tiling], zero) = (&self.layer, tilings, simd.splat_f32s(0.0));
+        let input = layer.share(simd, self.operands[0], &share.images, layer.inputs);
+        let [output, gradient] =
+            [self.output, self.gradient].map(|all| layer.share(simd, all, &share.images, layer.outputs));
+        let (at_once, floor) = (layer.images_at_once(share.images.len()), simd.splat_f32s(floor(layer.relu)));
+        let [mut before, mut after] = layer.points::<S>(at_once);
         let (mut weights, mut biases) =
-            (Filters::zeros(layer.inputs, layer.outputs), vec![0.0; layer.columns * layer.outputs]);
-        let mut unwanted = vec![0.0; output_size];
-        let mut skip_gradients = share.skip_gradient.chunks_exact_mut(output_size);
-        let mut input_gradients = share.input_gradient.chunks_exact_mut(input_size);
-        for first in share.images.clone().step_by(at_once) {
-            let images = at_once.min(share.images.end - first);
-            for index in 0..images {
-                let gradient = self.before_relu(first + index, skip_gradients.next().unwrap_or(&mut unwanted));
-                for row in gradient.chunks_exact(biases.len()) {
-                    for (sum, value) in biases.iter_mut().zip(row) {
-                        *sum += value;
+            (Filters::zeros(layer.inputs, layer.outputs), vec![zero; layer.outputs.div_ceil(S::F32_LANES)]);
+        let mut outputs = output.chunks_exact(output_tiling.size).zip(gradient.chunks_exact(output_tiling.size));
+        let [input_step, output_step] = tilings.each_ref().map(|tiling| at_once * tiling.size);
+        for (round, inputs) in input.chunks(input_step).enumerate() {
+            let [next_input, next_output, next_gradient] =
+                [(&input, input_step), (&output, output_step), (&gradient, output_step)]
+                    .map(|(all, step)| Upcoming::of(all, (round + 1) * step, step));
+            let images = inputs.len() / input_tiling.size;
+            for (index, (output, gradient)) in outputs.by_ref().take(images).enumerate() {
+                let (skip, gradient) = (output_tiling.next_image::<S>(share.skip_gradient), &gradient[..output.len()]);
+                let through_relu = inlined!(|at: usize| {
+                    let Some(&output) = output.get(at) else { return zero };
+                    let passed = simd.select_f32s(simd.greater_than_f32s(output, floor), gradient[at], zero);
+                    if let Some(skip) = skip.get_mut(at) {
+                        *skip = passed;
                     }
-                }
-                output_stage.load(gradient, layer.columns, layer.outputs);
-                output_stage.scatter::<Transposed<Output>, 3>(simd, &mut after, index);
+                    passed
+                });
+                output_tiling.scatter::<S, Transposed<Output>, 3>(simd, (&mut after, index), through_relu);
             }
-            let input = &self.operands[0][first * input_size..][..images * input_size];
-            layer.transform_inputs(simd, input, &mut input_stage, &mut before);
             let tiles = images * layer.tiles();
+            after.add_rows(simd, SUM_POINT, tiles, &mut biases);
+            transform_inputs(simd, input_tiling, inputs, &mut before);
+            let [to_input, to_skip] = [
+                share.input_gradient.upcoming(input_step * S::F32_LANES),
+                share.skip_gradient.upcoming(output_step * S::F32_LANES),
+            ];
             for point in 0..POINTS {
+                [next_input, next_output, next_gradient].iter().for_each(|memory| memory.fetch_part(point, POINTS));
                 let left = before.matrix(point, tiles).transposed();
                 multiply_panels::<S, true>(simd, weights.panels_mut(point), left, after.panels(point));
+                [to_input, to_skip].iter().for_each(|memory| memory.fetch_part(point, POINTS));
                 if let Some(reversed) = reversed {
-                    multiply_panels::<S, false>(
-                        simd,
-                        before.panels_mut(point),
-                        after.matrix(point, tiles),
-                        reversed.panels(point),
-                    );
+                    let left = after.matrix(point, tiles);
+                    multiply_panels::<S, false>(simd, before.panels_mut(point), left, reversed.panels(point));
                 }
             }
-            for (index, image) in input_gradients.by_ref().take(images).enumerate() {
-                sum_stage.clear();
-                sum_stage.gather::<Transposed<Input>, 5, true>(simd, &before, index);
-                sum_stage.unload(image, layer.columns, layer.inputs);
+            for index in (0..images).filter(|_| reversed.is_some()) {
+                let image = input_tiling.next_image::<S>(share.input_gradient);
+                let add = inlined!(|at: usize, _, part| if let Some(sum) = image.get_mut(at) {
+                    *sum = simd.add_f32s(*sum, part);
+                });
+                input_tiling.gather::<S, Transposed<Input>, 5>(simd, (&before, index), add);
             }
         }
-        (weights, biases)
-    }
-
-    /// Writes one image's gradient with respect to the sum that enters the ReLU.
-    #[inline(always)]
-    fn before_relu<'b>(&self, image: usize, result: &'b mut [f32]) -> &'b [f32] {
-        let range = image * result.len()..(image + 1) * result.len();
-        if self.layer.relu {
-            for ((result, &gradient), &output) in
-                result.iter_mut().zip(&self.gradient[range.clone()]).zip(&self.output[range])
-            {
-                *result = through_relu(gradient, output);
-            }
-        } else {
-            result.copy_from_slice(&self.gradient[range]);
-        }
-        result
+        (weights, cast_slice(&biases).to_vec())
     }
 }

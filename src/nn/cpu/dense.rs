@@ -46,7 +46,7 @@ impl Operation for Dense {
         for row in gradient.values.chunks_exact(self.outputs) {
             biases.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
         }
-        let (inputs, weights) = rayon::join(
+        let (inputs, weights) = crate::threads::join(
             || if needs_input { product(gradient, weight.transposed()) } else { Vec::new() },
             || product(input.transposed(), gradient),
         );
@@ -70,7 +70,7 @@ fn product(left: Matrix, right: Matrix) -> Vec<f32> {
     }
     let (rows_per_task, threads) = if rows == longest { (part, 1) } else { (rows, columns.div_ceil(part)) };
     let ([product], _) = fill_in_parts(rows, rows_per_task, [columns], |rows, [product]| {
-        multiply(product, left.rows_from(rows.start, rows.len()), right, threads);
+        multiply(product.rest(), left.rows_from(rows.start, rows.len()), right, threads);
     });
     product
 }

@@ -5,8 +5,9 @@ use rayon::prelude::*;
 
 use super::tiles::{Buffer, vectors_for};
 use super::unchecked::{Matrix, PANEL_VECTORS, Panels};
-use super::winograd::{Filter, POINTS, Transposed, transform};
-use super::with_instructions;
+use super::winograd::{Filter, POINTS, Transposed, inlined, transform_all};
+use super::{bfloat16, with_instructions};
+use crate::threads::least_per_task;
 
 /// Fewer filters than this are not worth another thread.
 const FILTERS_PER_TASK: usize = 4096;
@@ -55,7 +56,7 @@ impl<S: Simd> Filters<S> {
         let mut filters = Self::zeros(rows, columns);
         let (step, panel_step) = (Self::point_step(rows), filters.layout().panel_step);
         let panels = filters.buffer.par_chunks_mut(panel_step).enumerate();
-        panels.with_min_len(FILTERS_PER_TASK / (rows * Self::WIDTH)).for_each(|(index, panel)| {
+        panels.with_min_len(least_per_task(FILTERS_PER_TASK / (rows * Self::WIDTH))).for_each(|(index, panel)| {
             let first = index * Self::WIDTH;
             let mut gathered = Buffer::<S>::new(9 * step);
             for (tap, gathered) in taps.iter().zip(gathered.floats_mut().chunks_mut(step * S::F32_LANES)) {
@@ -75,7 +76,7 @@ impl<S: Simd> Filters<S> {
                 simd,
                 #[inline(always)]
                 || {
-                    transform::<S, Filter, 5, 3, false>(
+                    transform_all::<S, Filter, 5, 3, false>(
                         simd,
                         step,
                         (panel, [5 * step, step]),
@@ -85,6 +86,25 @@ impl<S: Simd> Filters<S> {
             );
         });
         filters
+    }
+
+    /// The same in bfloat16, with two rows in each row: see [`bfloat16`].
+    pub fn paired(&self, simd: S) -> Self {
+        let mut pairs = Self::zeros(self.rows.div_ceil(2), self.columns);
+        let [from_step, to_step] = [self.rows, pairs.rows].map(|rows| Self::point_step(rows) * S::F32_LANES);
+        let matrices = self.buffer.floats().chunks(from_step).zip(pairs.buffer.floats_mut().chunks_mut(to_step));
+        with_instructions(
+            simd,
+            inlined!(|| for (from, to) in matrices {
+                for (rows, pairs) in
+                    from[..self.rows * Self::WIDTH].chunks(2 * Self::WIDTH).zip(to.chunks_mut(Self::WIDTH))
+                {
+                    let (first, second) = rows.split_at(Self::WIDTH);
+                    bfloat16::pair_up(pairs, first, second);
+                }
+            }),
+        );
+        pairs
     }
 
     /// The gradient of the nine matrices, from the parts of the gradient that the threads summed.
@@ -98,12 +118,20 @@ impl<S: Simd> Filters<S> {
                 with_instructions(
                     simd,
                     #[inline(always)]
-                    || transform::<S, Transposed<Filter>, 3, 5, true>(simd, step, (&mut taps, [3 * step, step]), from),
+                    || {
+                        transform_all::<S, Transposed<Filter>, 3, 5, true>(
+                            simd,
+                            step,
+                            (&mut taps, [3 * step, step]),
+                            from,
+                        )
+                    },
                 );
             }
             taps
         };
-        let panels = (0..layout.count).into_par_iter().with_min_len(FILTERS_PER_TASK / (rows * Self::WIDTH));
+        let panels =
+            (0..layout.count).into_par_iter().with_min_len(least_per_task(FILTERS_PER_TASK / (rows * Self::WIDTH)));
         let panels: Vec<Buffer<S>> = panels.map(untransform).collect();
         let mut gradient = Vec::with_capacity(9 * rows * columns);
         for start in (0..9).flat_map(|tap| (0..rows).map(move |row| tap * step * S::F32_LANES + row * Self::WIDTH)) {

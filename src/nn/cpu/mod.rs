@@ -4,11 +4,13 @@
 //! which is what makes a resumed run bit-identical.
 
 mod adam;
+pub mod bfloat16;
 mod convolution;
 mod dense;
 mod filters;
 mod norm;
 mod operation;
+mod recent;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -17,8 +19,9 @@ mod winograd;
 
 use burn::tensor::Device;
 
+use crate::threads::{self, share};
 pub use adam::{AdamStep, squared_norm};
-pub use convolution::convolve;
+pub use convolution::{convolve, convolve_in_bfloat16};
 pub use dense::dense;
 pub use norm::normalise;
 
@@ -33,13 +36,7 @@ pub fn join<A: Send, B: Send>(
     first: impl FnOnce() -> A + Send,
     second: impl FnOnce() -> B + Send,
 ) -> (A, B) {
-    if serves(device) { rayon::join(first, second) } else { (first(), second()) }
-}
-
-/// How many of `items` each thread takes, given that fewer than `least` are not worth a thread.
-fn share(items: usize, least: usize) -> usize {
-    let threads = rayon::current_num_threads().min(items / least.max(1)).max(1);
-    items.div_ceil(threads).max(1)
+    if serves(device) { threads::join(first, second) } else { (first(), second()) }
 }
 
 /// Runs plain loops with the widest vector instructions that this CPU has. Mark the closure `#[inline(always)]`.

@@ -58,7 +58,7 @@ fn write_rows(values: usize, columns: usize, write: impl Fn(&mut [f32], usize) +
             vectorised(
                 #[inline(always)]
                 || {
-                    for (index, row) in rows.zip(part.chunks_exact_mut(columns)) {
+                    for (index, row) in rows.zip(part.rest().chunks_exact_mut(columns)) {
                         write(row, index * columns);
                     }
                 },

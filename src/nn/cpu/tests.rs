@@ -57,6 +57,19 @@ fn convolutions_match() {
 }
 
 #[test]
+fn bfloat16_is_close_and_is_used_where_the_cpu_has_it() {
+    let rng = &mut Rng::new(0);
+    for [inputs, outputs] in [[3, 32], [32, 32], [17, 5], [70, 48]] {
+        let (input, weight, bias) =
+            (leaf([5, 6, 7, inputs], rng), leaf([3, 3, inputs, outputs], rng), leaf([outputs], rng));
+        let [coarse, exact] = [super::convolve_in_bfloat16, super::convolve]
+            .map(|convolve| floats(convolve(input.clone(), weight.clone(), bias.clone(), None, false)));
+        assert_close(&coarse, &exact, 0.05);
+        assert_eq!(coarse != exact, super::bfloat16::is_available());
+    }
+}
+
+#[test]
 fn dense_layers_match() {
     compare(60, |fast, rng| {
         let [rows, inputs, outputs] =
@@ -97,8 +110,10 @@ fn a_strided_operand_is_read_in_its_logical_order() {
 #[test]
 fn every_vector_width_gives_the_same_convolution_on_a_quarter_of_a_threads_stack() {
     fn check(simd: impl Simd) {
-        let (layer, rng) =
-            (Convolution { rows: 6, columns: 7, inputs: 13, outputs: 35, relu: false }, &mut Rng::new(1));
+        let (layer, rng) = (
+            Convolution { rows: 6, columns: 7, inputs: 13, outputs: 35, relu: false, in_bfloat16: false },
+            &mut Rng::new(1),
+        );
         let [input, weight, bias, gradient] =
             [5 * 42 * 13, 9 * 13 * 35, 35, 5 * 42 * 35].map(|count| values(count, rng));
         let operands: &[&[f32]] = &[&input, &weight, &bias];

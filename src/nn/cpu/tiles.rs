@@ -1,13 +1,15 @@
-//! The buffers that images pass through on their way into and out of Winograd's domain.
+//! How images pass into and out of Winograd's domain.
 
 use std::ops::{Deref, DerefMut};
+use std::{borrow::Cow, cell::RefCell};
 
 use pulp::Simd;
 
-use super::unchecked::{Matrix, PANEL_VECTORS, Panels};
-use super::winograd::{POINTS, Steps, Transform, transform};
+use super::unchecked::{Blank, Matrix, PANEL_VECTORS, Panels, Tile};
+use super::winograd::{POINTS, Steps, Transform, inlined, transform};
+use super::with_instructions;
 
-/// Zeroed vectors that start on a cache line.
+/// Vectors that start on a cache line.
 pub struct Buffer<S: Simd> {
     values: Vec<f32>,
     range: std::ops::Range<usize>,
@@ -16,9 +18,19 @@ pub struct Buffer<S: Simd> {
 
 const LINE_FLOATS: usize = 16;
 
+thread_local! {
+    /// The memory of earlier [`Points`]. In a small batch, zeroing new memory would cost as much as the products.
+    static SPARE: RefCell<Vec<Vec<f32>>> = const { RefCell::new(Vec::new()) };
+}
+
 impl<S: Simd> Buffer<S> {
     pub fn new(vectors: usize) -> Self {
-        let values = vec![0.0; vectors * S::F32_LANES + LINE_FLOATS];
+        Self::within(Vec::new(), vectors)
+    }
+
+    /// What `values` holds is kept.
+    fn within(mut values: Vec<f32>, vectors: usize) -> Self {
+        values.resize(values.len().max(vectors * S::F32_LANES + LINE_FLOATS), 0.0);
         let start = values.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE_FLOATS;
         Self { values, range: start..start + vectors * S::F32_LANES, simd: std::marker::PhantomData }
     }
@@ -55,114 +67,122 @@ pub fn vectors_for<S: Simd>(channels: usize) -> usize {
     channels.div_ceil(PANEL_VECTORS * S::F32_LANES) * PANEL_VECTORS
 }
 
-/// One image with a border of zeros, padded to whole tiles and whole panels.
-pub struct Stage<S: Simd> {
-    buffer: Buffer<S>,
+/// An offset that no image reaches, even when added to itself.
+const OUTSIDE: usize = usize::MAX / 4;
+
+/// Where the tiles lie in images whose cells are whole vectors.
+pub struct Tiling {
+    /// For each tile, the offsets of the five rows and the five columns around it.
+    windows: Vec<[[usize; 5]; 2]>,
     vectors: usize,
-    tile_rows: usize,
-    tile_columns: usize,
+    /// The vectors in an image.
+    pub size: usize,
 }
 
-impl<S: Simd> Stage<S> {
-    pub fn new(rows: usize, columns: usize, channels: usize) -> Self {
-        let (tile_rows, tile_columns, vectors) = (rows.div_ceil(3), columns.div_ceil(3), vectors_for::<S>(channels));
-        Self {
-            buffer: Buffer::new((3 * tile_rows + 2) * (3 * tile_columns + 2) * vectors),
-            vectors,
-            tile_rows,
-            tile_columns,
-        }
+impl Tiling {
+    pub fn new<S: Simd>(rows: usize, columns: usize, channels: usize) -> Self {
+        let vectors = channels.div_ceil(S::F32_LANES);
+        let spans = |side: usize, step: usize| {
+            let offset = move |at: usize| if (1..=side).contains(&at) { (at - 1) * step } else { OUTSIDE };
+            (0..side).step_by(3).map(move |first| std::array::from_fn(|at| offset(first + at)))
+        };
+        let windows =
+            spans(rows, columns * vectors).flat_map(|down| spans(columns, vectors).map(move |right| [down, right]));
+        Self { windows: windows.collect(), vectors, size: rows * columns * vectors }
     }
 
     #[inline(always)]
-    fn steps(&self) -> Steps {
-        [(3 * self.tile_columns + 2) * self.vectors, self.vectors]
+    pub fn next_image<'a, S: Simd>(&self, images: &mut Blank<'a>) -> &'a mut [S::f32s] {
+        S::as_mut_simd_f32s(images.take(self.size * S::F32_LANES)).0
     }
 
-    /// Calls `copy(staged, offset in the image)` for each stretch of the board that has no padding within it.
+    /// Transforms each tile of image number `image` into `points`. A tile of side 5 takes in the cells around its 3.
+    ///
+    /// `read` is given an offset in the image, which is past its end for a cell beyond the board.
     #[inline(always)]
-    fn for_each_stretch(
-        &mut self,
-        size: usize,
-        columns: usize,
-        channels: usize,
-        mut copy: impl FnMut(&mut [f32], usize),
-    ) {
-        let [down, right] = self.steps().map(|step| step * S::F32_LANES);
-        let cells = if right == channels { columns } else { 1 };
-        let staged = self.buffer.floats_mut();
-        for row in 0..size / (columns * channels) {
-            for column in (0..columns).step_by(cells) {
-                let start = (row + 1) * down + (column + 1) * right;
-                copy(&mut staged[start..][..cells * channels], (row * columns + column) * channels);
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn load(&mut self, image: &[f32], columns: usize, channels: usize) {
-        self.for_each_stretch(image.len(), columns, channels, |staged, at| {
-            staged.copy_from_slice(&image[at..][..staged.len()])
-        });
-    }
-
-    #[inline(always)]
-    pub fn unload(&mut self, image: &mut [f32], columns: usize, channels: usize) {
-        self.for_each_stretch(image.len(), columns, channels, |staged, at| {
-            image[at..][..staged.len()].copy_from_slice(staged)
-        });
-    }
-
-    #[inline(always)]
-    pub fn clear(&mut self) {
-        self.buffer.floats_mut().fill(0.0);
-    }
-
-    /// Where a tile of side `SIDE` starts: one of 5 takes in the border round its 3.
-    #[inline(always)]
-    fn corner<const SIDE: usize>(&self, row: usize, column: usize) -> usize {
-        let ([down, right], inset) = (self.steps(), (5 - SIDE) / 2);
-        (3 * row + inset) * down + (3 * column + inset) * right
-    }
-
-    /// Transforms each tile into `points`, as the tiles of its image number `image`.
-    #[inline(always)]
-    pub fn scatter<T: Transform<5, SIDE>, const SIDE: usize>(&self, simd: S, points: &mut Points<S>, image: usize) {
-        let steps = points.steps();
-        for row in 0..self.tile_rows {
-            for column in 0..self.tile_columns {
-                let start = ((image * self.tile_rows + row) * self.tile_columns + column) * points.tile_step;
-                let from = (&self.buffer[self.corner::<SIDE>(row, column)..], self.steps());
-                transform::<S, T, 5, SIDE, false>(simd, self.vectors, (&mut points.buffer[start..], steps), from);
-            }
-        }
-    }
-
-    /// The reverse of [`Self::scatter`]. Tiles of side 5 overlap, so they must `ADD`.
-    #[inline(always)]
-    pub fn gather<T: Transform<SIDE, 5>, const SIDE: usize, const ADD: bool>(
-        &mut self,
+    pub fn scatter<S: Simd, T: Transform<5, SIDE>, const SIDE: usize>(
+        &self,
         simd: S,
-        points: &Points<S>,
-        image: usize,
+        (points, image): (&mut Points<S>, usize),
+        mut read: impl FnMut(usize) -> S::f32s,
     ) {
-        let steps = self.steps();
-        for row in 0..self.tile_rows {
-            for column in 0..self.tile_columns {
-                let start = ((image * self.tile_rows + row) * self.tile_columns + column) * points.tile_step;
-                let (corner, from) = (self.corner::<SIDE>(row, column), (&points.buffer[start..], points.steps()));
-                transform::<S, T, SIDE, 5, ADD>(simd, self.vectors, (&mut self.buffer[corner..], steps), from);
+        let (steps, inset) = (points.steps(), (5 - SIDE) / 2);
+        for (tile, &[down, right]) in (image * self.windows.len()..).zip(&self.windows) {
+            let mut to = Tile::<_, 5>::new(&mut points.buffer[tile * points.tile_step..], steps, self.vectors);
+            for vector in 0..self.vectors {
+                transform::<S, T, 5, SIDE>(
+                    simd,
+                    inlined!(|row: usize, column: usize| read(down[row + inset] + right[column + inset] + vector)),
+                    inlined!(|row, column, value| to.set(row, column, vector, value)),
+                );
             }
         }
+    }
+
+    /// The reverse of [`Self::scatter`]. `write` is also told which of its cell's vectors it has. Tiles of side 5 overlap.
+    #[inline(always)]
+    pub fn gather<S: Simd, T: Transform<SIDE, 5>, const SIDE: usize>(
+        &self,
+        simd: S,
+        (points, image): (&Points<S>, usize),
+        mut write: impl FnMut(usize, usize, S::f32s),
+    ) {
+        let inset = (5 - SIDE) / 2;
+        for (tile, &[down, right]) in (image * self.windows.len()..).zip(&self.windows) {
+            let from = Tile::<_, 5>::new(&points.buffer[tile * points.tile_step..], points.steps(), self.vectors);
+            for vector in 0..self.vectors {
+                transform::<S, T, SIDE, 5>(
+                    simd,
+                    inlined!(|row, column| from.get(row, column, vector)),
+                    inlined!(|row: usize, column: usize, value| write(
+                        down[row + inset] + right[column + inset] + vector,
+                        vector,
+                        value
+                    )),
+                );
+            }
+        }
+    }
+}
+
+/// Cells of `channels` values, each padded with zeros to whole vectors.
+pub fn widened<S: Simd>(simd: S, cells: &[f32], channels: usize) -> Cow<'_, [S::f32s]> {
+    if channels.is_multiple_of(S::F32_LANES) {
+        return Cow::Borrowed(S::as_simd_f32s(cells).0);
+    }
+    let mut vectors = Vec::with_capacity(cells.len() / channels * channels.div_ceil(S::F32_LANES));
+    with_instructions(
+        simd,
+        inlined!(|| for cell in cells.chunks_exact(channels) {
+            for part in cell.chunks(S::F32_LANES) {
+                vectors.push(simd.partial_load_f32s(part));
+            }
+        }),
+    );
+    Cow::Owned(vectors)
+}
+
+/// The reverse of [`widened`].
+pub fn narrowed<S: Simd>(cells: Vec<f32>, channels: usize) -> Vec<f32> {
+    match channels.next_multiple_of(S::F32_LANES) {
+        width if width == channels => cells,
+        width => cells.chunks_exact(width).flat_map(|cell| &cell[..channels]).copied().collect(),
     }
 }
 
 /// Transformed tiles, laid out as tile, point, channel. For each point they form a matrix with a row a tile.
+/// The padding beyond the channels may hold anything: it only ever reaches more padding.
 pub struct Points<S: Simd> {
     buffer: Buffer<S>,
     channels: usize,
     vectors: usize,
     tile_step: usize,
+}
+
+impl<S: Simd> Drop for Points<S> {
+    fn drop(&mut self) {
+        SPARE.with_borrow_mut(|spare| spare.push(std::mem::take(&mut self.buffer.values)));
+    }
 }
 
 impl<S: Simd> Points<S> {
@@ -171,7 +191,12 @@ impl<S: Simd> Points<S> {
         // An odd number of cache lines spreads a matrix's rows over all the cache's sets.
         let lines = (POINTS * vectors * S::F32_LANES).div_ceil(LINE_FLOATS) | 1;
         let tile_step = lines * LINE_FLOATS / S::F32_LANES;
-        Self { buffer: Buffer::new(tiles * tile_step), channels, vectors, tile_step }
+        Self {
+            buffer: Buffer::within(SPARE.with_borrow_mut(Vec::pop).unwrap_or_default(), tiles * tile_step),
+            channels,
+            vectors,
+            tile_step,
+        }
     }
 
     #[inline(always)]
@@ -188,6 +213,15 @@ impl<S: Simd> Points<S> {
     pub fn matrix(&self, point: usize, tiles: usize) -> Matrix<'_> {
         let values = &self.buffer.floats()[point * self.vectors * S::F32_LANES..];
         Matrix { values, rows: tiles, columns: self.channels, row_step: self.tile_step * S::F32_LANES, column_step: 1 }
+    }
+
+    #[inline(always)]
+    pub fn add_rows(&self, simd: S, point: usize, tiles: usize, sums: &mut [S::f32s]) {
+        for row in self.panels(point).0.chunks(self.tile_step).take(tiles) {
+            for (sum, &value) in sums.iter_mut().zip(row) {
+                *sum = simd.add_f32s(*sum, value);
+            }
+        }
     }
 
     #[inline(always)]

@@ -18,36 +18,86 @@ fn reach<const N: usize>(parts: [(usize, usize); N], extra: usize) -> usize {
 }
 
 /// Makes `N` arrays of `items` items of `sizes` values each, giving each `per_task` items to one call of
-/// `fill(range of items, their zeroed values)`. The calls run in parallel, and their results come back in order.
-///
-/// Zeroing the arrays up front would keep the other threads waiting, and put their parts in the wrong core's cache.
+/// `fill(range of items, their values)`. The calls run in parallel, and their results come back in order.
 pub fn fill_in_parts<const N: usize, T: Send>(
     items: usize,
     per_task: usize,
     sizes: [usize; N],
-    fill: impl Fn(Range<usize>, [&mut [f32]; N]) -> T + Sync,
+    fill: impl Fn(Range<usize>, [&mut Blank; N]) -> T + Sync,
 ) -> ([Vec<f32>; N], Vec<T>) {
     let mut arrays = sizes.map(|size| Vec::with_capacity(reach([(items, size)], 0)));
     let mut rests = arrays.each_mut().map(Vec::spare_capacity_mut);
     let tasks = (0..items).step_by(per_task).map(|first| {
         let range = first..items.min(first.saturating_add(per_task));
-        let parts =
-            std::array::from_fn(|at| rests[at].split_off_mut(..range.len() * sizes[at]).expect("it was reserved"));
-        (range, parts)
+        let part = |at: usize| Blank(rests[at].split_off_mut(..range.len() * sizes[at]).expect("it was reserved"));
+        (std::array::from_fn(part), range)
     });
-    let results =
-        tasks.collect::<Vec<_>>().into_par_iter().map(|(range, parts)| fill(range, parts.map(zeroed))).collect();
+    let run = |(mut parts, range): ([Blank; N], _)| {
+        let result = fill(range, parts.each_mut());
+        parts.iter_mut().for_each(|part| _ = part.rest());
+        result
+    };
+    let results = tasks.collect::<Vec<_>>().into_par_iter().map(run).collect();
     for (array, size) in arrays.iter_mut().zip(sizes) {
-        // SAFETY: the parts cover this length, and every one of them has been zeroed.
+        // SAFETY: the parts cover this length, and all of every one has been zeroed.
         unsafe { array.set_len(items * size) }
     }
     (arrays, results)
 }
 
-fn zeroed(values: &mut [MaybeUninit<f32>]) -> &mut [f32] {
-    values.fill(MaybeUninit::new(0.0));
-    // SAFETY: every value has just been written.
-    unsafe { values.assume_init_mut() }
+/// Memory that is zeroed as it is handed out. Zeroing it up front would keep the other threads waiting,
+/// and pass it through the cache twice.
+pub struct Blank<'a>(&'a mut [MaybeUninit<f32>]);
+
+impl<'a> Blank<'a> {
+    /// The next `count` values, or as many as are left.
+    #[inline(always)]
+    pub fn take(&mut self, count: usize) -> &'a mut [f32] {
+        let values = self.0.split_off_mut(..count.min(self.0.len())).expect("so many are left");
+        values.fill(MaybeUninit::new(0.0));
+        // SAFETY: every value has just been written.
+        unsafe { values.assume_init_mut() }
+    }
+
+    pub fn rest(&mut self) -> &'a mut [f32] {
+        self.take(usize::MAX)
+    }
+
+    /// The next `count` values, to be fetched.
+    #[inline(always)]
+    pub fn upcoming(&self, count: usize) -> Upcoming {
+        Upcoming::of(self.0, 0, count)
+    }
+}
+
+/// Memory that will soon be needed. Fetching it while the products run hides the wait for the outer cache.
+#[derive(Clone, Copy)]
+pub struct Upcoming {
+    start: *const u8,
+    lines: usize,
+}
+
+const LINE_BYTES: usize = 64;
+
+impl Upcoming {
+    /// As many as there are of `count` values from `first` on.
+    #[inline(always)]
+    pub fn of<V>(values: &[V], first: usize, count: usize) -> Self {
+        let values = &values[first.min(values.len())..(first + count).min(values.len())];
+        Self { start: values.as_ptr().cast(), lines: size_of_val(values) / LINE_BYTES }
+    }
+
+    #[inline(always)]
+    pub fn fetch_part(self, part: usize, parts: usize) {
+        for line in part * self.lines / parts..(part + 1) * self.lines / parts {
+            let _address = self.start.wrapping_add(line * LINE_BYTES);
+            // SAFETY: a hint reads nothing, whatever its address.
+            #[cfg(target_arch = "x86_64")]
+            unsafe {
+                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast())
+            }
+        }
+    }
 }
 
 /// `SIDE` × `SIDE` runs of `depth` values, whose rows and columns lie `steps` apart in a slice.
@@ -170,6 +220,25 @@ impl Panels {
 #[inline(always)]
 pub fn multiply_panels<S: Simd, const ADD: bool>(
     simd: S,
+    product: (&mut [S::f32s], Panels),
+    left: Matrix,
+    right: (&[S::f32s], Panels),
+) {
+    multiply_panels_by::<S, ADD>(
+        simd,
+        #[inline(always)]
+        |left, right, sum| simd.mul_add_e_f32s(left, right, sum),
+        product,
+        left,
+        right,
+    );
+}
+
+/// The same with any `multiply_add(left, right, sum)`.
+#[inline(always)]
+pub fn multiply_panels_by<S: Simd, const ADD: bool>(
+    simd: S,
+    multiply_add: impl Fn(S::f32s, S::f32s, S::f32s) -> S::f32s + Copy,
     (product, product_panels): (&mut [S::f32s], Panels),
     left: Matrix,
     (right, right_panels): (&[S::f32s], Panels),
@@ -192,12 +261,12 @@ pub fn multiply_panels<S: Simd, const ADD: bool>(
             // SAFETY: no block has more rows than are left, so the assertions cover all that it touches.
             row += unsafe {
                 match left.rows - row {
-                    1 => block.multiply::<1, ADD>(simd),
-                    2 => block.multiply::<2, ADD>(simd),
-                    3 => block.multiply::<3, ADD>(simd),
-                    4 | 7 | 8 => block.multiply::<4, ADD>(simd),
-                    5 | 9 => block.multiply::<5, ADD>(simd),
-                    _ => block.multiply::<6, ADD>(simd),
+                    1 => block.multiply::<1, ADD>(simd, multiply_add),
+                    2 => block.multiply::<2, ADD>(simd, multiply_add),
+                    3 => block.multiply::<3, ADD>(simd, multiply_add),
+                    4 | 7 | 8 => block.multiply::<4, ADD>(simd, multiply_add),
+                    5 | 9 => block.multiply::<5, ADD>(simd, multiply_add),
+                    _ => block.multiply::<6, ADD>(simd, multiply_add),
                 }
             };
         }
@@ -219,7 +288,11 @@ impl<S: Simd> Block<'_, S> {
     /// # Safety
     /// `product` and `left` must have `ROWS` rows, and `right` as many as `left` has columns.
     #[inline(always)]
-    unsafe fn multiply<const ROWS: usize, const ADD: bool>(self, simd: S) -> usize {
+    unsafe fn multiply<const ROWS: usize, const ADD: bool>(
+        self,
+        simd: S,
+        multiply_add: impl Fn(S::f32s, S::f32s, S::f32s) -> S::f32s,
+    ) -> usize {
         let mut sums = [[simd.splat_f32s(0.0); PANEL_VECTORS]; ROWS];
         // SAFETY: the caller vouches for these rows.
         unsafe {
@@ -233,8 +306,8 @@ impl<S: Simd> Block<'_, S> {
                 let column = self.left.values.as_ptr().add(inner * self.left.column_step);
                 for (row, sums) in sums.iter_mut().enumerate() {
                     let factor = simd.splat_f32s(*column.add(row * self.left.row_step));
-                    sums[0] = simd.mul_add_e_f32s(factor, right[0], sums[0]);
-                    sums[1] = simd.mul_add_e_f32s(factor, right[1], sums[1]);
+                    sums[0] = multiply_add(factor, right[0], sums[0]);
+                    sums[1] = multiply_add(factor, right[1], sums[1]);
                 }
             }
             for (row, sums) in sums.into_iter().enumerate() {

@@ -9,6 +9,8 @@ use super::unchecked::Tile;
 
 /// The points of a transformed tile.
 pub const POINTS: usize = 25;
+/// At the point (1, 1), the transposed [`Output`] gives the plain sum of a tile.
+pub const SUM_POINT: usize = 6;
 
 /// A matrix that is known at compile time, so that its zeros and ones cost nothing.
 pub trait Transform<const TO: usize, const FROM: usize> {
@@ -92,33 +94,56 @@ fn dot<S: Simd, const FROM: usize>(simd: S, factors: [f32; FROM], values: &[S::f
 /// The steps, in vectors, between a tile's rows and between its columns.
 pub type Steps = [usize; 2];
 
-/// `to = T from Tᵀ` on one tile, or `+=` if `ADD`, for each of its first `vectors` vectors of channels.
+/// Writes `T X Tᵀ` for one vector of channels, where `read(row, column)` gives X.
 #[inline(always)]
-pub fn transform<S: Simd, T: Transform<TO, FROM>, const TO: usize, const FROM: usize, const ADD: bool>(
+pub fn transform<S: Simd, T: Transform<TO, FROM>, const TO: usize, const FROM: usize>(
+    simd: S,
+    mut read: impl FnMut(usize, usize) -> S::f32s,
+    mut write: impl FnMut(usize, usize, S::f32s),
+) {
+    let zero = simd.splat_f32s(0.0);
+    let mut half = [[zero; FROM]; TO];
+    unrolled!(column < FROM, {
+        let mut values = [zero; FROM];
+        unrolled!(row < FROM, {
+            values[row] = read(row, column);
+        });
+        unrolled!(row < TO, {
+            half[row][column] = dot(simd, T::MATRIX[row], &values);
+        });
+    });
+    unrolled!(row < TO, {
+        unrolled!(column < TO, {
+            write(row, column, dot(simd, T::MATRIX[column], &half[row]));
+        });
+    });
+}
+
+/// A closure that is part of its caller, and so has its vector instructions. See [`dot`] for unoptimised builds.
+macro_rules! inlined {
+    ($closure:expr) => {
+        std::convert::identity(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            $closure,
+        )
+    };
+}
+pub(super) use inlined;
+
+/// `to = T from Tᵀ` on one tile, or `+=` if `ADD`, for each of its first `vectors` vectors.
+#[inline(always)]
+pub fn transform_all<S: Simd, T: Transform<TO, FROM>, const TO: usize, const FROM: usize, const ADD: bool>(
     simd: S,
     vectors: usize,
     (to, to_steps): (&mut [S::f32s], Steps),
     (from, from_steps): (&[S::f32s], Steps),
 ) {
-    let zero = simd.splat_f32s(0.0);
     let (from, mut to) = (Tile::<_, FROM>::new(from, from_steps, vectors), Tile::<_, TO>::new(to, to_steps, vectors));
     for vector in 0..vectors {
-        let mut half = [[zero; FROM]; TO];
-        unrolled!(column < FROM, {
-            let mut values = [zero; FROM];
-            unrolled!(row < FROM, {
-                values[row] = from.get(row, column, vector);
-            });
-            unrolled!(row < TO, {
-                half[row][column] = dot(simd, T::MATRIX[row], &values);
-            });
+        let write = inlined!(|row, column, value| {
+            let value = if ADD { simd.add_f32s(to.get(row, column, vector), value) } else { value };
+            to.set(row, column, vector, value);
         });
-        unrolled!(row < TO, {
-            unrolled!(column < TO, {
-                let value = dot(simd, T::MATRIX[column], &half[row]);
-                let value = if ADD { simd.add_f32s(to.get(row, column, vector), value) } else { value };
-                to.set(row, column, vector, value);
-            });
-        });
+        transform::<S, T, TO, FROM>(simd, inlined!(|row, column| from.get(row, column, vector)), write);
     }
 }

@@ -159,7 +159,7 @@ impl Sweep {
             Ok((seeds.iter().map(planned).collect::<Vec<_>>(), resolved.warnings))
         };
         let planned =
-            crate::thread_pool(None)?.install(|| variants.par_iter().map(plan_variant).collect::<Vec<Result<_>>>());
+            crate::threads::pool(None)?.install(|| variants.par_iter().map(plan_variant).collect::<Vec<Result<_>>>());
         let (trials, warnings): (Vec<_>, Vec<Vec<String>>) = planned.into_iter().collect::<Result<_>>()?;
         let warnings: std::collections::BTreeSet<String> = warnings.into_iter().flatten().collect();
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));

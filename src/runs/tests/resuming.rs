@@ -41,6 +41,31 @@ fn so_does_one_with_batch_norm_and_learner_transitions_in_every_game() {
 }
 
 #[test]
+fn so_does_one_whose_targets_are_made_once_in_every_game() {
+    for game in Game::names().map(|name| format!("game={name}")) {
+        let valued = "replay={transitions='valued',priority=3,newest_share=0.5}";
+        assert_resumes_exactly(ALL, &[&game, valued, "play.search_evaluations=4", "learner.ranking_weight=0.1"], 13);
+    }
+}
+
+#[test]
+fn a_run_of_an_earlier_release_goes_on_as_it_began_unless_the_user_changes_something() {
+    let (runs, stored) = (Runs::new(), Path::new("tests/promises/a25523c/runs/gomoku-stopped"));
+    fs::create_dir(runs.path("a")).unwrap();
+    for file in ["config.toml", "latest.ckpt", "best.ckpt", "metrics.jsonl"] {
+        fs::copy(stored.join(file), runs.path("a").join(file)).unwrap();
+    }
+    let training = || Training::new("configs/stage4_threeway.toml").runs(runs.path("")).name("a");
+    assert!(training().resolve().unwrap().warnings[0].contains("the shipped configs have changed"));
+    assert!(finish(training().set("learner.gamma", 0.5)).unwrap_err().to_string().contains("gamma was 0.99"));
+    for_steps(training(), 2).unwrap_err();
+    assert_eq!(finish(training()).unwrap().0.updates, 30);
+
+    for_steps(runs.tiny("b", ALL, &[]), 2).unwrap_err();
+    assert!(finish(training().name("b")).unwrap_err().to_string().contains("other settings"));
+}
+
+#[test]
 fn so_does_one_with_the_full_size_simple_network() {
     let network = "network={kind='simple',planes='basic',head='dense',dueling=false}";
     assert_resumes_exactly("stage1_shaped", &["game=gomoku", network, "budget.updates=3", "evaluation.games=1"], 6);

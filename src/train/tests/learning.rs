@@ -7,7 +7,7 @@ use crate::train::Event;
 use crate::train::evaluation::is_clearly_below;
 use crate::train::session::Session;
 
-fn finish_stage(session: &mut Session) -> Vec<Event> {
+pub fn finish_stage(session: &mut Session) -> Vec<Event> {
     let mut events = Vec::new();
     while !session.progress.stage.finished {
         events.extend(session.step().unwrap());
@@ -15,14 +15,14 @@ fn finish_stage(session: &mut Session) -> Vec<Event> {
     events
 }
 
-fn first_stage(config: &Config) -> Session {
+pub fn first_stage(config: &Config) -> Session {
     let mut session = Session::new(config, None, &plain_parts()).unwrap();
     finish_stage(&mut session);
     session
 }
 
 /// The exact Q-value of each legal action. Every position below `state` is added to `all`.
-fn exact_values(state: &State, gamma: f32, all: &mut Vec<(State, Vec<f32>)>) -> Vec<f32> {
+pub fn exact_values(state: &State, gamma: f32, all: &mut Vec<(State, Vec<f32>)>) -> Vec<f32> {
     let mover = state.to_move().unwrap();
     let value = |action| {
         let next = state.after(action).unwrap();

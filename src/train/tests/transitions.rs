@@ -1,7 +1,7 @@
 //! From moves to the numbers that the learner sees.
 
 use crate::config::OpponentKind;
-use crate::dqn::{Batch, LabelCache, Replay, Sample, Sampler, Transition, Transitions};
+use crate::dqn::{Batch, LabelCache, Labels, Replay, Sample, Sampler, Steps, Transition, Transitions};
 use crate::env::Rewards;
 use crate::nn::{Encoder, tests::tiny_configs};
 use crate::testing::assert_close;
@@ -22,6 +22,7 @@ fn transitions((game, moves): (&str, &str), kind: Transitions) -> Vec<Transition
         opening_plies: 0,
         moves: Vec::new(),
         traces: Vec::new(),
+        appraisals: Vec::new(),
         rng: Rng::new(0),
     };
     let mut trajectory = Trajectory::new(&game, record, kind).unwrap();
@@ -34,11 +35,20 @@ fn transitions((game, moves): (&str, &str), kind: Transitions) -> Vec<Transition
     moves.split(' ').flat_map(play).collect()
 }
 
-fn batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) -> Rewards) -> Batch {
+struct Numbers {
+    taken: Vec<i32>,
+    next_planes: Vec<f32>,
+    next_rows: Vec<i32>,
+    rewards: Vec<f32>,
+    discounts: Vec<f32>,
+    labels: Option<Labels>,
+}
+
+fn batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) -> Rewards) -> Numbers {
     searched_batch(played, kind, rewards, 0)
 }
 
-fn searched_batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) -> Rewards, states: u64) -> Batch {
+fn searched_batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) -> Rewards, states: u64) -> Numbers {
     let game = Game::new(played.0).unwrap();
     let encoder = &Encoder::new(&game, &tiny_configs()[1]);
     let sampler = Sampler {
@@ -56,13 +66,24 @@ fn searched_batch(played: (&str, &str), kind: Transitions, rewards: fn(&Game) ->
         transition,
         symmetry: 0,
     };
-    sampler.batch(&transitions(played, kind).into_iter().map(sample).collect::<Vec<_>>())
+    let Batch { taken, steps, labels, .. } =
+        sampler.batch(&transitions(played, kind).into_iter().map(sample).collect::<Vec<_>>());
+    let Steps { next, next_rows, rewards, discounts } = steps.unwrap();
+    Numbers { taken, next_planes: next.planes, next_rows, rewards, discounts, labels }
 }
 
 #[test]
 fn the_losers_last_move_gets_its_minus_one() {
     let batch = batch(QUICK_WIN, Transitions::Learner, Rewards::sparse);
     assert_eq!((batch.taken, batch.rewards, batch.discounts), (vec![3, 4], vec![0.0, -1.0], vec![0.5, 0.0]));
+}
+
+#[test]
+fn solitaire_sees_no_reply_and_so_no_loss() {
+    let batch = batch(QUICK_WIN, Transitions::Solitaire, Rewards::sparse);
+    assert_eq!((batch.taken, batch.rewards, batch.discounts), (vec![3, 4], vec![0.0, 0.0], vec![0.5, 0.5]));
+    let own_stones = batch.next_planes.iter().step_by(batch.next_planes.len() / 18).take(9);
+    assert!(own_stones.eq(&[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0]));
 }
 
 #[test]
