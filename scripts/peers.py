@@ -1,11 +1,8 @@
 #!/usr/bin/env python3
 """Does the work of `trainer bench` in PyTorch, Pgx and OpenSpiel, and prints the same JSON fields."""
 
-import copy
-import itertools
 import json
 import random
-import statistics
 import time
 from collections.abc import Callable
 from typing import Any
@@ -14,57 +11,7 @@ import jax
 import pgx
 import pgx.experimental
 import pyspiel
-import torch
-from torch import nn
-
-BATCH, SIDE = 64, 9
-ACTIONS = SIDE * SIDE
-
-
-def convolution(inputs: int, outputs: int) -> nn.Module:
-    return nn.Conv2d(inputs, outputs, kernel_size=3, padding="same")
-
-
-class Skip(nn.Sequential):
-    def forward(self, features: torch.Tensor) -> torch.Tensor:
-        return (super().forward(features) + features).relu()
-
-
-def simple() -> nn.Module:
-    network, widths = nn.Sequential(), [3, 64, 128, 128]
-    for inputs, outputs in itertools.pairwise(widths):
-        network.extend([convolution(inputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU()])
-    network.extend([nn.Flatten(), nn.Linear(widths[-1] * ACTIONS, 512), nn.BatchNorm1d(512), nn.ReLU()])
-    return network.append(nn.Linear(512, ACTIONS))
-
-
-def residual(blocks: int, channels: int) -> nn.Module:
-    network = nn.Sequential(convolution(3, channels), nn.ReLU())
-    for _ in range(blocks):
-        network.append(Skip(convolution(channels, channels), nn.ReLU(), convolution(channels, channels)))
-    return network.extend([nn.Conv2d(channels, 32, 1), nn.ReLU(), nn.Flatten(), nn.Linear(32 * ACTIONS, ACTIONS)])
-
-
-def update_ms(network: nn.Module) -> float:
-    """One Double-DQN update with PyTorch's best CPU settings: channels-last tensors and fused Adam."""
-    network.to(memory_format=torch.channels_last)
-    frozen = copy.deepcopy(network).eval()
-    optimiser = torch.optim.Adam(network.parameters(), lr=1e-4, fused=True)
-
-    def update() -> float:
-        states, successors = torch.rand(2, BATCH, SIDE, SIDE, 3).permute(0, 1, 4, 2, 3)
-        started = time.perf_counter()
-        with torch.no_grad():
-            choices = network.eval()(successors).argmax(dim=1, keepdim=True)
-            targets = frozen(successors).gather(1, choices)
-        optimiser.zero_grad()
-        (network.train()(states)[:, :1] - targets).square().mean().backward()
-        nn.utils.clip_grad_norm_(network.parameters(), max_norm=1.0)
-        optimiser.step()
-        return 1e3 * (time.perf_counter() - started)
-
-    return statistics.median([update() for _ in range(13)][2:])
-
+from torch_peer import SIDE, residual, simple, update_ms
 
 def per_cpu_second(play_some: Callable[[], int]) -> float:
     """The first call is not counted, since it compiles."""
