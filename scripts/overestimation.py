@@ -27,14 +27,14 @@ def expected_and_got(agent: boardgym.Agent, gamma: float) -> tuple[float, float]
     for _ in range(GAMES):
         position, movers = boardgym.Position(agent.game), []
         for _ in range(OPENING_PLIES):
-            position = position.play(int(rng.choice(np.flatnonzero(position.action_mask()).tolist())))
-        while position.to_move() is not None:
+            position.play(int(rng.choice(np.flatnonzero(position.action_mask()).tolist())))
+        while position.to_move is not None:
             values = agent.q_values(position)
             expected.append(float(values.max()))
-            movers.append(position.to_move())
-            position = position.play(int(values.argmax()))
+            movers.append(position.to_move)
+            position.play(int(values.argmax()))
         # In Connect4 a win is always the last mover's.
-        result = float(position.outcome() != "draw")
+        result = float(position.outcome != "draw")
         got += [result * gamma**ply * (1 if mover == movers[-1] else -1) for ply, mover in enumerate(reversed(movers))]
     return float(np.mean(expected)), float(np.mean(got))
 

@@ -13,6 +13,7 @@ import pgx.experimental
 import pyspiel
 from torch_peer import SIDE, residual, simple, update_ms
 
+
 def per_cpu_second(play_some: Callable[[], int]) -> float:
     """The first call is not counted, since it compiles."""
     play_some()

@@ -9,7 +9,7 @@ use crate::nn::Kind;
 
 const STAGE: &str = "[stages.one]\nbudget.updates = 10\nplay.opponents = [{ agent = 'random' }]\n";
 /// Those that are not of the five stages.
-const OTHER_CURRICULA: [&str; 3] = ["generic.toml", "gomoku15.toml", "textbook.toml"];
+const OTHER_CURRICULA: [&str; 4] = ["generic.toml", "gomoku15.toml", "plain.toml", "textbook.toml"];
 
 /// Loads the first of `files`, and gives an error without the folder's path.
 fn load(files: &[(&str, &str)], overrides: &[&str]) -> Result<Config, String> {
