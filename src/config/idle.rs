@@ -36,7 +36,7 @@ fn stage_key_needs(key: &str, stage: &Stage, config: &Config, has_reward_functio
         valued_key("learner.ranking_weight", stage.learner.ranking_weight > 0.0),
         (
             "play.search_evaluations",
-            searches && (has_reward_function || stage.rewards.are_shaped()),
+            searches && ((has_reward_function && stage.rewards.own_weight != 0.0) || stage.rewards.are_shaped()),
             "sparse rewards, since a search knows only the results",
         ),
         (

@@ -46,7 +46,8 @@ impl Session {
 
     fn search(&self, networks: &[Network; 2]) -> Result<Vec<Searched>> {
         let (stage, states) = (self.stage(), self.games.iter().map(|game| &game.episode.state));
-        let has_rewards = self.reward.is_some() || stage.rewards.for_game(&self.config.game)?.is_shaped();
+        let has_own_rewards = self.reward.is_some() && stage.rewards.own_weight != 0.0;
+        let has_rewards = has_own_rewards || stage.rewards.for_game(&self.config.game)?.is_shaped();
         appraisal::search(&states.collect::<Vec<_>>(), networks, stage, has_rewards)
     }
 

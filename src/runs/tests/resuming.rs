@@ -59,7 +59,7 @@ fn a_run_of_an_earlier_release_goes_on_as_it_began_unless_the_user_changes_somet
     assert!(training().resolve().unwrap().warnings[0].contains("the shipped configs have changed"));
     assert!(finish(training().set("learner.gamma", 0.5)).unwrap_err().to_string().contains("gamma was 0.99"));
     for_steps(training(), 2).unwrap_err();
-    assert_eq!(finish(training()).unwrap().0.updates, 30);
+    assert_eq!(finish(training()).unwrap().0.updates, 4 * 6 + 300);
 
     for_steps(runs.tiny("b", ALL, &[]), 2).unwrap_err();
     assert!(finish(training().name("b")).unwrap_err().to_string().contains("other settings"));
@@ -190,7 +190,8 @@ fn a_damaged_checkpoint_falls_back_to_the_one_before() {
 #[test]
 fn a_diverged_run_stops_and_keeps_its_last_good_checkpoint() {
     let runs = Runs::new();
-    let error = finish(runs.tiny("a", "stage1_shaped", &["rewards.weights.made_two_short=1e38"])).unwrap_err();
+    let error = finish(runs.tiny("a", "stage1_shaped", &["rewards={as_advice=false,weights.made_two_short=1e38}"]))
+        .unwrap_err();
     assert!(error.to_string().contains("no longer finite"));
     let saved = SavedAgent::read(&runs.path("a/latest.ckpt")).unwrap();
     assert!(saved.network(&saved.game, &Roster::new().device).unwrap().is_finite());
