@@ -130,11 +130,12 @@ def test_ctrl_c_saves_the_run(within_opponent, train, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         train(overrides=MINE, agents={"mine": mine}, on_event=on_event)
+    stopped_after = updates[-1]
     updates.clear()
     resumed = boardgym.train(
         tmp_path / "a", agents={"mine": at_random}, threads=1, on_event=lambda event: updates.append(event["updates"])
     )
-    assert updates[0] == 15
+    assert 10 <= stopped_after < 20 and updates[0] == stopped_after + 5
     assert resumed["weights_sha256"] == train("b", MINE, agents={"mine": at_random})["weights_sha256"]
 
 

@@ -9,7 +9,7 @@ use crate::nn::Kind;
 
 const STAGE: &str = "[stages.one]\nbudget.updates = 10\nplay.opponents = [{ agent = 'random' }]\n";
 /// Those that are not of the five stages.
-const OTHER_CURRICULA: [&str; 4] = ["generic.toml", "gomoku15.toml", "plain.toml", "textbook.toml"];
+const OTHER_CURRICULA: [&str; 3] = ["generic.toml", "gomoku15.toml", "textbook.toml"];
 
 /// Loads the first of `files`, and gives an error without the folder's path.
 fn load(files: &[(&str, &str)], overrides: &[&str]) -> Result<Config, String> {
@@ -91,21 +91,31 @@ fn the_reference_curriculum_has_the_published_settings() {
     assert_eq!(config.network, NetworkConfig::reference(Kind::Simple));
     for (stage, games) in config.stages.iter().zip([20_000, 5_000, 6_000, 6_000, 6_000]) {
         let (learner, replay) = (&stage.learner, &stage.replay);
-        let by_stage =
-            if games == 20_000 { ([1.0, 0.05], 0.95, 500, 50_000) } else { ([0.05, 0.02], 0.99, 1000, 100_000) };
-        assert_eq!(
-            (stage.play.epsilon.ends(), learner.gamma, learner.target_every_updates, replay.capacity_transitions),
-            by_stage
-        );
         assert_eq!(stage.budget, Budget { updates: 0, games });
-        assert_eq!((learner.batch_size, learner.transitions_per_update, learner.bfloat16), (32, 4, false));
-        assert_eq!((learner.learning_rate.ends(), learner.proven_label_weight.ends()), ([1e-4; 2], [0.0; 2]));
+        assert_eq!(stage.play.epsilon.ends(), [if games == 20_000 { 1.0 } else { 0.05 }, 0.02]);
+        assert_eq!((learner.batch_size, learner.transitions_per_update, learner.target_every_updates), (32, 4, 1000));
         assert_eq!(
-            (replay.transitions, replay.symmetries, stage.rewards.as_advice),
-            (Transitions::Solitaire, false, false)
+            (learner.learning_rate.ends(), learner.gamma, learner.proven_label_weight.ends()),
+            ([1e-4; 2], 0.99, [0.0; 2])
+        );
+        assert_eq!(
+            (replay.transitions, replay.capacity_transitions, replay.symmetries),
+            (Transitions::Learner, 100_000, false)
         );
     }
-    assert!((config.stages[0].play.epsilon.at(2_000.0 / 20_000.0) - 0.9995_f64.powi(2_000)).abs() < 1e-3);
+}
+
+#[test]
+fn the_reference_as_it_was_run_plays_solitaire_on_the_published_schedule() {
+    let stages = shipped("reference/as_run.toml").stages;
+    assert!(stages.iter().all(|stage| stage.replay.transitions == Transitions::Solitaire));
+    let (learner, epsilon) = (&stages[0].learner, &stages[0].play.epsilon);
+    assert_eq!(
+        (learner.gamma, learner.target_every_updates, stages[0].replay.capacity_transitions),
+        (0.95, 500, 50_000)
+    );
+    assert_eq!(epsilon.ends(), [1.0, 0.05]);
+    assert!((epsilon.at(2_000.0 / 20_000.0) - 0.9995_f64.powi(2_000)).abs() < 1e-3);
 }
 
 #[test]
@@ -265,9 +275,10 @@ fn a_setting_that_does_nothing_is_warned_of() {
 
 #[test]
 fn no_shipped_config_has_a_warning() {
-    for path in files_below(Path::new("configs")).iter().filter(|path| {
-        !path.starts_with("configs/sweeps") && !path.ends_with("base.toml") && !path.ends_with("plain.toml")
-    }) {
+    for path in files_below(Path::new("configs"))
+        .iter()
+        .filter(|path| !path.starts_with("configs/sweeps") && !path.ends_with("base.toml"))
+    {
         assert_eq!(Loaded::read(path, &[], &Roster::new()).unwrap().warnings(false), [""; 0], "{path:?}");
     }
 }

@@ -190,8 +190,7 @@ fn a_damaged_checkpoint_falls_back_to_the_one_before() {
 #[test]
 fn a_diverged_run_stops_and_keeps_its_last_good_checkpoint() {
     let runs = Runs::new();
-    let error = finish(runs.tiny("a", "stage1_shaped", &["rewards={as_advice=false,weights.made_two_short=1e38}"]))
-        .unwrap_err();
+    let error = finish(runs.tiny("a", "stage1_shaped", &["rewards.weights.made_two_short=1e38"])).unwrap_err();
     assert!(error.to_string().contains("no longer finite"));
     let saved = SavedAgent::read(&runs.path("a/latest.ckpt")).unwrap();
     assert!(saved.network(&saved.game, &Roster::new().device).unwrap().is_finite());

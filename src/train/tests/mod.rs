@@ -15,7 +15,7 @@ const TINY: [&str; 12] = [
     "budget.updates=12",
     "play.games_at_once=5",
     "pool={snapshots=2,every_updates=3}",
-    "replay={transitions='negamax',capacity_transitions=100,warmup_transitions=20,lambda=0.8}",
+    "replay={capacity_transitions=100,warmup_transitions=20,lambda=0.8}",
     "learner={batch_size=8,transitions_per_update=3,target_every_updates=5,label_search_states=50,muon_scale=0.5}",
     "evaluation={opponents=['random'],games=6,every_updates=7}",
     "output={metrics_every_updates=5,checkpoint_every_seconds=1000}",
