@@ -7,7 +7,9 @@ use serde_json::json;
 use super::{Context, output};
 use crate::{Error, Resolved, Result, Setting, Training};
 
+// `run` flattens these into its own `Arguments`, and two groups may not share a name.
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Arguments {
     /// A TOML file, such as configs/stage4_threeway.toml, or the folder of a run
     config: PathBuf,

@@ -242,3 +242,14 @@ fn print_completions(shell: clap_complete::Shell) -> Result<()> {
     clap_complete::generate(shell, &mut Cli::command(), "trainer", &mut script);
     output::prompt(&String::from_utf8_lossy(&script))
 }
+
+#[cfg(all(test, debug_assertions))]
+mod tests {
+    use super::*;
+
+    // Only a debug build makes clap's checks, and then a failed one stops the command.
+    #[test]
+    fn every_command_passes_the_parsers_checks() {
+        Cli::command().debug_assert();
+    }
+}
