@@ -160,12 +160,17 @@ fn an_update_in_shards_is_the_whole_batchs_and_repeats_to_the_bit() {
                 let batch = batch_of(learner.online(), 43, step);
                 update(&mut learner, &batch, UpdateSettings { muon_scale: 0.5, ..SETTINGS });
             }
-            (weights(learner.online()), learner.sums())
+            let online = learner.online();
+            let (planes, legal) = online.upload(batch(online, 5).now);
+            (weights(online), learner.sums(), floats(online.forward(planes, legal)))
         })
     };
     let (alone, shared) = (train(1), train(3));
-    assert_close(&shared.0, &alone.0, 1e-4);
+    // The dueling head cancels the advantages' bias, so its gradient is rounding alone, which Adam scales up to a step.
+    let without_that_bias = |weights: &[f32]| [&weights[..weights.len() - 2], &weights[weights.len() - 1..]].concat();
+    assert_close(&without_that_bias(&shared.0), &without_that_bias(&alone.0), 1e-5);
     assert_close(&shared.1, &alone.1, 1e-4);
+    assert_close(&shared.2, &alone.2, 1e-5);
     assert_eq!(train(3), shared);
 }
 
