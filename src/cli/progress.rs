@@ -59,6 +59,7 @@ impl Observer for Display {
                     self.last_loss_line = Instant::now();
                 }
             }
+            Event::Evaluation { win_rates, .. } if win_rates.is_empty() => {}
             Event::Evaluation { win_rates, .. } => {
                 let rates: Vec<String> =
                     win_rates.iter().map(|(name, &rate)| format!("{name} {}", output::percent(rate))).collect();
@@ -67,7 +68,7 @@ impl Observer for Display {
                     self.log(&format!("{updates} updates, {}", self.bar.message()));
                 }
             }
-            Event::StageEnd { .. } if self.bar.is_hidden() => self.log("finished"),
+            Event::StageEnd { .. } if self.bar.is_hidden() || self.bar.message().is_empty() => self.log("finished"),
             Event::StageEnd { .. } => self.log(&format!("finished, {}", self.bar.message())),
             Event::StageStart | Event::BudgetRaised => {}
         }

@@ -48,6 +48,16 @@ fn a_trained_agent_can_be_evaluated_and_questioned() {
 }
 
 #[test]
+fn the_log_gives_wins_only_when_there_are_opponents() {
+    let log = |opponents| {
+        Trainer::new().notes(&format!("{QUICK} --set budget.updates=2 --set evaluation.opponents={opponents}"))
+    };
+    assert!(log("['random']").contains("wins: random"));
+    let without = log("[]");
+    assert!(without.contains("finished") && !without.contains("wins:"), "{without}");
+}
+
+#[test]
 fn eval_passes_over_a_newer_smoke_run() {
     let trainer = Trainer::new();
     let real = trainer.json(&format!("{QUICK} --set budget.updates=1 --set smoke=false --name real"));
