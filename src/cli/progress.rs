@@ -59,7 +59,8 @@ impl Observer for Display {
                     self.last_loss_line = Instant::now();
                 }
             }
-            Event::Evaluation { win_rates, .. } if win_rates.is_empty() => {}
+            // An earlier stage's wins must not pass for this one's.
+            Event::Evaluation { win_rates, .. } if win_rates.is_empty() => self.bar.set_message(""),
             Event::Evaluation { win_rates, .. } => {
                 let rates: Vec<String> =
                     win_rates.iter().map(|(name, &rate)| format!("{name} {}", output::percent(rate))).collect();
@@ -88,5 +89,36 @@ impl Observer for Display {
             }
         }
         !signals::stop_requested()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_evaluation_without_opponents_clears_earlier_wins() {
+        // Not `Display::new`, which would take over the test process's signals.
+        let mut display = Display {
+            bar: ProgressBar::hidden(),
+            stage_number: None,
+            share: 0.0,
+            forecast: Forecast::default(),
+            last_loss_line: Instant::now(),
+        };
+        let mut shown_after = |win_rates| {
+            display.record(&Record {
+                stage: "stage".to_owned(),
+                updates: 2,
+                games: 1,
+                steps: None,
+                seconds: 0.0,
+                cpu_seconds: None,
+                event: Event::Evaluation { win_rates, score: 0.0, best: false },
+            });
+            display.bar.message()
+        };
+        assert_eq!(shown_after([("random".to_owned(), 0.75)].into()), "wins: random 75.0%");
+        assert_eq!(shown_after([].into()), "");
     }
 }
