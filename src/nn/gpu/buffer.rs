@@ -46,8 +46,9 @@ pub fn wait() {
 }
 
 fn explain(cause: &ServerError) -> Error {
-    // The first sign of a lost device may be a read that fails for no stated reason.
-    let is_lost = || block_on(client().sync()).is_err_and(|cause| cause.is_device_poisoned());
+    // The first sign of a lost device may be a read that fails for no stated reason. One poll of wgpu's ends
+    // a wait before it reports the loss, so only a second wait is sure to see it.
+    let is_lost = || (0..2).any(|_| block_on(client().sync()).is_err_and(|cause| cause.is_device_poisoned()));
     match cause {
         _ if cause.is_device_poisoned() || is_lost() => Error::failure(
             "the GPU was lost, as after a driver's reset. Checkpoints are untouched: the same command goes on \
