@@ -33,6 +33,7 @@ class QNetwork(nn.Module):
         planes, rows, columns = json.loads(metadata["observation_shape"])
         self.is_simple, self.is_dense = architecture["kind"] == "simple", architecture["head"] == "dense"
         self.is_dueling, self.reads_landing_cells = architecture["dueling"], metadata["reads_landing_cells"] == "true"
+        self.is_bounded = architecture.get("bounded", False)
         sizes = architecture[architecture["kind"]]
         if self.is_simple:
             widths = [planes, *sizes["channels"]]
@@ -65,6 +66,10 @@ class QNetwork(nn.Module):
         return self.squeeze(features).relu().flatten(1) if self.is_dense else features
 
     def forward(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
+        values = self._unbounded(observation, action_mask)
+        return values.tanh() if self.is_bounded else values
+
+    def _unbounded(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
         raw = self.output(self._features(observation))
         values = raw[:, :-1] if self.is_dueling else raw
         if self.reads_landing_cells:

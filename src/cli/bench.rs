@@ -86,6 +86,7 @@ fn median_ms(duration: Duration, mut measure: impl FnMut() -> Result<Duration>) 
 const SETTINGS: UpdateSettings = UpdateSettings {
     learning_rate: 1e-4,
     muon_scale: 0.0,
+    muon_decay: 0.0,
     max_gradient_norm: 1.0,
     clamp_bootstrap: false,
     double: true,

@@ -93,6 +93,7 @@ impl Checker<'_> {
         self.schedule("learner.proven_label_weight", learner.proven_label_weight, 0.0..=100.0);
         self.range("learner.label_search_states", learner.label_search_states, 0..=10_000_000);
         self.range("learner.muon_scale", learner.muon_scale, 0.0..=100.0);
+        self.range("learner.muon_decay", learner.muon_decay, 0.0..=1.0);
         self.range("evaluation.games", evaluation.games, 1..=1_000_000);
         self.range("evaluation.every_updates", evaluation.every_updates, 1..=MAX_COUNT);
         self.range("evaluation.promote_at_win_rate", evaluation.promote_at_win_rate, 0.0..=1.0);

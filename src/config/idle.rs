@@ -49,6 +49,11 @@ fn stage_key_needs(key: &str, stage: &Stage, config: &Config, has_reward_functio
             stage.replay.lambda > 0.0 && kind == Transitions::Solitaire,
             "other replay.transitions than \"solitaire\"",
         ),
+        (
+            "learner.muon_decay",
+            stage.learner.muon_decay > 0.0 && stage.learner.muon_scale == 0.0,
+            "learner.muon_scale above 0",
+        ),
         ("learner.bfloat16", stage.learner.bfloat16 && !config.network.own.is_empty(), "a built-in network"),
         ("rewards.own_weight", !has_reward_function, "a reward function"),
         ("pool", !stage.plays_the_pool(), "the opponent \"pool\""),

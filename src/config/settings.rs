@@ -184,6 +184,7 @@ pub struct LearnerSettings {
     pub proven_label_weight: Schedule,
     pub label_search_states: u64,
     pub muon_scale: f64,
+    pub muon_decay: f64,
     pub ranking_weight: f64,
     pub bfloat16: bool,
 }

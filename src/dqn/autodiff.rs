@@ -79,18 +79,22 @@ pub fn gradients(
 ) -> (FlatGradients, Tensor<1>) {
     let (count, device) = (now.count, &tracked.device);
     let (planes, legal) = tracked.upload(now);
-    let (values, targets) = cpu::join(
+    let (unbounded, targets) = cpu::join(
         &target.device,
-        || tracked.forward(planes, legal.clone()),
+        || tracked.unbounded(planes, legal.clone()),
         || steps.map(|steps| targets([online, target], steps, settings)),
     );
+    let is_bounded = tracked.config.bounded;
+    let values = if is_bounded { loss::bounded(unbounded.clone()) } else { unbounded.clone() };
+    // A target that a tanh cannot reach would push the weights on without end.
+    let reachable = |targets: Tensor<2>| if is_bounded { targets.clamp(-1.0, 1.0) } else { targets };
     let taken_values = values.clone().gather(1, column(taken, device));
     let terms = [
-        targets.map(|targets| loss::squared_error(taken_values.clone(), Tensor::from_inner(targets), None)),
+        targets.map(|targets| loss::squared_error(taken_values.clone(), Tensor::from_inner(reachable(targets)), None)),
         labels.map(|Labels { values: known, weights }| {
-            loss::squared_error(values.clone(), matrix(known, count, device), Some(matrix(weights, count, device)))
+            loss::squared_error(values, reachable(matrix(known, count, device)), Some(matrix(weights, count, device)))
         }),
-        ranking.map(|ranking| loss::ranking(values, legal, matrix(ranking, count, device))),
+        ranking.map(|ranking| loss::ranking(unbounded, legal, matrix(ranking, count, device))),
     ];
     let total = terms.into_iter().flatten().reduce(Tensor::add).expect("a batch has targets") * share;
     let gradients = tracked.layers.gradients(total.backward());

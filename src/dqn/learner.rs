@@ -13,11 +13,21 @@ pub struct UpdateSettings {
     pub learning_rate: f64,
     /// Above 0, convolutions take Muon's steps, of this size in units of the learning rate.
     pub muon_scale: f64,
+    /// With each such step they lose this share of themselves, in the same units.
+    pub muon_decay: f64,
     pub max_gradient_norm: f64,
     pub clamp_bootstrap: bool,
     /// Without it the target network picks the next action too, which is plain DQN.
     pub double: bool,
     pub bfloat16: bool,
+}
+
+impl UpdateSettings {
+    /// The share of the weights that a step of Muon keeps, and the step's size.
+    pub fn muon_step(self) -> [f32; 2] {
+        let decay = if self.muon_scale > 0.0 { self.muon_decay } else { 0.0 };
+        [1.0 - decay * self.learning_rate, self.muon_scale * self.learning_rate].map(|number| number as f32)
+    }
 }
 
 /// A number of samples, and what turns any range of them into numbers.
@@ -43,7 +53,7 @@ pub struct Learner {
 fn engine_for(network: &Network, adam: Adam, sums: [f32; 2]) -> Box<dyn Engine> {
     #[cfg(feature = "gpu-untuned")]
     if let Some(resident) = crate::nn::gpu::Resident::of(network) {
-        return Box::new(super::gpu::GpuEngine::new(resident, &adam, sums));
+        return Box::new(super::gpu::GpuEngine::new(resident, network.config.bounded, &adam, sums));
     }
     Box::new(AutodiffEngine { adam, sums: Tensor::from_data(sums, &network.device) })
 }

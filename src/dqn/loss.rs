@@ -19,6 +19,13 @@ pub fn targets(rewards: Tensor<2>, discounts: Tensor<2>, next_values: Tensor<2>,
     rewards + discounts * if clamp { next_values.clamp(-1.0, 1.0) } else { next_values }
 }
 
+/// The tanh of `values`, with gradients that pass it unscaled. A squared error then has the gradient of a
+/// cross-entropy, so a sure and wrong value still learns.
+pub fn bounded(values: Tensor<2>) -> Tensor<2> {
+    let fixed = values.clone().detach();
+    fixed.clone().tanh() + (values - fixed)
+}
+
 /// The weighted squared error of each row, averaged over the rows.
 pub fn squared_error(values: Tensor<2>, targets: Tensor<2>, weights: Option<Tensor<2>>) -> Tensor<1> {
     let errors = values - targets;

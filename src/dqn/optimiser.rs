@@ -79,7 +79,7 @@ impl Adam {
 
     /// Takes the network by value so that its weights can change in place.
     pub fn step(&mut self, mut network: Network, gradients: FlatGradients, settings: UpdateSettings) -> Network {
-        let UpdateSettings { learning_rate, muon_scale, max_gradient_norm, .. } = settings;
+        let UpdateSettings { muon_scale, max_gradient_norm, .. } = settings;
         self.steps += 1;
         let adam_step = adam_step(self.steps, settings);
         let clip = Clip::new(&gradients, max_gradient_norm, cpu::serves(&network.device));
@@ -95,7 +95,7 @@ impl Adam {
             self.moments.push([mean, square]);
             weight
         });
-        if muon_scale > 0.0 { muon_step(network, momenta, (muon_scale * learning_rate) as f32) } else { network }
+        if muon_scale > 0.0 { muon_step(network, momenta, settings.muon_step()) } else { network }
     }
 
     /// The step count, and each tensor's two moments.
@@ -127,7 +127,7 @@ impl Adam {
 }
 
 /// `momenta` has an entry for each tensor, with the first and the last of its sizes.
-fn muon_step(mut network: Network, momenta: Vec<Option<(Tensor<1>, [usize; 2])>>, size: f32) -> Network {
+fn muon_step(mut network: Network, momenta: Vec<Option<(Tensor<1>, [usize; 2])>>, [kept, size]: [f32; 2]) -> Network {
     // Burn's convolutions have their outputs first, and ours last.
     let step = |momentum: Option<(Tensor<1>, [usize; 2])>| match momentum? {
         (mean, [outputs, _]) if !network.config.own.is_empty() => Some(muon::direction_by_rows(mean, outputs) * size),
@@ -136,7 +136,7 @@ fn muon_step(mut network: Network, momenta: Vec<Option<(Tensor<1>, [usize; 2])>>
     let on_cpu = cpu::serves(&network.device);
     let mut steps =
         if on_cpu { threads::each_alone(momenta, step) } else { momenta.into_iter().map(step).collect() }.into_iter();
-    network.layers =
-        network.layers.changed(&mut |_, weight| steps.next().flatten().into_iter().fold(weight, Tensor::sub));
+    let descend = |weight: Tensor<1>, step| weight * kept - step;
+    network.layers = network.layers.changed(&mut |_, weight| steps.next().flatten().into_iter().fold(weight, descend));
     network
 }

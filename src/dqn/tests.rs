@@ -5,12 +5,13 @@ use burn::tensor::{Device, Tensor};
 use super::*;
 use crate::Rng;
 use crate::nn::tests::{network, tiny_configs};
-use crate::nn::{Erased, Inputs, Layers, Network, floats};
+use crate::nn::{Erased, Inputs, Layers, Network, NetworkConfig, floats};
 use crate::testing::assert_close;
 
 pub const SETTINGS: UpdateSettings = UpdateSettings {
     learning_rate: 1e-3,
     muon_scale: 0.0,
+    muon_decay: 0.0,
     max_gradient_norm: 0.1,
     clamp_bootstrap: true,
     double: true,
@@ -185,4 +186,55 @@ fn plain_dqn_differs_from_double_dqn_only_while_the_two_networks_differ() {
     };
     assert_eq!(loss(1, false), loss(1, true));
     assert_ne!(loss(2, false), loss(2, true));
+}
+
+/// The last weight of a dueling network is added to all its values.
+pub fn with_value_bias(network: Network, bias: f32) -> Network {
+    let mut values = weights(&network);
+    *values.last_mut().unwrap() = bias;
+    Network { layers: crate::nn::filled(network.layers, values.into_iter()), ..network }
+}
+
+fn bounded_network(bias: f32) -> Network {
+    let config = NetworkConfig { bounded: true, ..tiny_configs()[1].clone() };
+    with_value_bias(network("connect4:4x4", &config, 1), bias)
+}
+
+#[test]
+fn a_bounded_networks_values_are_the_tanh_of_a_plain_ones() {
+    let (bounded, plain) = (bounded_network(1.5), with_value_bias(network("connect4:4x4", &tiny_configs()[1], 1), 1.5));
+    let inputs = batch(&plain, 0).now;
+    let expected: Vec<f32> = plain.q_values(inputs.clone()).into_iter().map(f32::tanh).collect();
+    let (planes, legal) = bounded.upload(inputs.clone());
+    assert_close(&floats(bounded.forward(planes, legal)), &expected, 1e-6);
+    assert_close(&bounded.q_values(inputs), &expected, 1e-6);
+}
+
+#[test]
+fn a_sure_bounded_value_learns_fully_if_wrong_and_rests_if_it_can_get_no_nearer() {
+    let gradient_of_bias = |reward: f32| {
+        let mut learner = Learner::new(bounded_network(20.0));
+        let whole = batch(learner.online(), 0);
+        let steps = Steps { rewards: vec![reward; COUNT], discounts: vec![0.0; COUNT], ..whole.steps.unwrap() };
+        let batch = Batch { steps: Some(steps), labels: None, ranking: None, ..whole };
+        update(&mut learner, &batch, UpdateSettings { max_gradient_norm: 1e9, ..SETTINGS });
+        let moments = Adam::from_bytes(learner.online(), &learner.adam_bytes()).unwrap().state().1;
+        10.0 * moments.last().unwrap()[0].last().unwrap()
+    };
+    assert_close(&[-1.0, 3.0].map(gradient_of_bias), &[4.0, 0.0], 1e-4);
+}
+
+#[test]
+fn decay_shrinks_only_the_weights_that_muon_moves() {
+    let start = || network("connect4:4x4", &tiny_configs()[1], 1);
+    let updated = |muon_scale, muon_decay| {
+        let (mut learner, settings) = (Learner::new(start()), UpdateSettings { learning_rate: 0.1, ..SETTINGS });
+        update(&mut learner, &batch(&start(), 0), UpdateSettings { muon_scale, muon_decay, ..settings });
+        learner.online().tensors().into_iter().map(floats).collect::<Vec<_>>()
+    };
+    assert_eq!(updated(0.0, 0.5), updated(0.0, 0.0));
+    let (plain, decayed, filters) = (updated(0.4, 0.0), updated(0.4, 0.5), floats(start().tensors().remove(0)));
+    let expected: Vec<f32> = plain[0].iter().zip(filters).map(|(moved, before)| moved - 0.05 * before).collect();
+    assert_close(&decayed[0], &expected, 1e-6);
+    assert_eq!((&decayed[1], decayed.last()), (&plain[1], plain.last()));
 }

@@ -108,7 +108,7 @@ impl Builder {
         self.node("Gather", &[&outputs, name], [Attribute::of_integer("axis", 1)])
     }
 
-    fn q_values(&mut self, raw: &str, network: &Network) -> String {
+    fn unbounded(&mut self, raw: &str, network: &Network) -> String {
         let mut advantages = if network.config.dueling { self.channels(raw, 0, -1) } else { raw.to_owned() };
         if network.config.head == Head::Convolutional {
             advantages = self.by_action(advantages, network);
@@ -132,12 +132,12 @@ impl Builder {
 pub fn as_onnx(network: &Network) -> Result<Vec<u8>> {
     let (game, mut builder) = (&network.encoder.game, Builder(Graph::default()));
     let raw = builder.layers(&operations(network)?);
-    let values = builder.q_values(&raw, network);
+    let values = builder.unbounded(&raw, network);
     let mut graph = builder.0;
     graph.nodes.push(Node {
         inputs: vec![values],
         output: Q_VALUES.into(),
-        operator: "Identity".into(),
+        operator: if network.config.bounded { "Tanh" } else { "Identity" }.into(),
         attributes: Vec::new(),
     });
     graph.name = game.to_string();

@@ -13,6 +13,9 @@ pub struct NetworkConfig {
     pub planes: Encoding,
     pub head: Head,
     pub dueling: bool,
+    /// Whether the Q-values are the tanh of the head's.
+    #[serde(default)]
+    pub bounded: bool,
     pub simple: SimpleSizes,
     pub residual: ResidualSizes,
     /// The name of a user's own module, which takes the place of all but `planes`.
@@ -55,6 +58,7 @@ impl NetworkConfig {
             planes: Encoding::Basic,
             head: Head::Dense,
             dueling: false,
+            bounded: false,
             simple: SimpleSizes { channels: vec![64, 128, 128], dense_units: 512 },
             residual: ResidualSizes { blocks: 5, channels: 128, dense_head_channels: 32 },
             own: String::new(),
@@ -67,6 +71,7 @@ impl NetworkConfig {
         Self {
             head: if is_dense { Head::Dense } else { self.head },
             dueling: self.dueling && self.own.is_empty(),
+            bounded: self.bounded && self.own.is_empty(),
             ..self
         }
     }

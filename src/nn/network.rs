@@ -113,6 +113,12 @@ impl Network {
 
     /// For each position and output, the Q-value for the mover. Those of illegal actions are finite but meaningless.
     pub fn forward(&self, planes: Tensor<4>, legal: Tensor<2>) -> Tensor<2> {
+        let values = self.unbounded(planes, legal);
+        if self.config.bounded { values.tanh() } else { values }
+    }
+
+    /// The Q-values before any tanh.
+    pub fn unbounded(&self, planes: Tensor<4>, legal: Tensor<2>) -> Tensor<2> {
         let raw = self.layers.forward(planes);
         let ([count, outputs], [rows, width]) = (legal.dims(), raw.dims());
         if !self.config.dueling {
@@ -126,10 +132,11 @@ impl Network {
 
     /// What [`Self::forward`] gives, on the host.
     pub fn q_values(&self, inputs: Inputs) -> Vec<f32> {
-        self.layers.q_values(&inputs).unwrap_or_else(|| {
+        let values = self.layers.q_values(&inputs).unwrap_or_else(|| {
             let (planes, legal) = self.upload(inputs);
-            floats(self.forward(planes, legal))
-        })
+            floats(self.unbounded(planes, legal))
+        });
+        if self.config.bounded { values.into_iter().map(f32::tanh).collect() } else { values }
     }
 
     /// For each state, each legal action with its Q-value for the mover.

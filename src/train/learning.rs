@@ -11,6 +11,7 @@ impl Session {
         let update = UpdateSettings {
             learning_rate: settings.learning_rate.at(share),
             muon_scale: settings.muon_scale,
+            muon_decay: settings.muon_decay,
             max_gradient_norm: settings.max_gradient_norm,
             clamp_bootstrap: settings.clamp_bootstrap,
             double: settings.double,

@@ -13,6 +13,7 @@ use temp_dir::TempDir;
 use super::DeviceName::{Cpu, Gpu};
 use super::*;
 use crate::config::Config;
+use crate::dqn::tests::with_value_bias;
 use crate::nn::gpu::{Buffer, count_work};
 use crate::nn::tests::{network, tiny_configs};
 use crate::nn::{NetworkConfig, QNetwork, register_network};
@@ -43,6 +44,12 @@ fn so_do_layers_of_several_tiles_and_a_head_of_more_outputs_than_threads() {
     (configs[2].simple.channels, configs[1].residual.blocks, configs[1].dueling) = (vec![3, 67], 2, false);
     assert_trains_like_the_cpu(&network("gomoku:3x3:3", &configs[2], 2), [Gpu; 2], 6);
     assert_trains_like_the_cpu(&network("gomoku:11x13", &configs[1], 2), [Gpu; 2], 6);
+}
+
+#[test]
+fn so_does_a_bounded_network() {
+    let (_turn, config) = (alone(), NetworkConfig { bounded: true, ..tiny_configs()[1].clone() });
+    assert_trains_like_the_cpu(&with_value_bias(network("connect4:5x4", &config, 2), 1.0), [Gpu; 2], 12);
 }
 
 #[test]

@@ -20,7 +20,16 @@ fn varied(network: &Network, step: u64) -> (Batch, UpdateSettings) {
         _ => whole,
     };
     let muon_scale = if step % 5 < 3 { 0.0 } else { 0.5 };
-    (batch, UpdateSettings { muon_scale, double: step % 7 != 3, clamp_bootstrap: step % 3 != 1, ..SETTINGS })
+    (
+        batch,
+        UpdateSettings {
+            muon_scale,
+            muon_decay: (step % 2) as f64,
+            double: step % 7 != 3,
+            clamp_bootstrap: step % 3 != 1,
+            ..SETTINGS
+        },
+    )
 }
 
 struct Trained {

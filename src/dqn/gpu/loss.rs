@@ -63,13 +63,14 @@ impl Packed {
         })
     }
 
-    /// The gradient of the Q-values. Those of the next positions choose an action and judge it.
+    /// The gradient of the Q-values before any tanh. Those of the next positions choose an action and judge it.
     /// `measures` takes each position's loss and the value of its action.
     pub fn loss(
         &self,
         [values, choosing, judging]: [&Buffer; 3],
         measures: &Buffer,
         settings: UpdateSettings,
+        is_bounded: bool,
     ) -> Buffer {
         let (gradient, Layout { legal, taken, next_legal, steps, labels, ranking }) =
             (Buffer::unwritten(self.count * self.outputs), self.layout);
@@ -92,6 +93,7 @@ impl Packed {
             count,
             outputs,
             bound,
+            is_bounded,
         );
         gradient
     }
@@ -117,6 +119,17 @@ fn average(measures: &[f32], sums: &mut [f32], count: usize) {
 #[cube]
 fn masked(value: f32, legal: f32) -> f32 {
     value + (legal - 1.0) * ILLEGAL
+}
+
+#[cube]
+fn q_value(value: f32, #[comptime] is_bounded: bool) -> f32 {
+    // Some adapters' tanh overflows to NaN, far beyond where it rounds to 1.
+    if is_bounded { clamp(value, -10.0, 10.0).tanh() } else { value }
+}
+
+#[cube]
+fn miss(value: f32, target: f32, #[comptime] is_bounded: bool) -> f32 {
+    q_value(value, is_bounded) - if is_bounded { clamp(target, -1.0, 1.0) } else { target }
 }
 
 /// The first of the best legal outputs of the row at `start`.
@@ -148,6 +161,7 @@ fn loss(
     count: usize,
     outputs: usize,
     bound: f32,
+    #[comptime] is_bounded: bool,
 ) {
     if CUBE_POS >= count {
         terminate!();
@@ -161,9 +175,9 @@ fn loss(
     let chosen = best_output(choosing, next_row, select(has_steps, outputs, 0), batch, layout.next_legal);
     let mut step_error = 0.0f32;
     if has_steps {
-        let next_value = clamp(judging[next_row + chosen], -bound, bound);
+        let next_value = clamp(q_value(judging[next_row + chosen], is_bounded), -bound, bound);
         let reward = batch[layout.steps + count + CUBE_POS];
-        step_error = values[taken] - reward - batch[layout.steps + 2 * count + CUBE_POS] * next_value;
+        step_error = miss(values[taken], reward + batch[layout.steps + 2 * count + CUBE_POS] * next_value, is_bounded);
     }
 
     let first = row + UNIT_POS as usize;
@@ -188,7 +202,7 @@ fn loss(
         let mut slope = 2.0 * error;
         own_loss += error * error;
         if layout.labels > 0 {
-            let label_error = values[at] - batch[layout.labels + at];
+            let label_error = miss(values[at], batch[layout.labels + at], is_bounded);
             let weight = batch[layout.labels + count * outputs + at];
             slope += 2.0 * weight * label_error;
             own_loss += weight * label_error * label_error;
@@ -203,6 +217,6 @@ fn loss(
     let total = cube_sum(own_loss);
     if UNIT_POS == 0 {
         measures[2 * CUBE_POS] = total;
-        measures[2 * CUBE_POS + 1] = values[taken];
+        measures[2 * CUBE_POS + 1] = q_value(values[taken], is_bounded);
     }
 }

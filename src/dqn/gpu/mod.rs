@@ -16,6 +16,7 @@ pub struct GpuEngine {
     adam: FlatAdam,
     muon: Muon,
     sums: Buffer,
+    is_bounded: bool,
     has_updated: bool,
 }
 
@@ -24,9 +25,9 @@ fn resident(network: &Network) -> &Resident {
 }
 
 impl GpuEngine {
-    pub fn new(network: &Resident, adam: &Adam, sums: [f32; 2]) -> Self {
+    pub fn new(network: &Resident, is_bounded: bool, adam: &Adam, sums: [f32; 2]) -> Self {
         let (adam, muon) = (FlatAdam::new(&network.plan, adam), Muon::new(&network.plan));
-        Self { adam, muon, sums: Buffer::floats(sums.into()), has_updated: false }
+        Self { adam, muon, sums: Buffer::floats(sums.into()), is_bounded, has_updated: false }
     }
 
     /// The gradients, and each position's loss and Q-value.
@@ -41,7 +42,7 @@ impl GpuEngine {
         let measures = Buffer::unwritten(2 * now.count);
         let findings = now.learn(|values| {
             let judged = judged.as_ref().unwrap_or(values);
-            packed.loss([values, chosen.as_ref().unwrap_or(judged), judged], &measures, settings)
+            packed.loss([values, chosen.as_ref().unwrap_or(judged), judged], &measures, settings, self.is_bounded)
         });
         [self.adam.gather(&findings), measures]
     }
@@ -61,7 +62,7 @@ impl Engine for GpuEngine {
         loss::add_means(&measures, count, &self.sums);
         let parameters = self.adam.step(&old.parameters, &gradients, settings);
         if settings.muon_scale > 0.0 || !self.has_updated {
-            self.muon.step(&parameters, &self.adam.means, (settings.muon_scale * settings.learning_rate) as f32);
+            self.muon.step(&parameters, &self.adam.means, settings.muon_step());
         }
         self.has_updated = true;
         gpu::submit();

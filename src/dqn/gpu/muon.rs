@@ -26,7 +26,7 @@ impl Muon {
     }
 
     /// Moves `parameters` in place.
-    pub fn step(&self, parameters: &Buffer, momenta: &Buffer, size: f32) {
+    pub fn step(&self, parameters: &Buffer, momenta: &Buffer, [kept, size]: [f32; 2]) {
         let (&Self { count, rows, columns, .. }, [a, b, c]) = (self, COEFFICIENTS);
         let mut matrices = Stack { values: Buffer::unwritten(count * rows * columns), count, rows, columns };
         let [table, momenta, result] = [&self.table, momenta, &matrices.values].map(Buffer::argument);
@@ -36,7 +36,7 @@ impl Muon {
             matrices = matrices.mixed(a, 1.0, &grams.mixed(b, c, &grams));
         }
         let [table, directions, parameters] = [&self.table, &matrices.values, parameters].map(Buffer::argument);
-        descend::launch(client(), grid(count), units(), table, directions, parameters, rows, columns, size);
+        descend::launch(client(), grid(count), units(), table, directions, parameters, rows, columns, kept, size);
     }
 }
 
@@ -67,6 +67,7 @@ fn descend(
     parameters: &mut [f32],
     padded_rows: usize,
     padded_columns: usize,
+    kept: f32,
     size: f32,
 ) {
     let start = table[3 * CUBE_POS] as usize;
@@ -74,7 +75,7 @@ fn descend(
     let columns = table[3 * CUBE_POS + 2] as usize;
     let scale = size * f32::cast_from(max(rows, columns)).sqrt();
     for at in range_stepped(UNIT_POS as usize, rows * columns, UNITS) {
-        parameters[start + at] -=
-            scale * directions[(CUBE_POS * padded_rows + at / columns) * padded_columns + at % columns];
+        let direction = directions[(CUBE_POS * padded_rows + at / columns) * padded_columns + at % columns];
+        parameters[start + at] = kept * parameters[start + at] - scale * direction;
     }
 }
