@@ -18,7 +18,7 @@ pub type Change<'a> = &'a mut dyn FnMut(&[usize], Tensor<1>) -> Tensor<1>;
 pub trait AnyModule: Any + Debug + Send + Sync {
     /// From planes laid out as position, row, column, plane.
     fn forward(&self, planes: Tensor<4>) -> Tensor<2>;
-    /// The Q-values, from layers that have kernels of their own for the head too.
+    /// The Q-values before any tanh, from layers that have kernels of their own for the head too.
     fn q_values(&self, _: &Inputs) -> Option<Vec<f32>> {
         None
     }
