@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Trains each config, keeps its network at each doubling of the updates, and draws strength against CPU time.
 
-    scripts/scaling.py configs/long/valued_connect4.toml --out scaling.svg
+    scripts/scaling.py configs/valued/connect4.toml --out scaling.svg
 
 Strength is the score against the game's shipped agent, from openings of four random plies. After any stop, the same
 command goes on. It needs matplotlib.

@@ -32,7 +32,10 @@ def random_positions(game):
 @pytest.mark.parametrize("game", ["gomoku:5x6:4", "connect4:4x5", "aggression:2x3"])
 @pytest.mark.parametrize("kind", ["simple", "residual"])
 @pytest.mark.parametrize("head", ["dense", "convolutional"])
-@pytest.mark.parametrize(("dueling", "bounded", "planes"), [("true", "false", "threats"), ("false", "false", "basic"), ("true", "true", "extended")])
+@pytest.mark.parametrize(
+    ("dueling", "bounded", "planes"),
+    [("true", "false", "threats"), ("false", "false", "basic"), ("true", "true", "extended")],
+)
 def test_all_three_agree(trainer, tmp_path, game, kind, head, dueling, bounded, planes):
     network = f"network={{kind='{kind}',head='{head}',dueling={dueling},bounded={bounded},planes='{planes}'}}"
     run = trainer.finish(*trainer.training(tmp_path.name, f"game={game}", network, *SIZES, "budget.updates=4"))["agent"]
