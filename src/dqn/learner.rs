@@ -53,7 +53,7 @@ pub struct Learner {
 fn engine_for(network: &Network, adam: Adam, sums: [f32; 2]) -> Box<dyn Engine> {
     #[cfg(feature = "gpu-untuned")]
     if let Some(resident) = crate::nn::gpu::Resident::of(network) {
-        return Box::new(super::gpu::GpuEngine::new(resident, network.config.bounded, &adam, sums));
+        return Box::new(super::gpu::GpuEngine::new(resident, &adam, sums));
     }
     Box::new(AutodiffEngine { adam, sums: Tensor::from_data(sums, &network.device) })
 }

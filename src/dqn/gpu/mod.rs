@@ -16,7 +16,6 @@ pub struct GpuEngine {
     adam: FlatAdam,
     muon: Muon,
     sums: Buffer,
-    is_bounded: bool,
     has_updated: bool,
 }
 
@@ -25,13 +24,14 @@ fn resident(network: &Network) -> &Resident {
 }
 
 impl GpuEngine {
-    pub fn new(network: &Resident, is_bounded: bool, adam: &Adam, sums: [f32; 2]) -> Self {
+    pub fn new(network: &Resident, adam: &Adam, sums: [f32; 2]) -> Self {
         let (adam, muon) = (FlatAdam::new(&network.plan, adam), Muon::new(&network.plan));
-        Self { adam, muon, sums: Buffer::floats(sums.into()), is_bounded, has_updated: false }
+        Self { adam, muon, sums: Buffer::floats(sums.into()), has_updated: false }
     }
 
     /// The gradients, and each position's loss and Q-value.
-    fn gradients(&self, [online, target]: [&Resident; 2], batch: Batch, settings: UpdateSettings) -> [Buffer; 2] {
+    fn gradients(&self, networks: [&Network; 2], batch: Batch, settings: UpdateSettings) -> [Buffer; 2] {
+        let ([online, target], is_bounded) = (networks.map(resident), networks[0].config.bounded);
         let packed = Packed::new(batch);
         let now = packed.now(online);
         if !self.has_updated {
@@ -42,7 +42,7 @@ impl GpuEngine {
         let measures = Buffer::unwritten(2 * now.count);
         let findings = now.learn(|values| {
             let judged = judged.as_ref().unwrap_or(values);
-            packed.loss([values, chosen.as_ref().unwrap_or(judged), judged], &measures, settings, self.is_bounded)
+            packed.loss([values, chosen.as_ref().unwrap_or(judged), judged], &measures, settings, is_bounded)
         });
         [self.adam.gather(&findings), measures]
     }
@@ -58,7 +58,7 @@ impl Engine for GpuEngine {
         settings: UpdateSettings,
     ) -> Network {
         let old = resident(&online);
-        let [gradients, measures] = self.gradients([old, resident(target)], batch(0..count), settings);
+        let [gradients, measures] = self.gradients([&online, target], batch(0..count), settings);
         loss::add_means(&measures, count, &self.sums);
         let parameters = self.adam.step(&old.parameters, &gradients, settings);
         if settings.muon_scale > 0.0 || !self.has_updated {
