@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Trains each config, keeps its network at each doubling of the updates, and draws strength against CPU time.
+"""Trains each config, keeps its network at each doubling of the CPU time, and draws its strength.
 
     scripts/scaling.py configs/valued/connect4.toml --out scaling.svg
 
@@ -9,6 +9,7 @@ command goes on. It needs matplotlib.
 
 import argparse
 import json
+import math
 import shutil
 import subprocess
 import time
@@ -19,6 +20,7 @@ import matplotlib.pyplot as plt
 from matplotlib.ticker import NullLocator
 
 SEED = 101
+INTERRUPTED = 130
 
 
 class Run:
@@ -30,36 +32,39 @@ class Run:
     def ask(self, *words: object) -> Any:
         return json.loads(subprocess.run([*self.trainer, *map(str, words)], stdout=subprocess.PIPE, check=True).stdout)
 
-    def total_updates(self) -> int:
-        settings = self.ask("config", self.config)["settings"]
-        budgets = [int(setting["value"]) for setting in settings if setting["key"].endswith(".budget.updates")]
-        if not all(budgets):
-            raise SystemExit(f"{self.config}: every stage needs a budget.updates")
-        return sum(budgets)
-
-    def progress(self) -> Any:
+    def cpu_minutes(self) -> float:
         metrics = self.folder / "metrics.jsonl"
         whole_lines = metrics.read_text().split("\n")[:-1] if metrics.exists() else []
-        return json.loads(whole_lines[-1]) if whole_lines else {"updates": 0}
+        return float(json.loads(whole_lines[-1])["cpu_seconds"]) / 60 if whole_lines else 0.0
 
-    def train(self, until: int | None, threads: int) -> None:
+    def train(self, until_minutes: float, threads: int) -> bool:
+        """Whether the run came to its end."""
         command = [*self.trainer, f"--threads={threads}", "run", str(self.config), "--name", self.folder.name]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None and (until is None or self.progress()["updates"] < until):
+            while process.poll() is None and self.cpu_minutes() < until_minutes:
                 time.sleep(1)
             process.terminate()
-        if process.returncode not in ((0,) if until is None else (0, 130)):
+        if process.returncode not in (0, INTERRUPTED):
             raise SystemExit(f"{self.config}: the trainer ended with status {process.returncode}")
+        return process.returncode == 0
 
-    def keep(self, updates: int, is_last: bool, threads: int) -> tuple[Path, float]:
-        """The checkpoint after about so many updates, and the CPU minutes that it took."""
-        checkpoint, record = self.kept / f"{updates}.ckpt", self.kept / f"{updates}.json"
-        if not record.exists():
-            self.train(None if is_last else updates, threads)
-            self.kept.mkdir(exist_ok=True)
-            shutil.copy(self.folder / "latest.ckpt", checkpoint)
-            record.write_text(json.dumps(self.progress()))
-        return checkpoint, json.loads(record.read_text())["cpu_seconds"] / 60
+    def doublings(self, minutes: float, threads: int) -> list[tuple[Path, float]]:
+        """The checkpoint at each doubling of the time and at the end, with the CPU minutes that it took."""
+        kept = []
+        while True:
+            checkpoint, record_file = self.kept / f"{minutes:g}.ckpt", self.kept / f"{minutes:g}.json"
+            if not record_file.exists():
+                is_last = self.train(minutes, threads)
+                self.kept.mkdir(exist_ok=True)
+                shutil.copy(self.folder / "latest.ckpt", checkpoint)
+                record_file.write_text(json.dumps({"minutes": self.cpu_minutes(), "is_last": is_last}))
+            record = json.loads(record_file.read_text())
+            if record["is_last"]:
+                # The end takes the place of a doubling that is close before it.
+                earlier = [point for point in kept if point[1] * math.sqrt(2) < record["minutes"]]
+                return [*earlier, (checkpoint, record["minutes"])]
+            kept.append((checkpoint, record["minutes"]))
+            minutes *= 2
 
 
 def main() -> None:
@@ -68,20 +73,23 @@ def main() -> None:
     parser.add_argument("--trainer", default="trainer")
     parser.add_argument("--runs", type=Path, default=Path("runs"))
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--doublings", type=int, default=5)
+    parser.add_argument("--first-minutes", type=float, default=1.0, help="the CPU time of the first point")
     parser.add_argument("--games", type=int, default=2000)
     parser.add_argument("--out", type=Path, default=Path("scaling.svg"))
     arguments = parser.parse_args()
+    if not arguments.first_minutes > 0:
+        parser.error("--first-minutes must be above 0")
     plt.rcParams["svg.fonttype"] = "none"
     figure, axes = plt.subplots(figsize=(7, 3.5), layout="constrained")
     runs = [
         Run([arguments.trainer, "--json", f"--runs={arguments.runs}"], c, arguments.runs) for c in arguments.configs
     ]
     match = ["--opponent=pretrained", "--opening-plies=4", f"--games={arguments.games}", f"--seed={SEED}"]
-    for run, total in [(run, run.total_updates()) for run in runs]:
+    for run in runs:
+        run.ask("config", run.config)  # a mistake in a later config should not wait for hours to show
+    for run in runs:
         points = []
-        for halvings in range(arguments.doublings, -1, -1):
-            checkpoint, minutes = run.keep(total >> halvings, halvings == 0, arguments.threads)
+        for checkpoint, minutes in run.doublings(arguments.first_minutes, arguments.threads):
             result = run.ask("eval", "--agent", checkpoint, *match)
             score, low, high = (100 * share for share in (result["score"], *result["score_ci95"]))
             print(f"{run.config}: {minutes:.1f} CPU minutes, {score:.1f} ({low:.1f}-{high:.1f})", flush=True)
