@@ -54,7 +54,7 @@ class Run:
 
     def doublings(self, minutes: float) -> list[tuple[Path, float]]:
         """The checkpoint at each doubling of the time and at the end, with the CPU minutes that it took."""
-        kept = []
+        kept: list[tuple[Path, float]] = []
         while True:
             checkpoint, record_file = self.kept / f"{minutes:g}.ckpt", self.kept / f"{minutes:g}.json"
             if not record_file.exists():
