@@ -110,8 +110,10 @@ impl Config {
     }
 
     /// The share of all budgets that is spent once the stage at `index` has spent this share of its own.
+    /// A budget counts by its batch size, so that the share keeps pace with the time.
     pub fn share_done(&self, index: usize, share: f64) -> f64 {
-        let size = |stage: &Stage| stage.budget.updates.max(stage.budget.games) as f64;
+        let size =
+            |stage: &Stage| stage.budget.updates.max(stage.budget.games) as f64 * stage.learner.batch_size as f64;
         let done = self.stages[..index].iter().map(size).sum::<f64>() + size(&self.stages[index]) * share.min(1.0);
         done / self.stages.iter().map(size).sum::<f64>()
     }

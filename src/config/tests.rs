@@ -55,6 +55,14 @@ fn every_shipped_stage_file_ends_in_its_own_stage_and_is_stored_whole() {
 }
 
 #[test]
+fn a_stage_of_small_batches_is_a_small_share_of_the_run() {
+    let stages = format!("{STAGE}learner.batch_size = 16\n{}learner.batch_size = 48", STAGE.replace(".one", ".two"));
+    let config = load(&[("a.toml", &stages)], &[]).unwrap();
+    let shares = [(0, 1.0), (1, 0.5), (1, 1.0)].map(|(stage, spent)| config.share_done(stage, spent));
+    assert_eq!(shares, [0.25, 0.625, 1.0]);
+}
+
+#[test]
 fn every_shipped_curriculum_is_real() {
     for path in files_below(Path::new("configs"))
         .iter()

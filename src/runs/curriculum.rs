@@ -46,7 +46,7 @@ pub struct Standing<'a> {
     pub stage_number: (usize, usize),
     /// Of the whole run.
     pub updates: u64,
-    /// The share of all budgets that is spent, from 0 to 1.
+    /// The share of all budgets that is spent, from 0 to 1. Each stage's budget counts by its batch size.
     pub share: f64,
 }
 
