@@ -1,6 +1,7 @@
 """Our agents as Python objects."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -21,17 +22,36 @@ class Agent:
     or a batch of them.
     """
 
-    def __init__(self, name: AgentName, game: Game | None = None, seed: int = 0, runs: PathLike = "runs") -> None:
+    def __init__(
+        self,
+        name: AgentName,
+        game: Game | None = None,
+        seed: int = 0,
+        runs: PathLike = "runs",
+        engine_time: float | None = None,
+        engine_info: Mapping[str, str | int] | None = None,
+    ) -> None:
+        if not isinstance(engine_info, Mapping | None):
+            raise TypeError(f'engine_info is a dict such as {{"max_node": 10000}}, not {engine_info!r}')
         self.name, self._runs = os.fspath(name), runs
+        self._engine_time, self._engine_info = engine_time, dict(engine_info or {})
         asked = game and _games.name_of(game)
         trained_game, self.encoding = _native.trained_for(self.name, runs) or (_native.game_names()[0], "basic")
         self._start = _native.Position(asked or trained_game, "")
         self.game = self._start.game()
-        self._native = _native.Agent(self.name, self.game, runs)
+        self._native = self._native_for(self.game)
         self._rng = np.random.default_rng(seed)
 
+    def _native_for(self, game: str) -> _native.Agent:
+        # The protocol writes a switch as 0 or 1.
+        infos = [
+            (key, str(int(value) if isinstance(value, bool) else value)) for key, value in self._engine_info.items()
+        ]
+        return _native.Agent(self.name, game, self._runs, self._engine_time, infos)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Agent, (self.name, _games.portable(self.game), 0, self._runs), {"_rng": self._rng}
+        arguments = (self.name, _games.portable(self.game), 0, self._runs, self._engine_time, self._engine_info)
+        return Agent, arguments, {"_rng": self._rng}
 
     def __repr__(self) -> str:
         return f"boardgym.load({self.name!r}, game={self.game!r})"
@@ -64,9 +84,18 @@ class Agent:
         return values if is_batch else values[0]
 
 
-def load(path: AgentName, game: Game | None = None, *, seed: int = 0, runs: PathLike = "runs") -> Agent:
+def load(
+    path: AgentName,
+    game: Game | None = None,
+    *,
+    seed: int = 0,
+    runs: PathLike = "runs",
+    engine_time: float | None = None,
+    engine_info: Mapping[str, str | int] | None = None,
+) -> Agent:
     """The agent of a run or checkpoint, which knows its game, or any other such as "search:600:PATH" or "mcts:100".
 
-    A run may be given by its name within `runs`.
+    A run may be given by its name within `runs`. An "engine:COMMAND" is told that it has `engine_time` seconds for a
+    move, and is sent an INFO line for each item of `engine_info`.
     """
-    return Agent(path, game, seed, runs)
+    return Agent(path, game, seed, runs, engine_time, engine_info)

@@ -101,7 +101,7 @@ def game_of(players: Sequence[Player], game: Game | None) -> str:
 def seated(player: Player, game: str, encoding: str = "basic") -> tuple[str, _native.Agent]:
     """A name for the player, and its native agent for `game`."""
     if isinstance(player, Agent):
-        return player.name, player._native if player.game == game else _native.Agent(player.name, game, player._runs)
+        return player.name, player._native if player.game == game else player._native_for(game)
     if isinstance(player, str | os.PathLike):
         return os.fspath(player), _native.Agent(os.fspath(player), game, "runs")
     callback = Callback(player, game, encoding)

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use boardgym::{Action, Error, Game, Result, Rng, Roster, State, Stoppable};
 use pyo3::prelude::*;
@@ -15,6 +16,15 @@ pub fn trained_for(agent: &str, runs: PathBuf) -> PyResult<Option<(String, &'sta
     let trained = guarded(|| Roster::new().with_runs(runs).trained_for(agent))?;
     let name_of = |planes| ENCODINGS.iter().find(|&&(_, known)| known == planes).expect("every encoding is named").0;
     Ok(trained.map(|(game, planes)| (game.to_string(), name_of(planes))))
+}
+
+fn with_engine_terms(mut roster: Roster, seconds: Option<f64>, infos: &[(String, String)]) -> Result<Roster> {
+    if let Some(seconds) = seconds {
+        let time = Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());
+        let refusal = || Error::input(format!("engine_time is a number of seconds above 0, not {seconds}"));
+        roster = roster.with_engine_time(time.ok_or_else(refusal)?);
+    }
+    infos.iter().try_fold(roster, |roster, (key, value)| roster.with_engine_info(key, value))
 }
 
 #[pyclass(module = "boardgym._native", frozen, from_py_object)]
@@ -42,12 +52,23 @@ impl Agent {
 #[pymethods]
 impl Agent {
     #[new]
-    fn new(py: Python, name: &str, game: &str, runs: PathBuf) -> PyResult<Self> {
+    #[pyo3(signature = (name, game, runs, engine_time = None, engine_info = Vec::new()))]
+    fn new(
+        py: Python,
+        name: &str,
+        game: &str,
+        runs: PathBuf,
+        engine_time: Option<f64>,
+        engine_info: Vec<(String, String)>,
+    ) -> PyResult<Self> {
         let kind = name.split(':').next().unwrap_or_default().trim().to_lowercase();
         let is_instant = ["random", "threatening", "strategic"].contains(&kind.as_str());
         worker::run(py, || {
-            let game = Game::new(game)?;
-            Ok(Self { agent: Roster::new().with_runs(runs).agent(name, &game)?, game, is_instant })
+            if kind != "engine" && (engine_time.is_some() || !engine_info.is_empty()) {
+                return Err(Error::input(format!("engine_time and engine_info are for an `engine:`, not `{name}`")));
+            }
+            let (game, roster) = (Game::new(game)?, with_engine_terms(Roster::new(), engine_time, &engine_info)?);
+            Ok(Self { agent: roster.with_runs(runs).agent(name, &game)?, game, is_instant })
         })
     }
 

@@ -3,7 +3,9 @@
 import copy
 import multiprocessing
 import pickle
+import shlex
 import signal
+import sys
 import threading
 from pathlib import Path
 
@@ -139,6 +141,43 @@ def test_copies_of_positions_and_agents_are_their_own():
         assert (twin.to_move, position.to_move) == (0, 1)
     agent.predict(position)
     assert list(pickle.loads(pickle.dumps(agent)).predict([position] * 9)[0]) == list(agent.predict([position] * 9)[0])
+
+
+ENGINE = """
+import sys
+for line in sys.stdin:
+    with open(sys.argv[1], "a") as log:
+        log.write(line)
+    if answer := {"START": "OK", "RESTART": "OK", "BEGIN": "0,0"}.get(line.split()[0]):
+        print(answer, flush=True)
+"""
+
+
+def test_an_engine_and_its_copies_are_told_their_time_and_infos(tmp_path):
+    script, log = tmp_path / "engine.py", tmp_path / "log"
+    script.write_text(ENGINE)
+    name = "engine:" + shlex.join([sys.executable, str(script), str(log)])
+    engine = boardgym.load(name, engine_time=0.25, engine_info={"max_node": 500, "pondering": False})
+    for agent in [engine, pickle.loads(pickle.dumps(engine))]:
+        log.write_text("")
+        assert agent.predict("")[0] == 0
+        assert {"INFO timeout_turn 250", "INFO max_node 500", "INFO pondering 0"} <= set(log.read_text().splitlines())
+
+
+@pytest.mark.parametrize(
+    ("name", "terms", "cause"),
+    [
+        ("random", {"engine_time": 1}, "are for an `engine:`"),
+        ("mcts:10", {"engine_info": {"max_node": 1}}, "are for an `engine:`"),
+        ("engine:none", {"engine_time": 0}, "above 0"),
+        ("engine:none", {"engine_time": float("nan")}, "above 0"),
+        ("engine:none", {"engine_info": {"max_node": "1\nEND"}}, "one line"),
+        ("engine:none", {"engine_info": "max_node=1"}, "is a dict"),
+    ],
+)
+def test_an_engines_terms_that_cannot_hold_are_refused(name, terms, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        boardgym.load(name, **terms)
 
 
 def test_each_side_has_its_own_encoding_and_batches_where_it_can():

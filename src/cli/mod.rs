@@ -38,9 +38,6 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::{DeviceName, Error, ErrorKind, Player, Result, Roster};
 use context::Context;
 
-/// The protocol's milliseconds have 31 bits.
-const MAX_ENGINE_TIME: Duration = Duration::from_millis(i32::MAX as u64);
-
 const EXAMPLES: &str = "\
 Examples:
   trainer init
@@ -197,7 +194,9 @@ fn complain(error: &Error) -> u8 {
 
 fn execute(program: PathBuf, command: Command, globals: Globals, mut roster: Roster) -> Result<()> {
     roster = roster.with_device(globals.device)?.with_runs(&globals.runs);
-    roster.engine_time = globals.engine_time.map(|time| time.min(MAX_ENGINE_TIME)).or(roster.engine_time);
+    if let Some(time) = globals.engine_time {
+        roster = roster.with_engine_time(time);
+    }
     for info in &globals.engine_info {
         let (key, value) = info.trim().split_once(['=', ' ']).unwrap_or((info, ""));
         let value = value.trim_start().trim_start_matches('=');

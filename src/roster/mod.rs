@@ -20,6 +20,8 @@ use crate::{Agent, Error, Game, Result};
 const SEARCH: &str = "search";
 const ENGINE: &str = "engine";
 pub(crate) const PRETRAINED: &str = "pretrained";
+/// The protocol's milliseconds have 31 bits.
+const MAX_ENGINE_TIME: Duration = Duration::from_millis(i32::MAX as u64);
 
 type Factory = dyn Fn(&str, &Game) -> Result<Arc<dyn Agent>> + Send + Sync;
 
@@ -91,6 +93,11 @@ impl Roster {
     /// Sets the folder in which a run is found by its name alone. By default it is `runs`.
     pub fn with_runs(self, runs: impl Into<PathBuf>) -> Self {
         Self { runs: runs.into(), ..self }
+    }
+
+    /// Sets the time that every `engine:` is told it has for a move. By default it is a second.
+    pub fn with_engine_time(self, time: Duration) -> Self {
+        Self { engine_time: self.engine_time.map(|_| time.min(MAX_ENGINE_TIME)), ..self }
     }
 
     /// Has every `engine:` sent the line `INFO key value` when it starts, as in `("max_node", "10000")`.
