@@ -96,6 +96,7 @@ impl Roster {
     }
 
     /// Sets the time that every `engine:` is told it has for a move. By default it is a second.
+    /// In the protocol, zero asks for the quickest move that an engine can make.
     pub fn with_engine_time(self, time: Duration) -> Self {
         Self { engine_time: self.engine_time.map(|_| time.min(MAX_ENGINE_TIME)), ..self }
     }
