@@ -127,6 +127,14 @@ fn the_reference_as_it_was_run_plays_solitaire_on_the_published_schedule() {
 }
 
 #[test]
+fn solitaire_earns_less_by_shaping_than_it_loses_by_putting_off_a_win() {
+    let shaped = &shipped("reference/as_run.toml").stages[1];
+    let rewards = shaped.rewards.for_game(&crate::Game::new("gomoku").unwrap()).unwrap();
+    let every_term = rewards.shaping([1; _]);
+    assert!(every_term > 0.0 && f64::from(every_term) < 1.0 - shaped.learner.gamma, "{every_term}");
+}
+
+#[test]
 fn the_reference_page_names_every_key() {
     fn keys(path: &str, table: &Table) -> Vec<String> {
         let below = |(key, value): (&String, &Value)| match value.as_table().filter(|table| !table.is_empty()) {
