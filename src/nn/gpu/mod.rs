@@ -6,6 +6,7 @@
 mod buffer;
 mod counting;
 mod head;
+mod multiply;
 mod norm;
 mod pass;
 mod plan;

@@ -1,17 +1,20 @@
-//! Batch norm over columns, fused with ReLU. A cube takes a few columns.
+//! Batch norm over columns, fused with ReLU. Training takes three kernels each way: sums over slabs of rows, their
+//! totals, and then each value by itself.
 
 use burn::cubecl::{self, prelude::*};
 
 use super::reduce::lane_sum;
-use super::{Buffer, UNITS, client, grid, units};
+use super::{Buffer, UNITS, client, cube_sum, grid, units};
 
-const LANES: usize = 4;
+/// A cube sums so many neighbouring columns of a slab.
+const LANES: usize = 32;
 const ROWS_AT_ONCE: usize = UNITS / LANES;
+const SLAB_ROWS: usize = 256;
 /// Burn's default, which the layers use.
 const EPSILON: f32 = 1e-5;
 
-/// Its parameters are γ, β, the mean and the variance. Its findings are the gradients of the first two, and the batch's
-/// own values of the others.
+/// Its parameters are γ, β, the running mean and the running variance. In their places among the gradients, training
+/// leaves the gradients of γ and β, and the batch's mean and variance.
 pub struct Norm<'a> {
     pub input: &'a Buffer,
     pub rows: usize,
@@ -20,39 +23,74 @@ pub struct Norm<'a> {
 }
 
 impl Norm<'_> {
-    /// It trains if it has somewhere to put its findings.
-    pub fn forward(&self, findings: Option<(&Buffer, usize)>) -> Buffer {
-        let (output, (found, found_at)) =
-            (Buffer::unwritten(self.rows * self.columns), findings.unwrap_or(self.parameters));
-        let [input, parameters, found, result] = [self.input, self.parameters.0, found, &output].map(Buffer::argument);
-        let (cubes, places) = (grid(self.columns.div_ceil(LANES)), self.places(found_at));
-        if findings.is_some() {
-            train::launch(client(), cubes, units(), input, parameters, found, result, places);
-        } else {
-            infer::launch(
-                client(),
-                grid((self.rows * self.columns).div_ceil(UNITS)),
-                units(),
-                input,
-                parameters,
-                result,
-                places,
-            );
+    /// Given the network's gradients and its place in them, it trains: it uses the batch's statistics and leaves them there.
+    pub fn forward(&self, gradients: Option<(&Buffer, usize)>) -> Buffer {
+        if let Some(gradients) = gradients {
+            self.sum_columns(None, gradients);
         }
+        let (statistics, statistics_at) = gradients.unwrap_or(self.parameters);
+        let output = Buffer::unwritten(self.rows * self.columns);
+        normalise::launch(
+            client(),
+            grid((self.rows * self.columns).div_ceil(UNITS)),
+            units(),
+            self.input.argument(),
+            self.parameters.0.argument(),
+            statistics.argument(),
+            output.argument(),
+            self.places(statistics_at),
+        );
         output
     }
 
     /// The input's gradient, from one that has already passed back through the ReLU.
-    pub fn backward(&self, gradient: &Buffer, (found, found_at): (&Buffer, usize)) -> Buffer {
-        let (output, cubes) = (Buffer::unwritten(self.rows * self.columns), grid(self.columns.div_ceil(LANES)));
-        let [input, gradient, parameters, found, result] =
-            [self.input, gradient, self.parameters.0, found, &output].map(Buffer::argument);
-        pass_back::launch(client(), cubes, units(), input, gradient, parameters, found, result, self.places(found_at));
-        output
+    pub fn backward(&self, output_gradient: &Buffer, (gradients, gradients_at): (&Buffer, usize)) -> Buffer {
+        self.sum_columns(Some(output_gradient), (gradients, gradients_at));
+        let input_gradient = Buffer::unwritten(self.rows * self.columns);
+        pass_back::launch(
+            client(),
+            grid((self.rows * self.columns).div_ceil(UNITS)),
+            units(),
+            self.input.argument(),
+            output_gradient.argument(),
+            self.parameters.0.argument(),
+            gradients.argument(),
+            input_gradient.argument(),
+            self.places(gradients_at),
+        );
+        input_gradient
     }
 
-    fn places(&self, findings_at: usize) -> PlacesLaunch {
-        PlacesLaunch::new(self.rows, self.columns, self.parameters.1, findings_at)
+    /// Writes the gradients of γ and β if it has the output's gradient, and otherwise the batch's mean and variance.
+    fn sum_columns(&self, output_gradient: Option<&Buffer>, (gradients, gradients_at): (&Buffer, usize)) {
+        let slabs = self.rows.div_ceil(SLAB_ROWS);
+        let sums = Buffer::unwritten(2 * slabs * self.columns);
+        let is_backward = output_gradient.is_some();
+        sum_slabs::launch(
+            client(),
+            grid(slabs * self.columns.div_ceil(LANES)),
+            units(),
+            self.input.argument(),
+            output_gradient.unwrap_or(self.input).argument(),
+            gradients.argument(),
+            sums.argument(),
+            self.places(gradients_at),
+            is_backward,
+        );
+        total_slabs::launch(
+            client(),
+            grid(self.columns),
+            units(),
+            self.input.argument(),
+            sums.argument(),
+            gradients.argument(),
+            self.places(gradients_at),
+            is_backward,
+        );
+    }
+
+    fn places(&self, statistics_at: usize) -> PlacesLaunch {
+        PlacesLaunch::new(self.rows, self.columns, self.rows.div_ceil(SLAB_ROWS), self.parameters.1, statistics_at)
     }
 }
 
@@ -60,86 +98,123 @@ impl Norm<'_> {
 struct Places {
     rows: usize,
     columns: usize,
+    slabs: usize,
     parameters_at: usize,
-    findings_at: usize,
+    /// Where the layer starts in the buffer that has its statistics.
+    statistics_at: usize,
 }
 
 #[cube]
-fn normalised(value: f32, mean: f32, variance: f32, gamma: f32, beta: f32) -> f32 {
-    let result = (value - mean) / (variance + EPSILON).sqrt() * gamma + beta;
-    select(result < 0.0, 0.0, result)
+fn mean(statistics: &[f32], places: &Places, column: usize) -> f32 {
+    statistics[places.statistics_at + 2 * places.columns + column]
+}
+
+#[cube]
+fn deviation(statistics: &[f32], places: &Places, column: usize) -> f32 {
+    (statistics[places.statistics_at + 3 * places.columns + column] + EPSILON).sqrt()
+}
+
+/// Two sums for each slab and column. Forwards they are of the distances from the first row and of their squares,
+/// which keeps the variance accurate however large the mean is. Backwards they are the gradients of γ and β.
+#[cube(launch)]
+fn sum_slabs(
+    input: &[f32],
+    output_gradient: &[f32],
+    statistics: &[f32],
+    sums: &mut [f32],
+    places: Places,
+    #[comptime] is_backward: bool,
+) {
+    let columns = places.columns;
+    let slab = CUBE_POS % places.slabs;
+    let column = CUBE_POS / places.slabs * LANES + UNIT_POS as usize % LANES;
+    let first_row = slab * SLAB_ROWS + UNIT_POS as usize / LANES;
+    let row_end = min((slab + 1) * SLAB_ROWS, places.rows);
+    let mut first_sum = 0.0f32;
+    let mut second_sum = 0.0f32;
+    if column < columns {
+        for row in range_stepped(first_row, row_end, ROWS_AT_ONCE) {
+            let at = row * columns + column;
+            if is_backward {
+                let standard = (input[at] - mean(statistics, &places, column)) / deviation(statistics, &places, column);
+                first_sum += output_gradient[at] * standard;
+                second_sum += output_gradient[at];
+            } else {
+                let distance = input[at] - input[column];
+                first_sum += distance;
+                second_sum += distance * distance;
+            }
+        }
+    }
+    let first_total = lane_sum(first_sum, LANES);
+    let second_total = lane_sum(second_sum, LANES);
+    if column < columns && (UNIT_POS as usize) < LANES {
+        sums[2 * (column * places.slabs + slab)] = first_total;
+        sums[2 * (column * places.slabs + slab) + 1] = second_total;
+    }
+}
+
+/// A cube takes a column.
+#[cube(launch)]
+fn total_slabs(input: &[f32], sums: &[f32], gradients: &mut [f32], places: Places, #[comptime] is_backward: bool) {
+    let columns = places.columns;
+    let column = CUBE_POS;
+    if column >= columns {
+        terminate!();
+    }
+    let mut first_sum = 0.0f32;
+    let mut second_sum = 0.0f32;
+    for slab in range_stepped(UNIT_POS as usize, places.slabs, UNITS) {
+        first_sum += sums[2 * (column * places.slabs + slab)];
+        second_sum += sums[2 * (column * places.slabs + slab) + 1];
+    }
+    let first_total = cube_sum(first_sum);
+    let second_total = cube_sum(second_sum);
+    if UNIT_POS == 0 {
+        let at = places.statistics_at + column;
+        if is_backward {
+            gradients[at] = first_total;
+            gradients[at + columns] = second_total;
+        } else {
+            let mean_distance = first_total / f32::cast_from(places.rows);
+            let variance = second_total / f32::cast_from(places.rows) - mean_distance * mean_distance;
+            gradients[at + 2 * columns] = input[column] + mean_distance;
+            gradients[at + 3 * columns] = select(variance < 0.0, 0.0, variance);
+        }
+    }
 }
 
 #[cube(launch)]
-fn infer(input: &[f32], parameters: &[f32], output: &mut [f32], places: Places) {
-    let columns = places.columns;
+fn normalise(input: &[f32], parameters: &[f32], statistics: &[f32], output: &mut [f32], places: Places) {
     let at = CUBE_POS * UNITS + UNIT_POS as usize;
-    if at < places.rows * columns {
-        let own = places.parameters_at + at % columns;
-        let mean = parameters[own + 2 * columns];
-        output[at] =
-            normalised(input[at], mean, parameters[own + 3 * columns], parameters[own], parameters[own + columns]);
-    }
-}
-
-#[cube(launch)]
-fn train(input: &[f32], parameters: &[f32], findings: &mut [f32], output: &mut [f32], places: Places) {
-    let columns = places.columns;
-    let column = CUBE_POS * LANES + UNIT_POS as usize % LANES;
-    let first = UNIT_POS as usize / LANES * columns + column;
-    let end = select(column < columns, places.rows * columns, 0);
-    let step = ROWS_AT_ONCE * columns;
-    let mut sum = 0.0f32;
-    for at in range_stepped(first, end, step) {
-        sum += input[at];
-    }
-    let mean = lane_sum(sum, LANES) / f32::cast_from(places.rows);
-    let mut squares = 0.0f32;
-    for at in range_stepped(first, end, step) {
-        squares += (input[at] - mean) * (input[at] - mean);
-    }
-    let variance = lane_sum(squares, LANES) / f32::cast_from(places.rows);
-    let own = places.parameters_at + column;
-    for at in range_stepped(first, end, step) {
-        output[at] = normalised(input[at], mean, variance, parameters[own], parameters[own + columns]);
-    }
-    if first < columns {
-        findings[places.findings_at + 2 * columns + column] = mean;
-        findings[places.findings_at + 3 * columns + column] = variance;
+    if at < places.rows * places.columns {
+        let column = at % places.columns;
+        let gamma = parameters[places.parameters_at + column];
+        let beta = parameters[places.parameters_at + places.columns + column];
+        let standard = (input[at] - mean(statistics, &places, column)) / deviation(statistics, &places, column);
+        let value = standard * gamma + beta;
+        output[at] = select(value < 0.0, 0.0, value);
     }
 }
 
 #[cube(launch)]
 fn pass_back(
     input: &[f32],
-    gradient: &[f32],
+    output_gradient: &[f32],
     parameters: &[f32],
-    findings: &mut [f32],
-    output: &mut [f32],
+    gradients: &[f32],
+    input_gradient: &mut [f32],
     places: Places,
 ) {
-    let columns = places.columns;
-    let column = CUBE_POS * LANES + UNIT_POS as usize % LANES;
-    let first = UNIT_POS as usize / LANES * columns + column;
-    let end = select(column < columns, places.rows * columns, 0);
-    let step = ROWS_AT_ONCE * columns;
-    let own = places.findings_at + min(column, columns - 1);
-    let mean = findings[own + 2 * columns];
-    let scale = 1.0 / (findings[own + 3 * columns] + EPSILON).sqrt();
-    let mut own_gamma = 0.0f32;
-    let mut own_beta = 0.0f32;
-    for at in range_stepped(first, end, step) {
-        own_gamma += gradient[at] * (input[at] - mean) * scale;
-        own_beta += gradient[at];
-    }
-    let gamma = lane_sum(own_gamma, LANES);
-    let beta = lane_sum(own_beta, LANES);
-    for at in range_stepped(first, end, step) {
-        let through_statistics = (beta + (input[at] - mean) * scale * gamma) / f32::cast_from(places.rows);
-        output[at] = parameters[places.parameters_at + column] * scale * (gradient[at] - through_statistics);
-    }
-    if first < columns {
-        findings[own] = gamma;
-        findings[own + columns] = beta;
+    let at = CUBE_POS * UNITS + UNIT_POS as usize;
+    if at < places.rows * places.columns {
+        let column = at % places.columns;
+        let gamma = parameters[places.parameters_at + column];
+        let gamma_gradient = gradients[places.statistics_at + column];
+        let beta_gradient = gradients[places.statistics_at + places.columns + column];
+        let spread = deviation(gradients, &places, column);
+        let standard = (input[at] - mean(gradients, &places, column)) / spread;
+        let through_statistics = (beta_gradient + standard * gamma_gradient) / f32::cast_from(places.rows);
+        input_gradient[at] = gamma / spread * (output_gradient[at] - through_statistics);
     }
 }
