@@ -62,7 +62,8 @@ impl Rules for Othello {
     }
 
     fn start(&self) -> Position {
-        let (mut discs, corner) = (vec![None; self.pass()], (self.side / 2 - 1) * (self.side + 1));
+        let mut discs = vec![None; self.pass()];
+        let corner = (self.side / 2 - 1) * (self.side + 1);
         discs[corner..][..2].copy_from_slice(&[Some(Player::Second), Some(Player::First)]);
         discs[corner + self.side..][..2].copy_from_slice(&[Some(Player::First), Some(Player::Second)]);
         Position { discs, status: Status::ToMove(Player::First) }
@@ -81,7 +82,9 @@ impl Rules for Othello {
         let mover = self.mover(position);
         if action != self.pass() {
             let turned: Vec<usize> = self.enclosed(&position.discs, action, mover).chain([action]).collect();
-            turned.into_iter().for_each(|cell| position.discs[cell] = Some(mover));
+            for cell in turned {
+                position.discs[cell] = Some(mover);
+            }
         }
         let can_place = |side| self.placements(&position.discs, side).next().is_some();
         position.status = match self.heuristic(position, mover) {

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-GOMOKU = ROOT / "configs/valued/gomoku.toml"
+GOMOKU = ROOT / "configs/stage4_threeway.toml"
 
 
 class Trainer:

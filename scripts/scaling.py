@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Trains each config, keeps its network at each doubling of the CPU time, and draws its strength.
 
-    scripts/scaling.py configs/valued/connect4.toml --out scaling.svg
+    scripts/scaling.py configs/connect4/stage4_threeway.toml --out scaling.svg
 
 Strength is the score against the game's shipped agent, from openings of four random plies. After any stop, the same
 command goes on. The points go into a JSON file beside the figure, which keeps the curves of other configs, so long runs

@@ -74,13 +74,25 @@ impl Error {
     }
 
     /// Runs `work`, and turns a panic in it into an error. A game's code has no other way to fail.
+    #[inline]
     pub fn catch<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-            Err(payload.downcast::<Self>().map(|error| *error).unwrap_or_else(|payload| {
-                let text = payload.downcast_ref::<String>().map(String::as_str);
-                Self::failure(format!("panic: {}", text.or(payload.downcast_ref().copied()).unwrap_or("no message")))
-            }))
-        })
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(Self::from_panic(payload)))
+    }
+
+    /// Like [`Self::catch`], for work that cannot fail otherwise. It costs nothing until there is a panic.
+    #[inline(always)]
+    pub(crate) fn catch_value<T>(work: impl FnOnce() -> T) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(work)).map_err(Self::from_panic)
+    }
+
+    #[cold]
+    fn from_panic(payload: Box<dyn Any + Send>) -> Self {
+        if let Some(error) = payload.downcast_ref::<Self>() {
+            return error.clone();
+        }
+        let formatted = payload.downcast_ref::<String>().map(String::as_str);
+        let literal = payload.downcast_ref::<&str>().copied();
+        Self::failure(format!("panic: {}", formatted.or(literal).unwrap_or("no message")))
     }
 
     /// Unwinds to the nearest [`Self::catch`], without the noise of a panic.

@@ -2,7 +2,7 @@
 //!
 //! - [`Game`] and [`State`] are the rules of any game, and [`rules`] is how to add your own.
 //! - [`env`](mod@env) wraps them in `reset` and `step`.
-//! - An [`Agent`] chooses moves, and the [`Roster`] finds one by name or loads a trained one.
+//! - An [`Agent`] chooses moves, and the [`Roster`] finds one by name. An [`AgentLoader`] says where trained ones are.
 //! - [`arena`] plays matches and tournaments between agents.
 //! - `Training` trains one. It needs the default feature `train`, without which Burn is not built.
 
@@ -47,20 +47,26 @@ mod train;
 #[cfg(feature = "train")]
 mod web;
 
+#[cfg(feature = "train")]
+#[doc(hidden)]
+pub use export::describe_exported_network;
+
 pub use agent::{Agent, Mix, Stoppable};
 pub use error::{Error, ErrorKind, Result};
 pub use games::{Game, State, check};
 pub use rng::Rng;
-pub use roster::Roster;
+pub use roster::{AgentLoader, Roster};
 pub use rules::{Action, Encoding, Outcome, Player};
+pub use search::TimeLimit;
 #[cfg(feature = "train")]
 pub use {
     burn,
     config::Setting,
     nn::{DeviceName, QNetwork, register_network},
     runs::{
-        Observer, Record, Resolved, SeedResults, SeedRun, Standing, Summary, Sweep, SweepPlan, SweepStanding, Training,
-        Trial, TrialResult,
+        Observer, Record, Resolved, Standing, Summary, Sweep, SweepPlan, SweepStanding, Training, Trial, TrialResult,
+        TrialState,
     },
+    toml,
     train::Event,
 };

@@ -18,7 +18,6 @@ Planes = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 Opponents = Player | Mapping[Any, float] | Sequence[Player]
 
-ILLEGAL_ACTION = 2
 MAX_GAMES = 1 << 20
 # The counts among the extended planes stay within this on every board.
 EXTENDED_BOUND = 144
@@ -28,7 +27,8 @@ class Batch(NamedTuple):
     observations: Planes
     rewards: NDArray[np.float32]
     masks: Flags
-    statuses: NDArray[np.uint8]
+    terminated: Flags
+    illegal: Flags
 
 
 def planes_space(game: str, encoding: str, shape: tuple[int, ...]) -> spaces.Space[Any]:
@@ -54,8 +54,12 @@ def _weighted(opponents: Opponents) -> list[tuple[Player, float]]:
 
 
 class Games:
+    """The library's `BatchEnv`, built from an environment's keywords, with the arrays that it last gave."""
+
     def __init__(self, count: int, game: Game, **keywords: Any) -> None:
-        self._count, self._recipe = count, (game, keywords)
+        self._count = count
+        self._game = game
+        self._keywords = keywords
         self._last: Batch | None = None
         self._build(game, **keywords)
 
@@ -88,16 +92,16 @@ class Games:
             "opening_plies": opening_plies,
             "illegal_action": illegal_action,
         }
-        self._native = _native.Games(start.game(), members, self._count, options)
+        self._native = _native.BatchEnv(start.game(), members, self._count, options)
         self.observation_space = planes_space(start.game(), encoding, start.shape(encoding))
         self.action_space = spaces.Discrete(start.action_count())
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._count, self._recipe, self._last, self._native.snapshot()
+        return self._count, self._game, self._keywords, self._last, self._native.snapshot()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._count, self._recipe, self._last, snapshot = state
-        self._build(self._recipe[0], **self._recipe[1])
+        self._count, self._game, self._keywords, self._last, snapshot = state
+        self._build(self._game, **self._keywords)
         self._native.restore(snapshot)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -107,7 +111,7 @@ class Games:
 
     @property
     def last(self) -> Batch:
-        if self._last is None:
+        if self._last is None or self._native.needs_reset():
             raise gymnasium.error.ResetNeeded("call reset first")
         return self._last
 
@@ -115,20 +119,16 @@ class Games:
         return [Position._of(position) for position in self._native.positions()]
 
     def reset(self, rng: np.random.Generator, moves: str | None) -> Batch:
-        self._last = Batch(*self._native.reset(int(rng.integers(1 << 63)), moves))
+        self._last = Batch(**self._native.reset(int(rng.integers(1 << 63)), moves))
         return self._last
 
     def step(self, actions: ArrayLike) -> Batch:
         numbers = np.asarray(actions)
         if numbers.dtype.kind not in "iu" or numbers.size != len(self.last.rewards):
             raise ValueError(f"expected {self._count} whole numbers as actions, not {actions!r}")
-        try:
-            self._last = Batch(*self._native.step(numbers.astype(np.int64, copy=False).ravel()))
-        except BaseException:
-            self._last = self._last if self._native.is_sound() else None
-            raise
+        self._last = Batch(**self._native.step(numbers.astype(np.int64, copy=False).ravel()))
         return self._last
 
-    def start_finished(self) -> Batch:
-        self._last = Batch(*self._native.start_finished())
+    def reset_finished(self) -> Batch:
+        self._last = Batch(**self._native.reset_finished())
         return self._last

@@ -26,6 +26,6 @@ class Copyable(EzPickle):
         twin = object.__new__(type(self))
         # An opponent among the keywords may be a large model.
         shared = {name: value for name, value in vars(self).items() if name.startswith("_ezpickle") or name == "spec"}
-        own = {name: value for name, value in vars(self).items() if name not in shared}
-        twin.__dict__.update(copy.deepcopy(own, memo) | shared)
+        copied = {name: value for name, value in vars(self).items() if name not in shared}
+        twin.__dict__.update(copy.deepcopy(copied, memo) | shared)
         return twin

@@ -9,7 +9,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from . import _rendering
-from ._batches import ILLEGAL_ACTION, Flags, Games, Planes, opening_in
+from ._batches import Flags, Games, Planes, opening_in
 from ._copying import Copyable
 from ._games import Game
 from ._position import Position
@@ -27,7 +27,8 @@ class BoardEnv(gymnasium.Env[Planes, SupportsIndex], Copyable):
         Copyable.__init__(self, game, render_mode, **options)
         self._games = Games(1, game, **options)
         self.render_mode = _rendering.check_mode(render_mode)
-        self.observation_space, self.action_space = self._games.observation_space, self._games.action_space
+        self.observation_space = self._games.observation_space
+        self.action_space = self._games.action_space
 
     @property
     def position(self) -> Position:
@@ -41,7 +42,7 @@ class BoardEnv(gymnasium.Env[Planes, SupportsIndex], Copyable):
     def _report(self) -> Info:
         if self.render_mode == "human":
             self.render()
-        is_illegal = bool(self._games.last.statuses[0] == ILLEGAL_ACTION)
+        is_illegal = bool(self._games.last.illegal[0])
         return {"action_mask": self.action_masks().astype(np.int8), "illegal_action": is_illegal}
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Planes, Info]:
@@ -49,10 +50,10 @@ class BoardEnv(gymnasium.Env[Planes, SupportsIndex], Copyable):
         return self._games.reset(self.np_random, opening_in(options)).observations[0], self._report()
 
     def step(self, action: SupportsIndex) -> tuple[Planes, float, bool, bool, Info]:
-        if self._games.last.statuses[0]:
+        if self._games.last.terminated[0]:
             raise gymnasium.error.ResetNeeded("the game is over: call reset")
         batch = self._games.step(np.asarray(action))
-        return batch.observations[0], float(batch.rewards[0]), bool(batch.statuses[0]), False, self._report()
+        return batch.observations[0], float(batch.rewards[0]), bool(batch.terminated[0]), False, self._report()
 
     def render(self) -> Any:
         return _rendering.render(self.position._native, self.render_mode)
@@ -64,7 +65,8 @@ class BoardVectorEnv(VectorEnv[Planes, Any, Any]):
     metadata = BoardEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(self, game: Game, num_envs: int = 1, render_mode: str | None = None, **options: Any) -> None:
-        self._games, self.num_envs = Games(num_envs, game, **options), num_envs
+        self._games = Games(num_envs, game, **options)
+        self.num_envs = num_envs
         self.render_mode = _rendering.check_mode(render_mode)
         self.single_observation_space = self._games.observation_space
         self.single_action_space = self._games.action_space
@@ -79,14 +81,14 @@ class BoardVectorEnv(VectorEnv[Planes, Any, Any]):
     def action_masks(self) -> Flags:
         """A row for each game. That of a finished game allows every action, since the next step ignores it."""
         masks = self._games.last.masks.copy()
-        masks[self._games.last.statuses > 0] = True
+        masks[self._games.last.terminated] = True
         return masks
 
     def _report(self) -> Info:
         if self.render_mode == "human":
             self.render()
-        is_illegal, everywhere = self._games.last.statuses == ILLEGAL_ACTION, np.ones(self.num_envs, np.bool_)
-        info = {"action_mask": self.action_masks().view(np.int8), "illegal_action": is_illegal}
+        everywhere = np.ones(self.num_envs, np.bool_)
+        info = {"action_mask": self.action_masks().view(np.int8), "illegal_action": self._games.last.illegal}
         return info | {f"_{key}": everywhere for key in info}
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Planes, Info]:
@@ -97,7 +99,8 @@ class BoardVectorEnv(VectorEnv[Planes, Any, Any]):
 
     def step(self, actions: ArrayLike) -> tuple[Planes, NDArray[np.float32], Flags, Flags, Info]:
         batch = self._games.step(actions)
-        return batch.observations, batch.rewards, batch.statuses > 0, np.zeros(self.num_envs, np.bool_), self._report()
+        truncated = np.zeros(self.num_envs, np.bool_)
+        return batch.observations, batch.rewards, batch.terminated.copy(), truncated, self._report()
 
     def render(self) -> Any:
         return self.render_mode and tuple(_rendering.render(one._native, self.render_mode) for one in self.positions)

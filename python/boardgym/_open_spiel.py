@@ -99,12 +99,12 @@ def position_of(state: Any, start: _native.Position) -> _native.Position:
     }
     twin = twins.get(game.get_type().short_name)
     if _name(game) != start.game() and not (twin and _native.Position(twin, "").game() == start.game()):
-        own = start.own()
+        known = start.python_position()
         # The same game may be written with or without its default parameters.
-        if not is_state(own) or _identity(own.get_game()) != _identity(game):
+        if not is_state(known) or _identity(known.get_game()) != _identity(game):
             raise ValueError(f"this agent plays {start.game()}, not {_name(game)}")
     for action in state.history():
         position.play(action)
-    if is_state(own := position.own()) and str(own) != str(state):
+    if is_state(known := position.python_position()) and str(known) != str(state):
         raise ValueError("the moves of this state do not lead to it from the start")
     return position

@@ -84,7 +84,7 @@ class Position:
     @property
     def own(self) -> Any:
         """The position as a game's own class holds it, or OpenSpiel's state; not to be changed. Otherwise None."""
-        return self._native.own()
+        return self._native.python_position()
 
     def observation(self, encoding: str = "basic", viewer: int | None = None) -> NDArray[np.float32]:
         """Planes, rows and columns as `viewer` sees them; by default the player to move, or else the first."""

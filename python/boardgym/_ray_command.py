@@ -4,7 +4,6 @@ import contextlib
 import json
 import logging
 import os
-import shlex
 import shutil
 import signal
 import sys
@@ -109,7 +108,8 @@ def _tune(starts: dict[int, Start], collector: _Collector, request: Result, scra
 
 
 def _run(plan: _native.Sweep, request: Result) -> list[Result]:
-    trials, results = plan.trials(), {}
+    trials = plan.trials()
+    results: dict[int, Result] = {}
     starts: dict[int, Start] = {}
     folders = [plan.folder() / trial["run"] for trial in trials]
     for index, folder in enumerate(folders):
@@ -148,13 +148,7 @@ def main() -> int:
     except ValueError as error:
         _note(f"error: {error}")
         return 2
-    folder, states = os.fspath(plan.folder()), [result["state"] for result in results]
-    counts = ", ".join(f"{states.count(state)} {state}" for state in dict.fromkeys(states))
-    as_text = f"Trials: {counts}.\nNext: trainer report {shlex.quote(folder)}"
-    print(json.dumps({"sweep": folder, "trials": results}) if "--json" in sys.argv[2:] else as_text)
-    if "stopped" in states:
-        _note(f"interrupted: saved {folder}; the same command resumes it")
-    return 130 if "stopped" in states else int("failed" in states)
+    return plan.print(results, "--json" in sys.argv[2:])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Training as a call."""
 
 import contextlib
-import json
 import os
 import warnings
 from collections.abc import Callable, Mapping
@@ -23,16 +22,19 @@ class Stop(Exception):
     """Raise it in `on_event` to have `train` save the run and return."""
 
 
-def _toml(value: Any) -> str:
+def _plain(value: Any) -> Any:
+    """The value in Python's basic types, which are those that a config has."""
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_toml(str(key))} = {_toml(inner)}" for key, inner in value.items()) + "}"
+        return {str(key): _plain(inner) for key, inner in value.items()}
     if isinstance(value, np.generic | np.ndarray):
-        return _toml(value.tolist())
+        return _plain(value.tolist())
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
-    if not isinstance(value, str | int | float | os.PathLike):
-        raise TypeError(f"a config cannot hold {value!r}")
-    return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False, default=os.fspath)
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, str | int | float):
+        return value
+    raise TypeError(f"a config cannot hold {value!r}")
 
 
 def prepare(
@@ -54,12 +56,22 @@ def prepare(
     for key, value in named.items():
         if value is not None and settings.setdefault(key, value) != value:
             raise ValueError(f"{key} is given twice: as {value!r}, and in overrides as {settings[key]!r}")
-    request: dict[str, Any] = {"runs": runs, "name": name, "fresh": fresh, "device": device, "reward": None}
-    request |= {"overrides": [(key, _toml(value)) for key, value in settings.items()], "agents": []}
+    request: dict[str, Any] = {
+        "runs": runs,
+        "name": name,
+        "fresh": fresh,
+        "device": device,
+        "overrides": [(key, _plain(value)) for key, value in settings.items()],
+        "agents": [],
+        "reward": None,
+    }
     if agents or reward:
-        # The config says which game they are for, and can only be read once their names stand for something.
-        stand_ins = [(label, _native.Agent("random", "gomoku", runs)) for label in agents or {}]
-        played = _native.Training(config, request | {"agents": stand_ins}).resolve()["game"]
+        # The config says which game they are for, and can only be read once something stands in for them.
+        stand_ins = {
+            "agents": [(label, _native.Agent("random", "gomoku", runs)) for label in agents or {}],
+            "reward": reward and (reward, "gomoku"),
+        }
+        played = _native.Training(config, request | stand_ins).resolve()["game"]
         request["agents"] = [(label, seated(player, played)[1]) for label, player in (agents or {}).items()]
         request["reward"] = reward and (reward_on_natives(reward), played)
     return _native.Training(config, request)
@@ -93,7 +105,8 @@ def train(
         fine_tune=fine_tune, fresh=fresh, device=device,
     )  # fmt: skip
     resolved = training.resolve()
-    if unused := [label for label in agents or {} if json.dumps(label.lower()) not in resolved["config"].lower()]:
+    played = {name.strip().lower() for name in resolved["agents"]}
+    if unused := [label for label in agents or {} if label.lower() not in played]:
         warnings.warn(f"the config names no opponent {unused[0]!r}: add it to play.opponents", stacklevel=2)
 
     def goes_on(event: Event) -> bool:

@@ -1,22 +1,48 @@
 """The networks of `trainer export` as PyTorch modules. It needs `pip install torch safetensors`."""
 
-import itertools
 import json
 import os
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
 
+from . import _native
+
 __all__ = ["QNetwork", "load", "save"]
 
 FORMAT = 1
 
 
-def _convolution(inputs: int, outputs: int) -> nn.Conv2d:
-    return nn.Conv2d(inputs, outputs, 3, padding=1)
+def _layer(step: Mapping[str, Any]) -> nn.Module:
+    """The module for a step of `src/nn/architecture.rs`. `QNetwork` adds the step's skip connection and ReLU."""
+    shape = step["input"]
+    outputs = step["output"]["channels"]
+    match step["operation"]["kind"]:
+        case "convolution":
+            return nn.Conv2d(shape["channels"], outputs, 3, padding=1)
+        case "pointwise":
+            return nn.Conv2d(shape["channels"], outputs, 1)
+        case "dense":
+            return nn.Linear(shape["rows"] * shape["columns"] * shape["channels"], outputs)
+        case "batch_norm_relu":
+            return nn.BatchNorm2d(outputs)
+        case kind:
+            raise NotImplementedError(f"the operation `{kind}` has no PyTorch module")
+
+
+def _add_layer(network: nn.Module, name: str, layer: nn.Module) -> None:
+    """Adds `layer` under a name such as `blocks.2.0`, in which each dot stands for a list of modules."""
+    *list_names, last_name = name.split(".")
+    parent = network
+    for list_name in list_names:
+        if not hasattr(parent, list_name):
+            parent.add_module(list_name, nn.ModuleList())
+        parent = parent.get_submodule(list_name)
+    parent.add_module(last_name, layer)
 
 
 class QNetwork(nn.Module):
@@ -27,63 +53,56 @@ class QNetwork(nn.Module):
 
     def __init__(self, metadata: Mapping[str, str]) -> None:
         super().__init__()
-        self.metadata, self.action_outputs = dict(metadata), json.loads(metadata.get("action_outputs", "null"))
-        self.game, self.encoding = metadata["game"], metadata["encoding"]
-        architecture, actions = json.loads(metadata["architecture"]), int(metadata["actions"])
-        planes, rows, columns = json.loads(metadata["observation_shape"])
-        self.is_simple, self.is_dense = architecture["kind"] == "simple", architecture["head"] == "dense"
-        self.is_dueling, self.reads_landing_cells = architecture["dueling"], metadata["reads_landing_cells"] == "true"
-        self.is_bounded = architecture.get("bounded", False)
-        sizes = architecture[architecture["kind"]]
-        if self.is_simple:
-            widths = [planes, *sizes["channels"]]
-            self.convolutions = nn.ModuleList(itertools.starmap(_convolution, itertools.pairwise(widths)))
-            self.norms = nn.ModuleList(map(nn.BatchNorm2d, widths[1:]))
-            width, features = widths[-1], sizes["dense_units"]
-            if self.is_dense:
-                self.hidden, self.hidden_norm = nn.Linear(width * rows * columns, features), nn.BatchNorm1d(features)
-        else:
-            width, features = sizes["channels"], sizes["dense_head_channels"] * rows * columns
-            self.stem = _convolution(planes, width)
-            pairs = ([_convolution(width, width) for _ in range(2)] for _ in range(sizes["blocks"]))
-            self.blocks = nn.ModuleList(map(nn.ModuleList, pairs))
-            if self.is_dense:
-                self.squeeze = nn.Conv2d(width, sizes["dense_head_channels"], 1)
-        if self.is_dense:
-            self.output = nn.Linear(features, actions + self.is_dueling)
-        else:
-            per_cell = int(metadata.get("outputs_per_cell", max(1, actions // (rows * columns))))
-            self.output = nn.Conv2d(width, per_cell + self.is_dueling, 1)
+        self.metadata = dict(metadata)
+        self.game = metadata["game"]
+        self.encoding = metadata["encoding"]
+        self.reads_landing_cells = metadata["reads_landing_cells"] == "true"
+        self.action_outputs = json.loads(metadata.get("action_outputs", "null"))
 
-    def _features(self, features: torch.Tensor) -> torch.Tensor:
-        if self.is_simple:
-            for convolution, norm in zip(self.convolutions, self.norms, strict=True):
-                features = norm(convolution(features)).relu()
-            return self.hidden_norm(self.hidden(features.flatten(1))).relu() if self.is_dense else features
-        features = self.stem(features).relu()
-        for first, second in self.blocks:
-            features = (second(first(features).relu()) + features).relu()
-        return self.squeeze(features).relu().flatten(1) if self.is_dense else features
+        description = _native.describe_exported_network(self.metadata)
+        self.is_dueling = description["dueling"]
+        self.is_bounded = description["bounded"]
+        self._steps = description["steps"]
+        for step in self._steps:
+            _add_layer(self, step["name"], _layer(step))
 
     def forward(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
-        values = self._unbounded(observation, action_mask)
+        outputs = self._run_layers(observation)
+        if self.is_dueling:
+            advantages = self._by_action(outputs[:, :-1], observation)
+            state_value = outputs[:, -1].flatten(1).mean(1, keepdim=True)
+            legal = action_mask.to(advantages.dtype)
+            mean_legal = (advantages * legal).sum(1, keepdim=True) / legal.sum(1, keepdim=True).clamp(min=1)
+            values = advantages + state_value - mean_legal
+        else:
+            values = self._by_action(outputs, observation)
         return values.tanh() if self.is_bounded else values
 
-    def _unbounded(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
-        raw = self.output(self._features(observation))
-        values = raw[:, :-1] if self.is_dueling else raw
+    def _run_layers(self, features: torch.Tensor) -> torch.Tensor:
+        skip = None
+        for step in self._steps:
+            operation = step["operation"]
+            layer = self.get_submodule(step["name"])
+            if step["opens_skip"]:
+                skip = features
+            if operation["kind"] == "dense":
+                # Its output is a board of one cell.
+                features = layer(features.flatten(1))[:, :, None, None]
+            else:
+                features = layer(features)
+            if operation.get("adds_skip"):
+                features = features + skip
+            if operation.get("relu") or operation["kind"] == "batch_norm_relu":
+                features = features.relu()
+        return features
+
+    def _by_action(self, by_cell: torch.Tensor, observation: torch.Tensor) -> torch.Tensor:
+        """From the last layer's outputs for each cell to those for each action."""
         if self.reads_landing_cells:
             heights = observation[:, :2].sum(dim=(1, 2), keepdim=True).long()
-            values = values.gather(2, heights.clamp(max=observation.shape[2] - 1))
-        if not self.is_dense:
-            values = values.permute(0, 2, 3, 1).flatten(1)
-        if self.action_outputs:
-            values = values[:, self.action_outputs]
-        if not self.is_dueling:
-            return values
-        legal = action_mask.to(values.dtype)
-        mean_legal = (values * legal).sum(1, keepdim=True) / legal.sum(1, keepdim=True).clamp(min=1)
-        return values + raw[:, -1:].flatten(1).mean(1, keepdim=True) - mean_legal
+            by_cell = by_cell.gather(2, heights.clamp(max=observation.shape[2] - 1))
+        values = by_cell.permute(0, 2, 3, 1).flatten(1)
+        return values[:, self.action_outputs] if self.action_outputs else values
 
 
 def load(path: str | os.PathLike[str]) -> QNetwork:

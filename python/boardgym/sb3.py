@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common import vec_env
 
-from ._batches import ILLEGAL_ACTION, Planes, opening_in
+from ._batches import Planes, opening_in
 from ._environments import BoardVectorEnv
 from ._games import Game
 
@@ -35,11 +35,12 @@ class VecEnv(vec_env.VecEnv):
 
     def step_wait(self) -> tuple[Any, Any, Any, list[dict[str, Any]]]:
         games = self.envs._games
-        observations, rewards, _, statuses = games.step(self._actions)
-        infos: list[dict[str, Any]] = [{"illegal_action": status == ILLEGAL_ACTION} for status in statuses.tolist()]
-        for row in np.flatnonzero(statuses):
-            infos[row] |= {"terminal_observation": observations[row], "TimeLimit.truncated": False}
-        return games.start_finished().observations if statuses.any() else observations, rewards, statuses > 0, infos
+        batch = games.step(self._actions)
+        infos: list[dict[str, Any]] = [{"illegal_action": is_illegal} for is_illegal in batch.illegal.tolist()]
+        for row in np.flatnonzero(batch.terminated):
+            infos[row] |= {"terminal_observation": batch.observations[row], "TimeLimit.truncated": False}
+        observations = games.reset_finished().observations if batch.terminated.any() else batch.observations
+        return observations, batch.rewards, batch.terminated, infos
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         return [getattr(self.envs, attr_name) for _ in self._get_indices(indices)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use boardgym::{Action, Error, Game, Result, Rng, Roster, State, Stoppable};
+use boardgym::{Action, AgentLoader, Error, Game, Result, Rng, Roster, State, Stoppable};
 use pyo3::prelude::*;
 
 use crate::position::Position;
@@ -13,18 +13,21 @@ use crate::{ENCODINGS, guarded, worker};
 /// The game and the encoding of a trained agent, or `None` for any other.
 #[pyfunction]
 pub fn trained_for(agent: &str, runs: PathBuf) -> PyResult<Option<(String, &'static str)>> {
-    let trained = guarded(|| Roster::new().with_runs(runs).trained_for(agent))?;
+    let trained = guarded(|| AgentLoader::new(Roster::new()).with_runs(runs).trained_for(agent))?;
     let name_of = |planes| ENCODINGS.iter().find(|&&(_, known)| known == planes).expect("every encoding is named").0;
     Ok(trained.map(|(game, planes)| (game.to_string(), name_of(planes))))
 }
 
-fn with_engine_terms(mut roster: Roster, seconds: Option<f64>, infos: &[(String, String)]) -> Result<Roster> {
+fn with_engine_settings(mut roster: Roster, seconds: Option<f64>, infos: &[(String, String)]) -> Result<Roster> {
     if let Some(seconds) = seconds {
         let time = Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());
         let refusal = || Error::input(format!("engine_time is a number of seconds above 0, not {seconds}"));
         roster = roster.with_engine_time(time.ok_or_else(refusal)?);
     }
-    infos.iter().try_fold(roster, |roster, (key, value)| roster.with_engine_info(key, value))
+    for (key, value) in infos {
+        roster = roster.with_engine_info(key, value)?;
+    }
+    Ok(roster)
 }
 
 #[pyclass(module = "boardgym._native", frozen, from_py_object)]
@@ -45,7 +48,10 @@ impl Agent {
         if position.game != self.game {
             return Err(Error::input(format!("this agent plays {}, not {}", self.game, position.game)));
         }
-        position.state.to_move().map(drop).ok_or_else(|| Error::input("the game is over"))
+        if position.state.outcome().is_some() {
+            return Err(Error::input("the game is over"));
+        }
+        Ok(())
     }
 }
 
@@ -67,8 +73,9 @@ impl Agent {
             if kind != "engine" && (engine_time.is_some() || !engine_info.is_empty()) {
                 return Err(Error::input(format!("engine_time and engine_info are for an `engine:`, not `{name}`")));
             }
-            let (game, roster) = (Game::new(game)?, with_engine_terms(Roster::new(), engine_time, &engine_info)?);
-            Ok(Self { agent: roster.with_runs(runs).agent(name, &game)?, game, is_instant })
+            let game = Game::new(game)?;
+            let roster = with_engine_settings(Roster::new(), engine_time, &engine_info)?;
+            Ok(Self { agent: AgentLoader::new(roster).with_runs(runs).agent(name, &game)?, game, is_instant })
         })
     }
 
@@ -76,7 +83,7 @@ impl Agent {
     #[staticmethod]
     fn calling(function: Py<PyAny>, game: &str, is_random: bool) -> PyResult<Self> {
         let game = guarded(|| Game::new(game))?;
-        let agent = Arc::new(Callback { function: Arc::new(function), game: game.clone(), is_random });
+        let agent = Arc::new(PythonAgent { function: Arc::new(function), game: game.clone(), is_random });
         Ok(Self { game, agent, is_instant: false })
     }
 
@@ -93,20 +100,20 @@ impl Agent {
     fn values(&self, py: Python, position: Position) -> PyResult<Vec<(Action, f32)>> {
         worker::run(py, || {
             self.check(&position)?;
-            self.agent
-                .values_while(&position.state, &worker::go_on)
-                .ok_or_else(|| Error::input("only a trained agent has values"))
+            let state = position.state.with_time_limit(&worker::until_stopped());
+            self.agent.values(&state).ok_or_else(|| Error::input("only a trained agent has values"))
         })
     }
 }
 
-struct Callback {
+/// An agent that is a Python function.
+struct PythonAgent {
     function: Arc<Py<PyAny>>,
     game: Game,
     is_random: bool,
 }
 
-impl boardgym::Agent for Callback {
+impl boardgym::Agent for PythonAgent {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
         self.act_batch(&mut [(state, rng)])?.pop().ok_or_else(|| Error::failure("the agent gave no action"))
     }
@@ -141,10 +148,11 @@ pub fn reward(
     function: Py<PyAny>,
     game: &Game,
 ) -> impl Fn(&State, Action, &State) -> Result<f32> + Send + Sync + use<> {
-    let (function, game) = (Arc::new(function), game.clone());
+    let function = Arc::new(function);
+    let game = game.clone();
     move |before, action, after| {
-        let (function, arguments) =
-            (function.clone(), (Position::of(&game, before), action, Position::of(&game, after)));
+        let function = function.clone();
+        let arguments = (Position::of(&game, before), action, Position::of(&game, after));
         worker::on_caller(move |py| function.call1(py, arguments.clone())?.extract(py))
     }
 }

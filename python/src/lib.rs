@@ -1,15 +1,16 @@
 //! `boardgym._native`
 
 mod agents;
-mod games;
+mod batch;
 mod logging;
 mod matches;
-mod own_game;
 mod position;
+mod python_game;
 mod records;
 mod training;
 mod worker;
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 
 use boardgym::{Encoding, Error, ErrorKind, Result, Roster};
@@ -69,6 +70,12 @@ fn encoding(text: &str) -> PyResult<Encoding> {
     choose("encoding", text, &ENCODINGS)
 }
 
+/// The steps from which `boardgym.pytorch` builds an exported file's network.
+#[pyfunction]
+fn describe_exported_network(py: Python, metadata: HashMap<String, String>) -> PyResult<Py<PyAny>> {
+    as_python(py, &guarded(|| boardgym::describe_exported_network(metadata))?)
+}
+
 /// The `trainer` command. Gives its exit status.
 #[pyfunction]
 fn command_line(py: Python, arguments: Vec<OsString>) -> u8 {
@@ -80,15 +87,17 @@ mod _native {
     #[pymodule_export]
     use super::agents::{Agent, trained_for};
     #[pymodule_export]
+    use super::batch::BatchEnv;
+    #[pymodule_export]
     use super::command_line;
     #[pymodule_export]
-    use super::games::Games;
+    use super::describe_exported_network;
     #[pymodule_export]
     use super::matches::Series;
     #[pymodule_export]
-    use super::own_game::{check, register_game};
-    #[pymodule_export]
     use super::position::{Position, game_names};
+    #[pymodule_export]
+    use super::python_game::{check, register_game};
     #[pymodule_export]
     use super::records::Records;
     #[pymodule_export]

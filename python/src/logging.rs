@@ -13,7 +13,8 @@ struct ToPython;
 
 impl<S: Subscriber> Layer<S> for ToPython {
     fn on_event(&self, event: &Event, _: Context<S>) {
-        let (metadata, mut message) = (event.metadata(), String::new());
+        let metadata = event.metadata();
+        let mut message = String::new();
         if !metadata.target().starts_with("boardgym") || *metadata.level() > Level::INFO {
             return;
         }

@@ -23,7 +23,10 @@ pub struct Series {
 impl Series {
     fn saving<T>(&self, play: impl FnOnce(Watcher) -> Result<T>) -> Result<T> {
         let mut writer = self.save.as_ref().map(|path| GameWriter::create(path, &self.game)).transpose()?;
-        play(&mut |names, played| writer.iter_mut().try_for_each(|writer| writer.write(names, played)))
+        play(&mut |names, played| match &mut writer {
+            Some(writer) => writer.write(names, played),
+            None => Ok(()),
+        })
     }
 }
 
@@ -43,30 +46,38 @@ impl Series {
     #[new]
     fn new(py: Python, game: &str, terms: Terms) -> PyResult<Self> {
         let seats = [("alternate", None), ("first", Some(Player::First)), ("second", Some(Player::Second))];
-        let (seat, Terms { games, opening_plies, openings, seed, save, .. }) =
-            (choose("seat", &terms.seat, &seats)?, terms);
+        let seat = choose("seat", &terms.seat, &seats)?;
         worker::run(py, || {
             let game = Game::new(game)?;
-            let mut terms = seat.into_iter().fold(Match::new(&game).seed(seed).illegal_moves_forfeit(), Match::seat);
-            if let Some(path) = openings {
-                terms = terms.openings(
-                    Records::read(&path, Hints::default().game(Some(game.clone())).for_openings())?.openings()?,
-                );
+            let mut series = Match::new(&game).seed(terms.seed).illegal_moves_forfeit();
+            if let Some(seat) = seat {
+                series = series.seat(seat);
             }
-            terms = games.into_iter().fold(opening_plies.into_iter().fold(terms, Match::opening_plies), Match::games);
-            Ok(Self { game, terms, save })
+            if let Some(path) = &terms.openings {
+                let hints = Hints::default().game(Some(game.clone())).for_openings();
+                series = series.openings(Records::read(path, hints)?.openings()?);
+            }
+            if let Some(plies) = terms.opening_plies {
+                series = series.opening_plies(plies);
+            }
+            if let Some(games) = terms.games {
+                series = series.games(games);
+            }
+            Ok(Self { game, terms: series, save: terms.save })
         })
     }
 
     /// Gives the fields of `trainer eval`.
     fn play(&self, py: Python, players: [(String, Agent); 2]) -> PyResult<Py<PyAny>> {
-        let (names, agents) =
-            (players.each_ref().map(|(name, _)| name.as_str()), players.each_ref().map(|(_, agent)| agent.stoppable()));
+        let names = players.each_ref().map(|(name, _)| name.as_str());
+        let agents = players.each_ref().map(|(_, agent)| agent.stoppable());
         let result = worker::run(py, || {
             let result = self.saving(|save| {
                 self.terms.play_watched([&*agents[0], &*agents[1]], &mut |played| save(names, played))
             })?;
-            result.warning().iter().for_each(|warning| tracing::warn!(target: "boardgym", "{warning}"));
+            if let Some(warning) = result.warning() {
+                tracing::warn!(target: "boardgym", "{warning}");
+            }
             Ok(result)
         })?;
         as_python(py, &result.to_json(&self.game, names))
@@ -78,7 +89,9 @@ impl Series {
         let named: Vec<_> = players.iter().zip(&agents).map(|((name, _), agent)| (name.as_str(), &**agent)).collect();
         let standings = worker::run(py, || {
             let standings = self.saving(|save| self.terms.round_robin(&named, save))?;
-            standings.warnings().iter().for_each(|warning| tracing::warn!(target: "boardgym", "{warning}"));
+            for warning in standings.warnings() {
+                tracing::warn!(target: "boardgym", "{warning}");
+            }
             Ok(standings)
         })?;
         as_python(py, &standings.to_json())

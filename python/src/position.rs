@@ -6,6 +6,7 @@ use boardgym::{Action, Error, Game, Player, State, records};
 use numpy::{PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray3};
 use pyo3::prelude::*;
 
+use crate::python_game::PythonGame;
 use crate::{as_python, encoding, guarded, worker};
 
 #[pyfunction]
@@ -89,14 +90,17 @@ impl Position {
         second_players: bool,
         planes: &str,
     ) -> PyResult<Bound<'py, PyArray3<f32>>> {
-        let (viewer, planes) = (if second_players { Player::Second } else { Player::First }, encoding(planes)?);
+        let viewer = if second_players { Player::Second } else { Player::First };
+        let planes = encoding(planes)?;
         PyArray1::from_vec(py, guarded(|| Ok(self.state.observation(viewer, planes)))?)
             .reshape(self.game.observation_shape(planes))
     }
 
     fn mask<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<bool>>> {
         let mut mask = vec![false; self.game.action_count()];
-        guarded(|| Ok(self.state.legal_actions()))?.into_iter().for_each(|action| mask[action] = true);
+        for action in guarded(|| Ok(self.state.legal_actions()))? {
+            mask[action] = true;
+        }
         Ok(PyArray1::from_vec(py, mask))
     }
 
@@ -121,8 +125,8 @@ impl Position {
     }
 
     /// The position as the class of a game written in Python holds it.
-    fn own(&self, py: Python) -> Option<Py<PyAny>> {
-        self.state.position::<crate::own_game::OwnGame>().map(|node| node.value.clone_ref(py))
+    fn python_position(&self, py: Python) -> Option<Py<PyAny>> {
+        self.state.position::<PythonGame>().map(|node| node.value.clone_ref(py))
     }
 
     fn solve(&self, py: Python, memory_bytes: usize, seconds: f64) -> PyResult<Py<PyAny>> {

@@ -64,9 +64,14 @@ impl Records {
             let game = self.0.game()?;
             let agent =
                 agent.map(|given| given.agent).or_else(|| Roster::new().agent(Reviewer::USUAL_AGENT, game).ok());
-            let reviewer = Reviewer::new(game, agent.as_deref(), memory_bytes)?;
-            let review = |record| worker::require_go_on().and_then(|()| reviewer.review(&record, [&worker::go_on; 2]));
-            self.0.positions().map(review).collect::<Result<Vec<_>>>()
+            let reviewer = Reviewer::new(game, agent.as_deref(), memory_bytes)?
+                .time_limits(worker::until_stopped(), worker::until_stopped());
+            let mut reviews = Vec::new();
+            for record in self.0.positions() {
+                worker::require_go_on()?;
+                reviews.push(reviewer.review(&record)?);
+            }
+            Ok(reviews)
         })?;
         as_python(py, &reviews)
     }

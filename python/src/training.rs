@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use boardgym::{DeviceName, Error, ErrorKind, Observer, Record, Roster, Standing, SweepPlan};
+use boardgym::{DeviceName, Error, ErrorKind, Observer, Record, Roster, Standing, SweepPlan, TrialResult, toml};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
 use crate::agents::{self, Agent};
 use crate::{as_printed, as_python, choose, guarded, worker};
 
-fn roster(device: &str) -> PyResult<Roster> {
-    let device = choose("device", device, &[("cpu", DeviceName::Cpu), ("gpu", DeviceName::Gpu)])?;
-    guarded(|| Roster::new().with_device(device))
+fn device_name(device: &str) -> PyResult<DeviceName> {
+    choose("device", device, &[("cpu", DeviceName::Cpu), ("gpu", DeviceName::Gpu)])
 }
 
 #[derive(FromPyObject)]
@@ -20,7 +20,7 @@ fn roster(device: &str) -> PyResult<Roster> {
 struct Request {
     runs: PathBuf,
     name: Option<String>,
-    overrides: Vec<(String, String)>,
+    overrides: Vec<(String, Py<PyAny>)>,
     fresh: bool,
     device: String,
     agents: Vec<(String, Agent)>,
@@ -74,26 +74,41 @@ impl Observer for Listener {
 #[pymethods]
 impl Training {
     #[new]
-    fn new(config: PathBuf, request: Request) -> PyResult<Self> {
-        let Request { runs, name, overrides, fresh, device, agents, reward } = request;
-        let mut roster = roster(&device)?;
-        agents.into_iter().for_each(|(name, given)| roster.register_shared(&name, given.agent));
-        let mut training = boardgym::Training::new(config).runs(runs).roster(roster);
-        training = name.iter().fold(training, |training, name| training.name(name));
-        training = overrides.iter().fold(training, |training, (key, value)| training.set(key, value));
-        if let Some((function, game)) = reward {
+    fn new(py: Python, config: PathBuf, request: Request) -> PyResult<Self> {
+        let mut roster = Roster::new();
+        for (name, given) in request.agents {
+            roster.register_shared(&name, given.agent);
+        }
+        let device = device_name(&request.device)?;
+        let mut training =
+            guarded(|| boardgym::Training::new(config).runs(request.runs).roster(roster).device(device))?;
+        if let Some(name) = &request.name {
+            training = training.name(name);
+        }
+        if request.fresh {
+            training = training.fresh();
+        }
+        for (key, value) in request.overrides {
+            let value: toml::Value = pythonize::depythonize(value.bind(py))
+                .map_err(|cause| PyValueError::new_err(format!("{key}: a config cannot hold this value: {cause}")))?;
+            training = training.set_value(&key, value);
+        }
+        if let Some((function, game)) = request.reward {
             training = training.reward(agents::reward(function, &guarded(|| boardgym::Game::new(&game))?));
         }
-        Ok(Self(if fresh { training.fresh() } else { training }))
+        Ok(Self(training))
     }
 
-    /// Its `game`, its `folder`, and the `config` as a text that stands alone.
+    /// Its `game`, its `folder`, the `agents` that it plays, and the `config` as a text that stands alone.
     fn resolve(&self, py: Python) -> PyResult<Py<PyAny>> {
         let resolved = worker::run(py, || self.0.resolve())?;
-        as_python(
-            py,
-            &json!({ "game": resolved.game.name(), "folder": resolved.folder.to_string_lossy(), "config": resolved.to_toml() }),
-        )
+        let fields = json!({
+            "game": resolved.game.name(),
+            "folder": resolved.folder.to_string_lossy(),
+            "agents": resolved.agents,
+            "config": resolved.to_toml(),
+        });
+        as_python(py, &fields)
     }
 
     /// Gives the summary or, if `on_event` has stopped it, the updates so far.
@@ -143,9 +158,15 @@ impl Sweep {
         threads: usize,
         device: &str,
     ) -> PyResult<Self> {
-        let sweep = boardgym::Sweep::new(file).runs(place.0).threads(threads).roster(roster(device)?);
-        let sweep =
-            jobs.into_iter().fold(place.1.iter().fold(sweep, |sweep, name| sweep.name(name)), boardgym::Sweep::jobs);
+        let (runs, name) = place;
+        let device = device_name(device)?;
+        let mut sweep = guarded(|| boardgym::Sweep::new(file).runs(runs).threads(threads).device(device))?;
+        if let Some(name) = &name {
+            sweep = sweep.name(name);
+        }
+        if let Some(jobs) = jobs {
+            sweep = sweep.jobs(jobs);
+        }
         worker::run(py, || sweep.plan()).map(|plan| Self(Mutex::new(Some(Arc::new(plan)))))
     }
 
@@ -169,6 +190,12 @@ impl Sweep {
     fn run(&self, py: Python) -> PyResult<Py<PyAny>> {
         let plan = self.plan()?;
         as_python(py, &worker::run(py, || Ok(plan.run(&mut |_| worker::go_on())))?)
+    }
+
+    /// Prints the trials' results as `trainer sweep` does, and gives its exit status.
+    fn print(&self, results: &Bound<PyAny>, as_json: bool) -> PyResult<u8> {
+        let results: Vec<TrialResult> = pythonize::depythonize(results)?;
+        Ok(boardgym::cli::print_sweep(self.plan()?.folder(), &results, as_json))
     }
 
     fn close(&self) {

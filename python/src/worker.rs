@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use boardgym::{Error, ErrorKind, Result};
+use boardgym::{Error, ErrorKind, Result, TimeLimit};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -16,70 +16,85 @@ use crate::{carried, exception};
 
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 
-type Errand = Box<dyn FnOnce(Python, &Desk) + Send>;
+/// Python code that a worker thread has the calling thread run.
+type Callback = Box<dyn FnOnce(Python, &Caller) + Send>;
 
-/// How the threads of a pool reach the one that has given them work.
+/// The Python thread that has given a pool its work, as the pool's threads see it.
 #[derive(Default)]
-struct Desk {
-    errands: Mutex<Option<Sender<Errand>>>,
+struct Caller {
+    /// `None` while there is no work. Dropping the sender tells the calling thread that the work has ended.
+    callbacks: Mutex<Option<Sender<Callback>>>,
     /// What is raised once the work has stopped.
-    reason: Mutex<Option<Error>>,
+    stop_reason: Mutex<Option<Error>>,
     is_stopping: AtomicBool,
 }
 
 /// Each call has a pool to itself, so the user's code may call the library in turn.
-struct Team {
+struct Pool {
     /// Threads do not survive a fork.
     process: u32,
-    threads: Option<usize>,
-    pool: ThreadPool,
-    desk: Arc<Desk>,
+    thread_count: Option<usize>,
+    threads: ThreadPool,
+    caller: Arc<Caller>,
 }
 
-static IDLE: Mutex<Vec<Team>> = Mutex::new(Vec::new());
+static IDLE_POOLS: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
 
-thread_local!(static DESK: OnceCell<Arc<Desk>> = const { OnceCell::new() });
+thread_local!(static CALLER: OnceCell<Arc<Caller>> = const { OnceCell::new() });
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn own_desk() -> Option<Arc<Desk>> {
-    DESK.with(|desk| desk.get().cloned())
+/// `None` on a thread that is in none of our pools.
+fn current_caller() -> Option<Arc<Caller>> {
+    CALLER.with(|caller| caller.get().cloned())
 }
 
-impl Desk {
+impl Caller {
     /// Tells whether this is the first reason.
     fn stop_with(&self, reason: Error) -> bool {
-        locked(&self.reason).get_or_insert(reason);
+        locked(&self.stop_reason).get_or_insert(reason);
         !self.is_stopping.swap(true, Relaxed)
     }
 
-    fn serve(&self, errands: &Receiver<Errand>) {
+    /// Runs callbacks and watches for Ctrl-C until the work has ended.
+    fn serve(&self, callbacks: &Receiver<Callback>) {
         loop {
-            let errand = match errands.recv_timeout(BETWEEN_SIGNAL_CHECKS) {
+            let callback = match callbacks.recv_timeout(BETWEEN_SIGNAL_CHECKS) {
+                Ok(callback) => Some(callback),
+                Err(RecvTimeoutError::Timeout) => None,
                 Err(RecvTimeoutError::Disconnected) => return,
-                received => received.ok(),
             };
             Python::attach(|py| {
-                py.check_signals().unwrap_or_else(|raised| _ = self.stop_with(carried(raised)));
-                errand.into_iter().for_each(|errand| errand(py, self));
+                if let Err(raised) = py.check_signals() {
+                    self.stop_with(carried(raised));
+                }
+                if let Some(callback) = callback {
+                    callback(py, self);
+                }
             });
         }
     }
 }
 
-impl Team {
-    fn take(threads: Option<usize>) -> Result<Self> {
-        let (mut idle, process) = (locked(&IDLE), std::process::id());
-        if let Some(at) = idle.iter().position(|team| (team.process, team.threads) == (process, threads)) {
-            return Ok(idle.swap_remove(at));
+impl Pool {
+    /// An idle pool of this size, or else a new one.
+    fn take(thread_count: Option<usize>) -> Result<Self> {
+        let process = std::process::id();
+        let mut idle = locked(&IDLE_POOLS);
+        if let Some(index) = idle.iter().position(|pool| pool.process == process && pool.thread_count == thread_count) {
+            return Ok(idle.swap_remove(index));
         }
-        let desk = Arc::<Desk>::default();
-        let shared = desk.clone();
-        let builder = ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(16 << 20);
-        let pool = builder.start_handler(move |_| DESK.with(|own| drop(own.set(shared.clone())))).build();
-        Ok(Self { process, threads, pool: pool.map_err(Error::failure)?, desk })
+        let caller = Arc::<Caller>::default();
+        let shared = caller.clone();
+        let threads = ThreadPoolBuilder::new()
+            .num_threads(thread_count.unwrap_or(0))
+            .stack_size(16 << 20)
+            .start_handler(move |_| CALLER.with(|caller| drop(caller.set(shared.clone()))))
+            .build()
+            .map_err(Error::failure)?;
+        Ok(Self { process, thread_count, threads, caller })
     }
 }
 
@@ -90,56 +105,71 @@ pub fn run<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> PyRe
 
 pub fn run_on<T: Send>(py: Python, threads: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
     crate::logging::start();
-    let (team, mut result) = (Team::take(threads).map_err(exception)?, None);
-    let (desk, (sender, errands)) = (&team.desk, mpsc::channel());
-    *locked(&desk.errands) = Some(sender);
-    desk.is_stopping.store(false, Relaxed);
-    let (slot, pool) = (&mut result, &team.pool);
-    py.detach(move || {
-        pool.in_place_scope(|scope| {
+    let pool = Pool::take(threads).map_err(exception)?;
+    let caller = &pool.caller;
+    let (sender, callbacks) = mpsc::channel();
+    *locked(&caller.callbacks) = Some(sender);
+    caller.is_stopping.store(false, Relaxed);
+    let threads = &pool.threads;
+    let result = py.detach(move || {
+        let mut result = None;
+        threads.in_place_scope(|scope| {
             scope.spawn(|_| {
-                *slot = Some(Error::catch(work));
-                locked(&desk.errands).take();
+                result = Some(Error::catch(work));
+                locked(&caller.callbacks).take();
             });
-            desk.serve(&errands);
+            caller.serve(&callbacks);
         });
+        result.expect("the scope waits for the work")
     });
-    let reason = locked(&desk.reason).take();
-    locked(&IDLE).push(team);
-    reason.map_or_else(|| result.expect("the scope waits for the work"), Err).map_err(exception)
+    let stop_reason = locked(&caller.stop_reason).take();
+    locked(&IDLE_POOLS).push(pool);
+    match stop_reason {
+        Some(reason) => Err(exception(reason)),
+        None => result.map_err(exception),
+    }
 }
 
+/// False once the work in hand has been asked to stop.
 pub fn go_on() -> bool {
-    DESK.with(|desk| desk.get().is_none_or(|desk| !desk.is_stopping.load(Relaxed)))
+    CALLER.with(|caller| caller.get().is_none_or(|caller| !caller.is_stopping.load(Relaxed)))
 }
 
 pub fn require_go_on() -> Result<()> {
-    go_on().then_some(()).ok_or_else(|| Error::new(ErrorKind::Interrupted, "interrupted"))
+    if go_on() { Ok(()) } else { Err(Error::new(ErrorKind::Interrupted, "interrupted")) }
+}
+
+/// [`go_on`], as agents take it.
+pub fn until_stopped() -> TimeLimit {
+    TimeLimit::when(|| !go_on())
 }
 
 /// Asks the work in hand to stop, and has [`run`] raise `reason`.
 pub fn stop_with(reason: Error) {
-    match own_desk() {
-        Some(desk) => _ = desk.stop_with(reason),
-        None => Python::attach(|py| exception(reason).write_unraisable(py, None)),
+    if let Some(caller) = current_caller() {
+        caller.stop_with(reason);
+    } else {
+        Python::attach(|py| exception(reason).write_unraisable(py, None));
     }
 }
 
-/// Runs `errand` on the calling thread. A first Ctrl-C within it lets it run again, so that training can end its step
+/// Runs `function` on the calling thread. A first Ctrl-C within it lets it run again, so that training can end its step
 /// and save.
-pub fn on_caller<T: Send + 'static>(errand: impl Fn(Python) -> PyResult<T> + Send + 'static) -> Result<T> {
-    let Some(errands) = own_desk().and_then(|desk| locked(&desk.errands).clone()) else {
-        return Python::attach(errand).map_err(carried);
+pub fn on_caller<T: Send + 'static>(function: impl Fn(Python) -> PyResult<T> + Send + 'static) -> Result<T> {
+    let Some(callbacks) = current_caller().and_then(|caller| locked(&caller.callbacks).clone()) else {
+        return Python::attach(function).map_err(carried);
     };
-    let (answer, answered) = mpsc::channel();
-    let patiently = move |py: Python, desk: &Desk| match errand(py) {
-        Err(raised)
-            if raised.is_instance_of::<PyKeyboardInterrupt>(py) && desk.stop_with(carried(raised.clone_ref(py))) =>
+    let (result_sender, result_receiver) = mpsc::channel();
+    let callback = move |py: Python, caller: &Caller| {
+        let mut result = function(py);
+        if let Err(raised) = &result
+            && raised.is_instance_of::<PyKeyboardInterrupt>(py)
+            && caller.stop_with(carried(raised.clone_ref(py)))
         {
-            errand(py)
+            result = function(py);
         }
-        result => result,
+        result_sender.send(result.map_err(carried)).ok();
     };
-    errands.send(Box::new(move |py, desk| drop(answer.send(patiently(py, desk).map_err(carried))))).ok();
-    answered.recv().map_err(Error::failure)?
+    callbacks.send(Box::new(callback)).ok();
+    result_receiver.recv().map_err(Error::failure)?
 }

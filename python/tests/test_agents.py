@@ -103,7 +103,7 @@ def wins(run):
     return boardgym.evaluate(run, "random", games=20)["wins"]
 
 
-def test_it_works_in_a_forked_process(runs):
+def test_the_library_works_in_a_forked_process(runs):
     expected = wins(runs["connect4"])
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(wins, [runs["connect4"]]).get(60) == expected

@@ -31,13 +31,13 @@ def play_out(env, seed):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("options", [{}, {"opponent": "mcts:20", "rewards": "shaped", "encoding": "extended"}])
-def test_gymnasium_accepts_it(game, options):
+def test_gymnasiums_checker_accepts_the_environment(game, options):
     check_env(gymnasium.make(env_id(game), **options).unwrapped)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("game", GAMES)
-def test_pettingzoo_accepts_it(game):
+def test_pettingzoos_api_tests_accept_the_environment(game):
     api_test(boardgym.pettingzoo.env(game), num_cycles=300)
     seed_test(lambda: boardgym.pettingzoo.env(game))
     render_test(lambda **options: boardgym.pettingzoo.env(game, **options))
@@ -143,6 +143,17 @@ def test_the_vector_environment_resets_on_the_step_after_the_end(opponent):
     for (_, rewards, ended, _, info), (after, next_rewards, *_) in itertools.pairwise(steps):
         assert not after[ended, :2].any() and not next_rewards[ended].any() and not rewards[~ended].any()
         assert (rewards[info["illegal_action"]] == -1).all()
+
+
+def test_a_finished_games_action_is_ignored_and_a_refused_one_changes_nothing():
+    envs = gymnasium.make_vec("boardgym/Connect4-v0", 2, seat="first")
+    envs.reset(seed=0, options={"moves": "111111"})
+    for outside in [-1, 7]:
+        with pytest.raises(ValueError, match=f"the action {outside} is outside 0 to 6"):
+            envs.step([3, outside])
+    assert envs.step([0, 3])[2].tolist() == [True, False]
+    for batch in [pickle.loads(pickle.dumps(envs)), envs]:
+        assert batch.step([-1, 3])[0][:, :2].sum((1, 2, 3)).tolist() == [0, 10]
 
 
 def test_a_reset_starts_from_given_moves_and_warns_of_other_options():

@@ -1,5 +1,6 @@
 """PyTorch and onnxruntime give Burn's Q-values for what `trainer export` writes."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -11,16 +12,20 @@ import torch
 
 import boardgym.pytorch
 
-SIZES = [
-    "network.simple={channels=[8,12],dense_units=16}",
-    "network.residual={blocks=2,channels=8,dense_head_channels=3}",
-]
+SIZES = {
+    ("simple", "convolutional"): "network.simple={channels=[8,12]}",
+    ("simple", "dense"): "network.simple={channels=[8,12],dense_units=16}",
+    ("residual", "convolutional"): "network.residual={blocks=2,channels=8}",
+    ("residual", "dense"): "network.residual={blocks=2,channels=8,dense_head_channels=3}",
+}
 
 
 def random_positions(game):
-    rng, found = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    found = []
     while len(found) < 200:
-        position, moves = boardgym.Position(game), ""
+        position = boardgym.Position(game)
+        moves = ""
         while position.outcome is None:
             found.append(boardgym.Position(game, moves))
             action = rng.choice(np.flatnonzero(position.action_mask()))
@@ -36,17 +41,15 @@ def random_positions(game):
     ("dueling", "bounded", "planes"),
     [("true", "false", "threats"), ("false", "false", "basic"), ("true", "true", "extended")],
 )
-def test_all_three_agree(trainer, tmp_path, game, kind, head, dueling, bounded, planes):
+def test_pytorch_and_onnx_give_burns_values(trainer, tmp_path, game, kind, head, dueling, bounded, planes):
     network = f"network={{kind='{kind}',head='{head}',dueling={dueling},bounded={bounded},planes='{planes}'}}"
-    run = trainer.finish(*trainer.training(tmp_path.name, f"game={game}", network, *SIZES, "budget.updates=4"))["agent"]
+    settings = [f"game={game}", network, SIZES[kind, head], "budget.updates=4"]
+    run = trainer.finish(*trainer.training(tmp_path.name, *settings))["agent"]
     trainer.finish("export", "--agent", run, "--out", tmp_path / "a.safetensors", "--out", tmp_path / "a.onnx")
-    module, session = (
-        boardgym.pytorch.load(tmp_path / "a.safetensors"),
-        onnxruntime.InferenceSession(tmp_path / "a.onnx"),
-    )
-    assert (module.game, module.encoding) == (game, planes) and session.get_modelmeta().custom_metadata_map[
-        "game"
-    ] == game
+    module = boardgym.pytorch.load(tmp_path / "a.safetensors")
+    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
+    assert (module.game, module.encoding) == (game, planes)
+    assert session.get_modelmeta().custom_metadata_map["game"] == game
 
     positions = random_positions(game)
     observations = np.stack([position.observation(planes) for position in positions])
@@ -59,13 +62,32 @@ def test_all_three_agree(trainer, tmp_path, game, kind, head, dueling, bounded, 
     np.testing.assert_allclose(onnx[masks], burn, atol=1e-5)
 
 
+def test_the_module_is_built_from_the_metadata_alone(trainer, tmp_path):
+    trainer.finish("export", "--agent", "pretrained", "--game", "connect4", "--out", tmp_path / "a.safetensors")
+    module = boardgym.pytorch.load(tmp_path / "a.safetensors")
+
+    unregistered = boardgym.pytorch.QNetwork(module.metadata | {"game": "a_game_of_another_program"})
+    unregistered.load_state_dict(module.state_dict())
+    position = boardgym.Position("connect4", "4 4")
+    inputs = torch.tensor(position.observation(module.encoding)[None]), torch.tensor(position.action_mask()[None])
+    assert torch.equal(unregistered.eval()(*inputs), module(*inputs))
+
+    with pytest.raises(ValueError, match="observation_shape"):
+        boardgym.pytorch.QNetwork(module.metadata | {"observation_shape": "[3, 0, 7]"})
+    architecture = json.loads(module.metadata["architecture"])
+    architecture["residual"]["blocks"] = 10**12
+    with pytest.raises(ValueError, match=r"network\.residual\.blocks"):
+        boardgym.pytorch.QNetwork(module.metadata | {"architecture": json.dumps(architecture)})
+
+
 @pytest.mark.parametrize("game", ["connect4:4x4x4", "open_spiel:othello", "open_spiel:nim"])
 def test_weights_changed_in_pytorch_come_back(game, train, tmp_path):
     def trainer(*words):
         subprocess.run([Path(sys.executable).with_name("trainer"), *words], check=True, cwd=tmp_path)
 
     trainer("export", "--agent", train(game=game)["agent"], "--out", "a.safetensors", "--out", "a.onnx")
-    module, positions = boardgym.pytorch.load(tmp_path / "a.safetensors"), random_positions(game)
+    module = boardgym.pytorch.load(tmp_path / "a.safetensors")
+    positions = random_positions(game)
     observations = np.stack([position.observation(module.encoding) for position in positions])
     masks = np.stack([position.action_mask() for position in positions])
     onnx = onnxruntime.InferenceSession(tmp_path / "a.onnx").run(

@@ -23,7 +23,7 @@ evaluation.games = 4
 output.checkpoint_every_seconds = 0.2
 [variants]
 plain = {{}}
-wild = {{ rewards.weights.made_two_short = 1e38, budget.updates = 20 }}
+wild = {{ rewards = {{ as_advice = false, weights.made_two_short = 1e38 }}, budget.updates = 20 }}
 """
 
 

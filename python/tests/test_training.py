@@ -4,6 +4,7 @@ import json
 import pickle
 import signal
 import threading
+import tomllib
 
 import numpy as np
 import pytest
@@ -140,8 +141,10 @@ def test_ctrl_c_saves_the_run(within_opponent, train, tmp_path):
 
 
 def test_what_would_do_nothing_is_warned_of_or_refused(train):
-    with pytest.warns(UserWarning, match="has no effect without rewards.shaped"):
+    with pytest.raises(ValueError, match="has no effect without rewards.shaped"):
         train(overrides={"rewards.weights.made_two_short": 1})
+    with pytest.warns(UserWarning, match="play.search_evaluations has no effect without sparse rewards"):
+        train(overrides={"rewards.own_weight": 2}, reward=lambda before, action, after: 0)
     with pytest.warns(UserWarning, match="names no opponent 'mine'"):
         train("b", agents={"mine": "random"})
     with pytest.raises(ValueError, match="did you mean `gamma`"):
@@ -150,6 +153,21 @@ def test_what_would_do_nothing_is_warned_of_or_refused(train):
         train("c", {"seed": 1}, seed=2)
     with pytest.raises(TypeError, match="before, action, after"):
         train("c", reward=lambda position: 0)
+
+
+def test_overrides_arrive_as_the_values_that_they_are(train, tmp_path):
+    overrides = {"learner.gamma": np.float32(0.5), "seed": np.int64(3), "play.opponents": ("minimax:1", "self")}
+    train(overrides=overrides | {"replay.symmetries": np.False_})
+    config = tomllib.loads((tmp_path / "a/config.toml").read_text())
+    stage = config["stages"]["stage0_sparse"]
+    assert (config["seed"], stage["learner"]["gamma"], stage["replay"]["symmetries"]) == (3, 0.5, False)
+    assert [opponent["agent"] for opponent in stage["play"]["opponents"]] == ["minimax:1", "self"]
+    with pytest.raises(ValueError, match='expected a number, found "0.5"'):
+        train("b", {"learner.gamma": "0.5"})
+    with pytest.raises(ValueError, match="seed: a config cannot hold"):
+        train("b", seed=2**64 - 1)
+    with pytest.raises(TypeError, match="cannot hold None"):
+        train("b", {"learner.gamma": None})
 
 
 def test_a_sweep_is_a_call_too(train, tmp_path):

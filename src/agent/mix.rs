@@ -17,10 +17,10 @@ impl Mix {
     pub fn new(members: impl IntoIterator<Item = (Arc<dyn Agent>, f64)>) -> Result<Self> {
         let (agents, weights): (_, Vec<f64>) = members.into_iter().unzip();
         let total: f64 = weights.iter().sum();
-        if total.is_finite() && total > 0.0 && weights.iter().all(|&weight| weight >= 0.0) {
-            return Ok(Self { agents, weights });
+        if !total.is_finite() || total <= 0.0 || weights.iter().any(|&weight| weight < 0.0) {
+            return Err(Error::input("the weights of a mix must be finite and not negative, and one must be above 0"));
         }
-        Err(Error::input("the weights of a mix must be finite and not negative, and one must be above 0"))
+        Ok(Self { agents, weights })
     }
 
     pub(crate) fn agents(&self) -> &[Arc<dyn Agent>] {

@@ -6,6 +6,8 @@ mod perfect;
 mod scripted;
 mod searching;
 mod stoppable;
+#[cfg(test)]
+mod tests;
 
 use rayon::prelude::*;
 
@@ -24,17 +26,14 @@ use crate::{Action, Error, Result, Rng, State};
 /// that it is handed, and remember nothing that changes its choices: that is what makes runs repeatable.
 pub trait Agent: Send + Sync {
     /// A legal action for the player to move.
+    ///
+    /// An agent that can think for long should watch [`State::time_limit`], and once that is reached give the best
+    /// action that it has found.
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action>;
 
     /// One action for each state, using the generator beside it. By default the work is spread over all threads.
     fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
         turns.par_iter_mut().map(|(state, rng)| choose(self, state, rng)).collect()
-    }
-
-    /// Like [`Self::act`], but once `go_on` answers `false` it soon gives the best action found so far.
-    /// This is how time limits reach an agent. One that always answers quickly can keep the default.
-    fn act_while(&self, state: &State, rng: &mut Rng, _go_on: &(dyn Fn() -> bool + Sync)) -> Result<Action> {
-        self.act(state, rng)
     }
 
     /// Whether it never makes a random choice.
@@ -48,13 +47,9 @@ pub trait Agent: Send + Sync {
     }
 
     /// What it thinks each legal action is worth to the mover, if it has such numbers.
+    /// Once [`State::time_limit`] is reached, it gives those that it has found.
     fn values(&self, _state: &State) -> Option<Vec<(Action, f32)>> {
         None
-    }
-
-    /// Like [`Self::values`], but once `go_on` answers `false` it soon gives those found so far.
-    fn values_while(&self, state: &State, _go_on: &(dyn Fn() -> bool + Sync)) -> Option<Vec<(Action, f32)>> {
-        self.values(state)
     }
 
     /// Whether it answers too soon to need stopping, so that a stoppable match may still ask it in batches.
@@ -70,12 +65,11 @@ pub(crate) fn choose(agent: &(impl Agent + ?Sized), state: &State, rng: &mut Rng
 
 /// [`Agent::act_batch`], guarded: an agent sees no empty batch, and must answer every turn.
 pub(crate) fn choose_all(agent: &dyn Agent, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
-    let actions = if turns.is_empty() {
-        Vec::new()
-    } else {
-        let place = if turns.len() == 1 { "in this position" } else { "in a batch that begins with this position" };
-        Error::catch(|| agent.act_batch(turns)).map_err(|error| turns[0].0.blame(error, place))?
-    };
+    if turns.is_empty() {
+        return Ok(Vec::new());
+    }
+    let place = if turns.len() == 1 { "in this position" } else { "in a batch that begins with this position" };
+    let actions = Error::catch(|| agent.act_batch(turns)).map_err(|error| turns[0].0.blame(error, place))?;
     if actions.len() != turns.len() {
         return Err(Error::failure(format!("an agent gave {} actions for {} states", actions.len(), turns.len())));
     }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::{Agent, Minimax};
 use crate::games::ExactSolver;
 use crate::search::{Unsolved, Watch};
-use crate::{Action, Error, Game, Player, Result, Rng, State};
+use crate::{Action, Error, Game, Player, Result, Rng, State, TimeLimit};
 
 const RESISTANCE_PLIES: usize = 8;
 const HURRIED_PLIES: usize = 3;
@@ -27,17 +27,18 @@ impl Perfect {
 }
 
 impl Agent for Perfect {
-    fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
-        self.act_while(state, rng, &|| true)
-    }
-
     /// Out of time, it is no longer perfect.
-    fn act_while(&self, state: &State, rng: &mut Rng, go_on: &(dyn Fn() -> bool + Sync)) -> Result<Action> {
+    fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
         let mover = state.mover()?;
         let solver = self.solver.get_or_init(|| ExactSolver::new(&self.game, MAX_TABLE_BYTES, true));
         let solver = solver.as_ref().map_err(Error::clone)?;
-        let action = perfect_action(solver, state, mover, rng, &mut Watch::new(&|_| go_on()));
-        action.or_else(|Unsolved| Minimax { depth: HURRIED_PLIES, slip: 0.0 }.act(state, rng))
+        let go_on = |_| !state.time_limit().is_reached();
+        match perfect_action(solver, state, mover, rng, &mut Watch::new(&go_on)) {
+            Ok(action) => Ok(action),
+            Err(Unsolved) => {
+                Minimax { depth: HURRIED_PLIES, slip: 0.0 }.act(&state.with_time_limit(&TimeLimit::NONE), rng)
+            }
+        }
     }
 }
 

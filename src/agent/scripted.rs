@@ -1,13 +1,13 @@
 //! Opponents that follow a fixed rule.
 
 use super::Agent;
-use crate::{Action, Result, Rng, State};
+use crate::{Action, Error, Result, Rng, State};
 
 pub struct Random;
 
 impl Agent for Random {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
-        state.mover().map(|_| state.inner.random_action(rng))
+        state.random_action(rng).ok_or_else(|| Error::input("the game is over"))
     }
 
     fn is_quick(&self) -> bool {
@@ -32,12 +32,18 @@ pub struct Scripted {
 impl Agent for Scripted {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
         state.mover()?;
-        let scripted = rng.chance(self.probability).then(|| match self.script {
+        if !rng.chance(self.probability) {
+            return Random.act(state, rng);
+        }
+        let scripted = match self.script {
             Script::Threatening => state.inner.threatening_action(rng),
             Script::Strategic => state.inner.strategic_action(rng),
             Script::Style(style) => state.inner.style_action(style, rng),
-        });
-        scripted.flatten().map_or_else(|| Random.act(state, rng), Ok)
+        };
+        match scripted {
+            Some(action) => Ok(action),
+            None => Random.act(state, rng),
+        }
     }
 
     fn is_quick(&self) -> bool {

@@ -10,25 +10,24 @@ pub struct Minimax {
     pub slip: f64,
 }
 
-fn unhurried_minimax(state: &State, depth: usize, rank: usize, rng: &mut Rng) -> Action {
+fn unlimited_minimax(state: &State, depth: usize, rank: usize, rng: &mut Rng) -> Action {
     state.inner.minimax_action(depth, rank, rng, &mut Watch::endless()).expect("nothing stops the search")
 }
 
 impl Agent for Minimax {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
-        let rank = usize::from(rng.chance(self.slip));
-        state.mover().map(|_| unhurried_minimax(state, self.depth, rank, rng))
-    }
-
-    /// Searches ever deeper, so that there is always a finished search to fall back on.
-    fn act_while(&self, state: &State, rng: &mut Rng, go_on: &(dyn Fn() -> bool + Sync)) -> Result<Action> {
         state.mover()?;
-        let (rank, go_on) = (usize::from(rng.chance(self.slip)), |_| go_on());
-        // Every depth starts from the same generator, so that a search that finishes plays as `act` does.
-        let start = rng.clone();
-        let mut best = unhurried_minimax(state, 1, rank, rng);
+        let rank = usize::from(rng.chance(self.slip));
+        if !state.time_limit().is_set() {
+            return Ok(unlimited_minimax(state, self.depth, rank, rng));
+        }
+        // Iterative deepening, so that there is always a finished search to fall back on.
+        // Every depth starts from the same generator, so that a limit that is not reached changes no move.
+        let go_on = |_| !state.time_limit().is_reached();
+        let rng_at_start = rng.clone();
+        let mut best = unlimited_minimax(state, 1, rank, rng);
         for depth in 2..=self.depth {
-            *rng = start.clone();
+            *rng = rng_at_start.clone();
             let Ok(action) = state.inner.minimax_action(depth, rank, rng, &mut Watch::new(&go_on)) else { break };
             best = action;
         }
@@ -42,10 +41,7 @@ pub struct Mcts {
 
 impl Agent for Mcts {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
-        self.act_while(state, rng, &|| true)
-    }
-
-    fn act_while(&self, state: &State, rng: &mut Rng, go_on: &(dyn Fn() -> bool + Sync)) -> Result<Action> {
-        state.mover().map(|_| state.inner.mcts_action(self.playouts, rng, go_on))
+        state.mover()?;
+        Ok(state.inner.mcts_action(self.playouts, rng, &|| !state.time_limit().is_reached()))
     }
 }

@@ -5,31 +5,36 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Agent, choose};
-use crate::{Action, Result, Rng, State};
+use crate::{Action, Result, Rng, State, TimeLimit};
 
 /// An agent that fails once a check does, since hurried moves would falsify a result.
-pub struct Stoppable<F> {
+pub struct Stoppable {
     agent: Arc<dyn Agent>,
-    check: F,
+    check: Arc<dyn Fn() -> Result<()> + Send + Sync>,
 }
 
-impl<F: Fn() -> Result<()> + Send + Sync> Stoppable<F> {
+impl Stoppable {
     /// `check` gives the reason to stop, once there is one.
-    pub fn new(agent: Arc<dyn Agent>, check: F) -> Self {
-        Self { agent, check }
+    pub fn new(agent: Arc<dyn Agent>, check: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
+        Self { agent, check: Arc::new(check) }
     }
 }
 
-impl<F: Fn() -> Result<()> + Send + Sync> Agent for Stoppable<F> {
+impl Agent for Stoppable {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
-        let action = self.agent.act_while(state, rng, &|| (self.check)().is_ok());
-        (self.check)().and(action)
+        let check = self.check.clone();
+        let given_limit = state.time_limit().clone();
+        let limit = TimeLimit::when(move || given_limit.is_reached() || check().is_err());
+        let action = self.agent.act(&state.with_time_limit(&limit), rng);
+        (self.check)()?;
+        action
     }
 
     fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
         if self.agent.is_quick() {
             let actions = self.agent.act_batch(turns);
-            return (self.check)().and(actions);
+            (self.check)()?;
+            return actions;
         }
         turns.par_iter_mut().map(|(state, rng)| choose(self, state, rng)).collect()
     }

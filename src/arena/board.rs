@@ -1,6 +1,6 @@
 //! One game of a match.
 
-use crate::env::{Episode, Seated, Turn};
+use crate::env::{Episode, PlayedByAgents, Turn};
 use crate::{Action, Agent, ErrorKind, Outcome, Player, Result};
 
 const ROLES: [&str; 2] = ["the agent's move", "the opponent's move"];
@@ -45,13 +45,13 @@ impl Board<'_> {
     }
 }
 
-impl Seated for Board<'_> {
+impl PlayedByAgents for Board<'_> {
     fn turn(&mut self) -> Option<Turn<'_>> {
         let side = self.side_to_move().filter(|_| self.forfeit.is_none())?;
         Some((self.players[side], &mut self.episode))
     }
 
-    fn take(&mut self, choice: Result<Action>) -> Result<()> {
+    fn play_choice(&mut self, choice: Result<Action>) -> Result<()> {
         let side = self.side_to_move().expect("an agent was asked");
         match choice.map(|action| self.episode.play(action)) {
             Ok(Ok(_)) => self.has_moved[side] = true,

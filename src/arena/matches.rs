@@ -13,7 +13,9 @@ const GAMES_AT_ONCE: usize = 256;
 /// The random opening that keeps two deterministic agents from repeating two games.
 fn default_opening_plies(game: &Game) -> usize {
     let spec = game.spec();
-    2.min((if spec.slots == Slots::None { spec.actions.max(spec.cells()) } else { spec.cells() } - 1) / 2)
+    let size = if spec.slots == Slots::None { spec.actions.max(spec.cells()) } else { spec.cells() };
+    // On a tiny board, two plies would leave nothing to play.
+    2.min((size - 1) / 2)
 }
 
 /// A series of games with alternating seats. Its result does not depend on the number of threads.
@@ -121,8 +123,9 @@ impl Match {
         let usual_plies = if deterministic { default_opening_plies(&self.game) } else { 0 };
         let plies = if self.openings.is_empty() { self.opening_plies.unwrap_or(usual_plies) } else { 0 };
         let is_paired = self.seat.is_none() && (plies > 0 || self.openings.iter().any(|moves| !moves.is_empty()));
-        let (mut rng, mut count, mut given) =
-            (Rng::new(self.seed), Count::new(is_paired), self.openings.iter().cycle());
+        let mut rng = Rng::new(self.seed);
+        let mut count = Count::new(is_paired);
+        let mut given = self.openings.iter().cycle();
         while count.games() < self.games {
             let is_trial = count.games() == 0 && players().any(|player| player.plays_whole_games());
             let size = (self.games - count.games()).min(if is_trial { GAMES_ON_TRIAL } else { GAMES_AT_ONCE });
@@ -154,7 +157,8 @@ impl Match {
         agent_seat: Player,
         rng: Rng,
     ) -> Result<Board<'a>> {
-        let (episode, illegal_moves_forfeit) = (Episode::new(&self.game, opening, rng)?, self.illegal_moves_forfeit);
+        let episode = Episode::new(&self.game, opening, rng)?;
+        let illegal_moves_forfeit = self.illegal_moves_forfeit;
         Ok(Board { episode, players, agent_seat, illegal_moves_forfeit, has_moved: [false; 2], forfeit: None })
     }
 }

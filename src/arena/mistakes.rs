@@ -66,7 +66,8 @@ impl Mistakes {
 
 /// Each legal action with its exact result for the mover.
 fn action_values(position: &Position, solve: &dyn Fn(&State) -> Option<Outcome>) -> Option<Vec<(Action, i8)>> {
-    let (state, mover) = (&position.state, position.state.to_move()?);
+    let state = &position.state;
+    let mover = position.state.to_move()?;
     let value = |action: Action| match &position.action_scores {
         Some(scores) => scores[action].map(|score| score.signum() as i8),
         None => Some(solve(&state.after(action).ok()?)?.value_for(mover)),

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Match;
 use crate::rules::notation::column_letter;
-use crate::{Action, Agent, Error, Game, Player, Result, State};
+use crate::{Action, Agent, Error, Game, Player, Result, State, TimeLimit};
 
 #[derive(Serialize)]
 pub struct Heatmap {
@@ -51,7 +51,8 @@ pub struct Openings {
 impl Openings {
     /// Where a cell takes several amounts, those tried are 1, half and all unless `every_amount`.
     pub fn new(game: &Game, every_amount: bool) -> Self {
-        let (per_cell, slots) = (game.spec().slots_per_cell, game.start().inner.slots());
+        let per_cell = game.spec().slots_per_cell;
+        let slots = game.start().inner.slots();
         let on_cell = |slots: &[(Action, usize)]| {
             let with_amount = |amount: usize| slots.iter().find(|(_, slot)| slot % per_cell + 1 == amount.max(1));
             if every_amount || !game.spec().has_amounts {
@@ -86,18 +87,18 @@ impl Openings {
             openings.iter().map(|cell| cell.iter().filter(|opening| opening.value > 0.0).count() as f64).collect();
         let tried = self.by_cell[0].len();
         let title = format!("winning openings of {tried} on each cell, under perfect play");
-        Ok(self.heatmap(title, (scores, openings), [0.0, tried as f64], 0))
+        Ok(self.heatmap(title, scores, openings, [0.0, tried as f64], 0))
     }
 
     /// The agent's highest value on each cell.
-    pub fn values(&self, (name, agent): (&str, &dyn Agent), go_on: &(dyn Fn() -> bool + Sync)) -> Result<Heatmap> {
-        let values = agent.values_while(&self.game.start(), go_on);
+    pub fn values(&self, name: &str, agent: &dyn Agent, limit: &TimeLimit) -> Result<Heatmap> {
+        let values = agent.values(&self.game.start().with_time_limit(limit));
         let values = values.ok_or_else(|| Error::input(format!("values need a network, and `{name}` has none")))?;
         let values: HashMap<Action, f32> = values.into_iter().collect();
         let openings = self.valued(|action| values.get(&action).map_or(f64::MIN, |&value| value.into()));
         let scores =
             openings.iter().map(|cell| cell.iter().map(|opening| opening.value).fold(f64::MIN, f64::max)).collect();
-        Ok(self.heatmap(format!("Q-values of {name}"), (scores, openings), [-1.0, 1.0], 2))
+        Ok(self.heatmap(format!("Q-values of {name}"), scores, openings, [-1.0, 1.0], 2))
     }
 
     /// The first player's win rate over `games` games an opening, or one if neither makes random choices.
@@ -111,7 +112,9 @@ impl Openings {
         let [(first_name, first), (second_name, second)] = players;
         let games = if first.is_deterministic() && second.is_deterministic() { 1 } else { games };
         let play = |actions: &Vec<Action>| {
-            let (mut total, mut openings, as_value) = (0.0, Vec::new(), |score: f64| 2.0 * score - 1.0);
+            let as_value = |score: f64| 2.0 * score - 1.0;
+            let mut total = 0.0;
+            let mut openings = Vec::new();
             for &action in actions {
                 let series = Match::new(&self.game).seat(Player::First).openings(vec![vec![action]]).games(games);
                 let result = series.seed(seed ^ (action as u64) << 32).play(first, second)?;
@@ -122,8 +125,14 @@ impl Openings {
             cell_done();
             Ok((total / actions.len() as f64, openings))
         };
-        let cells = self.by_cell.par_iter().map(play).collect::<Result<_>>()?;
-        Ok(self.heatmap(format!("win rate by first move, {first_name} against {second_name}"), cells, [0.0, 1.0], 2))
+        let (scores, openings) = self.by_cell.par_iter().map(play).collect::<Result<_>>()?;
+        Ok(self.heatmap(
+            format!("win rate by first move, {first_name} against {second_name}"),
+            scores,
+            openings,
+            [0.0, 1.0],
+            2,
+        ))
     }
 
     fn opening(&self, action: Action, value: f64) -> Opening {
@@ -142,7 +151,8 @@ impl Openings {
     fn heatmap(
         &self,
         title: String,
-        (scores, openings): (Vec<f64>, Vec<Vec<Opening>>),
+        scores: Vec<f64>,
+        openings: Vec<Vec<Opening>>,
         range: [f64; 2],
         decimals: usize,
     ) -> Heatmap {

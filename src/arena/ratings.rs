@@ -31,13 +31,16 @@ pub struct Rating {
 /// Every pair counts one more game as drawn, which keeps all finite when someone wins every game.
 /// The intervals come from the curvature of the likelihood.
 pub fn ratings(agents: usize, pairings: &[Pairing]) -> Vec<Rating> {
-    let (mut strengths, mut covariance) = (vec![0.0_f64; agents], Vec::new());
+    let mut strengths = vec![0.0_f64; agents];
+    let mut covariance = Vec::new();
     // Only differences matter. Adding this to every entry pins the mean to 0, and comes back out of the inverse.
     let pin = 1.0 / agents as f64;
     for _ in 0..NEWTON_STEPS {
-        let (mut gradient, mut information) = (vec![0.0; agents], vec![vec![pin; agents]; agents]);
+        let mut gradient = vec![0.0; agents];
+        let mut information = vec![vec![pin; agents]; agents];
         for &Pairing { agents: [a, b], score, trials } in pairings {
-            let (games, points) = (trials as f64 + 1.0, score * trials as f64 + 0.5);
+            let games = trials as f64 + 1.0;
+            let points = score * trials as f64 + 0.5;
             let expected = 1.0 / (1.0 + (strengths[b] - strengths[a]).exp());
             for (own, other, sign) in [(a, b, 1.0), (b, a, -1.0)] {
                 gradient[own] += sign * (points - games * expected);
@@ -48,10 +51,13 @@ pub fn ratings(agents: usize, pairings: &[Pairing]) -> Vec<Rating> {
         covariance = inverse(information);
         let step: Vec<f64> = covariance.iter().map(|row| row.iter().zip(&gradient).map(|(a, b)| a * b).sum()).collect();
         let longest = step.iter().fold(1.0_f64, |longest, part| longest.max(part.abs()));
-        strengths.iter_mut().zip(step).for_each(|(strength, part)| *strength += part / longest);
+        for (strength, part) in strengths.iter_mut().zip(step) {
+            *strength += part / longest;
+        }
     }
     let rate = |(agent, strength): (usize, f64)| {
-        let (elo, half) = (ELO_PER_LOGIT * strength, ELO_PER_LOGIT * Z95 * (covariance[agent][agent] - pin).sqrt());
+        let elo = ELO_PER_LOGIT * strength;
+        let half = ELO_PER_LOGIT * Z95 * (covariance[agent][agent] - pin).sqrt();
         Rating { elo, ci95: [elo - half, elo + half] }
     };
     strengths.into_iter().enumerate().map(rate).collect()
@@ -62,10 +68,14 @@ fn inverse(mut matrix: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
     for pivot in 0..matrix.len() {
         let mut scaled = std::mem::take(&mut matrix[pivot]);
         let divisor = std::mem::replace(&mut scaled[pivot], 1.0);
-        scaled.iter_mut().for_each(|value| *value /= divisor);
+        for value in &mut scaled {
+            *value /= divisor;
+        }
         for row in matrix.iter_mut().filter(|row| !row.is_empty()) {
             let factor = std::mem::take(&mut row[pivot]);
-            row.iter_mut().zip(&scaled).for_each(|(value, scaled)| *value -= factor * scaled);
+            for (value, scaled) in row.iter_mut().zip(&scaled) {
+                *value -= factor * scaled;
+            }
         }
         matrix[pivot] = scaled;
     }
@@ -77,11 +87,13 @@ fn inverse(mut matrix: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
 pub fn sparse_ratings(agents: usize, pairings: &[Pairing]) -> Vec<Rating> {
     let mut met = vec![Vec::new(); agents];
     for &Pairing { agents: [a, b], score, trials } in pairings {
-        let (games, points) = (trials as f64 + 1.0, score * trials as f64 + 0.5);
+        let games = trials as f64 + 1.0;
+        let points = score * trials as f64 + 0.5;
         met[a].push((b, games, points));
         met[b].push((a, games, games - points));
     }
-    let (mut strengths, mut information) = (vec![0.0_f64; agents], vec![0.0; agents]);
+    let mut strengths = vec![0.0_f64; agents];
+    let mut information = vec![0.0; agents];
     for agent in (0..5 * NEWTON_STEPS).flat_map(|_| 0..agents) {
         let mut gradient = 0.0;
         information[agent] = 0.0;
@@ -94,7 +106,8 @@ pub fn sparse_ratings(agents: usize, pairings: &[Pairing]) -> Vec<Rating> {
     }
     let mean = strengths.iter().sum::<f64>() / agents as f64;
     let rate = |(strength, information): (f64, f64)| {
-        let (elo, half) = (ELO_PER_LOGIT * (strength - mean), ELO_PER_LOGIT * Z95 / information.sqrt());
+        let elo = ELO_PER_LOGIT * (strength - mean);
+        let half = ELO_PER_LOGIT * Z95 / information.sqrt();
         Rating { elo, ci95: [elo - half, elo + half] }
     };
     strengths.into_iter().zip(information).map(rate).collect()

@@ -41,7 +41,8 @@ impl MatchResult {
 
     /// What a reader should be told, if fewer than half of the games were distinct.
     pub fn warning(&self) -> Option<String> {
-        let (distinct, games) = (self.distinct_games, self.total().games());
+        let distinct = self.distinct_games;
+        let games = self.total().games();
         (2 * distinct < games).then(|| {
             format!("only {distinct} of {games} games were distinct, so the result says little; more opening plies would vary them")
         })
@@ -106,8 +107,10 @@ impl Count {
     }
 
     pub fn result(self, opening_plies: usize) -> MatchResult {
-        let ([as_first, as_second], [forfeits, opponent_forfeits]) = (self.by_seat, self.forfeits);
-        let (total, distinct_games) = (as_first + as_second, self.distinct_games.len());
+        let [as_first, as_second] = self.by_seat;
+        let [forfeits, opponent_forfeits] = self.forfeits;
+        let total = as_first + as_second;
+        let distinct_games = self.distinct_games.len();
         // A few games can be paired in many ways, so distinct pairs alone would count too many.
         let pairs = (self.distinct_pairs.len() + total.games() % 2).min(distinct_games.div_ceil(2));
         let trials = if self.is_paired { pairs } else { distinct_games };

@@ -7,10 +7,13 @@ use crate::agent::{Evaluator, Guided};
 use crate::games::ExactSolver;
 use crate::records::Position;
 use crate::search::Watch;
-use crate::{Action, Agent, Error, Game, Outcome, Player, Result, Rng, State};
+use crate::{Action, Agent, Error, Game, Outcome, Player, Result, Rng, State, TimeLimit};
 
 /// What the solver may visit for one position, in games that it can solve from the start and in others.
-const SOLVER_STATES: [u64; 2] = [60_000_000, 20_000];
+const SOLVER_STATES_IF_TRACTABLE: u64 = 60_000_000;
+const SOLVER_STATES_OTHERWISE: u64 = 20_000;
+/// In a game that is not tractable, earlier positions are not tried after this many failures in a row.
+const MOST_SOLVER_FAILURES: usize = 4;
 /// A smaller estimated loss is taken for noise.
 const LEAST_TURNING_LOSS: f32 = 0.2;
 const FALLBACK_EVALUATIONS: usize = 16;
@@ -55,6 +58,8 @@ pub struct Reviewer<'a> {
     game: Game,
     solver: ExactSolver,
     agent: Option<&'a dyn Agent>,
+    solver_limit: TimeLimit,
+    agent_limit: TimeLimit,
 }
 
 /// Values each move by random games, for want of a network.
@@ -63,7 +68,9 @@ struct Playouts;
 impl Evaluator for Playouts {
     fn action_values(&self, states: &[&State]) -> Result<Vec<Vec<(Action, f32)>>> {
         let value = |state: &State, action: Action| {
-            let (mut rng, mover, mut total) = (Rng::new(action as u64), state.mover()?, 0.0);
+            let mover = state.mover()?;
+            let mut rng = Rng::new(action as u64);
+            let mut total = 0.0;
             for _ in 0..FALLBACK_PLAYOUTS {
                 let mut end = state.after(action)?;
                 while let Some(reply) = end.random_action(&mut rng) {
@@ -87,112 +94,128 @@ impl<'a> Reviewer<'a> {
     /// Where the solver cannot say, `agent` does, which must have [values](Agent::values).
     /// Without one, a small search on random games does.
     pub fn new(game: &Game, agent: Option<&'a dyn Agent>, memory_bytes: usize) -> Result<Self> {
-        if agent.is_some_and(|agent| agent.values_while(&game.start(), &|| false).is_none()) {
+        let at_once = game.start().with_time_limit(&TimeLimit::when(|| true));
+        if agent.is_some_and(|agent| agent.values(&at_once).is_none()) {
             return Err(Error::input("a review needs values, which only a trained agent has"));
         }
-        Ok(Self { game: game.clone(), solver: ExactSolver::new(game, memory_bytes, true)?, agent })
+        let solver = ExactSolver::new(game, memory_bytes, true)?;
+        Ok(Self { game: game.clone(), solver, agent, solver_limit: TimeLimit::NONE, agent_limit: TimeLimit::NONE })
     }
 
-    /// Once `solve_on` answers `false` the solver is asked no more, and once `go_on` does the agent is hurried.
-    pub fn review(&self, record: &Position, [solve_on, go_on]: [&(dyn Fn() -> bool + Sync); 2]) -> Result<Review> {
+    /// Once `solver_limit` is reached the solver is asked no more, and once `agent_limit` is the agent is hurried.
+    pub fn time_limits(self, solver_limit: TimeLimit, agent_limit: TimeLimit) -> Self {
+        Self { solver_limit, agent_limit, ..self }
+    }
+
+    /// Judges every move of a recorded game.
+    pub fn review(&self, record: &Position) -> Result<Review> {
         if !record.has_order || record.game != self.game {
             let cause =
                 if record.has_order { "is of another game" } else { "is a board, without the order of its moves" };
             return Err(Error::input(format!("the record on line {} {cause}", record.line)));
         }
         Error::catch(|| {
-            let mut states = vec![self.game.start()];
+            let mut states = vec![self.game.start().with_time_limit(&self.agent_limit)];
             for &action in &record.moves {
                 states.push(states[states.len() - 1].after(action)?);
             }
-            let outcomes = self.solve_backwards(&states, solve_on);
-            let judge = |(at, &action): (usize, &Action)| {
-                let proven = self.prove(&states[at], action, [outcomes[at], outcomes[at + 1]], solve_on);
-                proven.map_or_else(|| self.estimate(&states[at], action, outcomes[at + 1], go_on), Ok)
-            };
-            let moves: Vec<ReviewedMove> = record.moves.iter().enumerate().map(judge).collect::<Result<_>>()?;
-            let turning_move = turning_move(&moves, outcomes[moves.len()]).map(|at| at + 1);
+            let outcomes = self.solve_backwards(&states);
+            let mut moves = Vec::new();
+            for (ply, &played) in record.moves.iter().enumerate() {
+                let reviewed = match self.prove(&states[ply], played, outcomes[ply], outcomes[ply + 1]) {
+                    Some(proven) => proven,
+                    None => self.estimate(&states[ply], played, outcomes[ply + 1])?,
+                };
+                moves.push(reviewed);
+            }
             Ok(Review {
                 game: self.game.to_string(),
                 outcome: record.state.outcome().map(Outcome::name),
-                turning_move,
+                turning_move: turning_move(&moves, outcomes[moves.len()]).map(|ply| ply + 1),
                 moves,
             })
         })
     }
 
-    fn within_budget<T>(
-        &self,
-        solve_on: &dyn Fn() -> bool,
-        question: impl FnOnce(&mut Watch) -> Option<T>,
-    ) -> Option<T> {
-        let budget = SOLVER_STATES[usize::from(!self.game.spec().is_tractable)];
-        question(&mut Watch::new(&|states| states < budget && solve_on()))
+    fn within_budget<T>(&self, question: impl FnOnce(&mut Watch) -> Option<T>) -> Option<T> {
+        let budget = if self.game.spec().is_tractable { SOLVER_STATES_IF_TRACTABLE } else { SOLVER_STATES_OTHERWISE };
+        question(&mut Watch::new(&|states| states < budget && !self.solver_limit.is_reached()))
     }
 
     /// Late positions are the easy ones, and fill the table for the earlier ones.
-    fn solve_backwards(&self, states: &[State], solve_on: &dyn Fn() -> bool) -> Vec<Option<Outcome>> {
-        let (mut outcomes, mut failures) = (vec![None; states.len()], 0);
-        for (at, state) in states.iter().enumerate().rev() {
-            let next = outcomes.get(at + 1).copied().flatten();
-            outcomes[at] = next.filter(|&next| state.to_move().map(Outcome::Win) == Some(next));
-            if outcomes[at].is_none() && (failures < 4 || self.game.spec().is_tractable) {
-                outcomes[at] = self.within_budget(solve_on, |watch| self.solver.outcome(state, watch).ok());
+    fn solve_backwards(&self, states: &[State]) -> Vec<Option<Outcome>> {
+        let mut outcomes = vec![None; states.len()];
+        let mut failures = 0;
+        for (ply, state) in states.iter().enumerate().rev() {
+            let next = outcomes.get(ply + 1).copied().flatten();
+            let mover_keeps_a_win = next.is_some() && next == state.to_move().map(Outcome::Win);
+            if mover_keeps_a_win {
+                outcomes[ply] = next;
+            } else if failures < MOST_SOLVER_FAILURES || self.game.spec().is_tractable {
+                outcomes[ply] = self.within_budget(|watch| self.solver.outcome(state, watch).ok());
             }
-            failures = if outcomes[at].is_some() { 0 } else { failures + 1 };
+            failures = if outcomes[ply].is_some() { 0 } else { failures + 1 };
         }
         outcomes
     }
 
+    /// `before` and `after` are the results under perfect play on either side of the move, where they are known.
     fn prove(
         &self,
         state: &State,
         played: Action,
-        outcomes: [Option<Outcome>; 2],
-        solve_on: &dyn Fn() -> bool,
+        before: Option<Outcome>,
+        after: Option<Outcome>,
     ) -> Option<ReviewedMove> {
         let mover = state.to_move()?;
-        let on_offer = outcomes[0]?.value_for(mover);
-        let value = if on_offer < 0 { on_offer } else { outcomes[1]?.value_for(mover) };
-        let keeps_it = |&action: &Action| {
+        let best_value = before?.value_for(mover);
+        let value = if best_value < 0 { best_value } else { after?.value_for(mover) };
+        let keeps_best_value = |&action: &Action| {
             let reaches =
-                |watch: &mut Watch| self.solver.reaches(&state.after(action).ok()?, mover, on_offer, watch).ok();
-            self.within_budget(solve_on, reaches) == Some(true)
+                |watch: &mut Watch| self.solver.reaches(&state.after(action).ok()?, mover, best_value, watch).ok();
+            self.within_budget(reaches) == Some(true)
         };
-        let best = if value == on_offer { played } else { state.legal_actions().into_iter().find(keeps_it)? };
-        let [played, best] = [played, best].map(|action| self.game.format_action(action));
-        Some(ReviewedMove { played, mover, value: value.into(), best, loss: (on_offer - value).into(), exact: true })
+        let best =
+            if value == best_value { played } else { state.legal_actions().into_iter().find(keeps_best_value)? };
+        Some(ReviewedMove {
+            played: self.game.format_action(played),
+            mover,
+            value: value.into(),
+            best: self.game.format_action(best),
+            loss: (best_value - value).into(),
+            exact: true,
+        })
     }
 
-    fn estimate(
-        &self,
-        state: &State,
-        played: Action,
-        after: Option<Outcome>,
-        go_on: &(dyn Fn() -> bool + Sync),
-    ) -> Result<ReviewedMove> {
-        let (mover, fallback) = (state.mover()?, Guided { evaluator: Playouts, evaluations: FALLBACK_EVALUATIONS });
+    fn estimate(&self, state: &State, played: Action, after: Option<Outcome>) -> Result<ReviewedMove> {
+        let mover = state.mover()?;
+        let fallback = Guided { evaluator: Playouts, evaluations: FALLBACK_EVALUATIONS };
         let agent = self.agent.unwrap_or(&fallback);
-        let values_of = |state: &State| {
-            let values = agent.values_while(state, go_on).ok_or_else(|| Error::failure("the agent gave no values"))?;
-            Ok::<_, Error>(
-                values.into_iter().map(|(action, value)| (action, value.clamp(-1.0, 1.0))).collect::<Vec<_>>(),
-            )
-        };
-        let values = values_of(state)?;
+        let mut values = agent.values(state).ok_or_else(|| Error::failure("the agent gave no values"))?;
+        for (_, value) in &mut values {
+            *value = value.clamp(-1.0, 1.0);
+        }
         let value_of =
             |wanted: Action| values.iter().find(|(action, _)| *action == wanted).map_or(-1.0, |&(_, value)| value);
         let value = after.map_or(value_of(played), |outcome| outcome.value_for(mover).into());
         // A search knows which of its values to trust, so its move counts and not its highest value.
-        let choice = agent.act_while(state, &mut Rng::new(0), go_on)?;
-        let (best, loss) = if choice != played && value_of(choice) > value {
-            (choice, value_of(choice) - value)
+        let choice = agent.act(state, &mut Rng::new(0))?;
+        let (best, best_value) = if choice != played && value_of(choice) > value {
+            (choice, value_of(choice))
+        } else if after.is_some() {
+            let better = values.iter().filter(|&&(action, other)| action != played && other > value);
+            better.max_by(|a, b| a.1.total_cmp(&b.1)).copied().unwrap_or((played, value))
         } else {
-            let others = values.iter().filter(|&&(action, other)| action != played && after.is_some() && other > value);
-            others.max_by(|a, b| a.1.total_cmp(&b.1)).map_or((played, 0.0), |&(action, other)| (action, other - value))
+            (played, value)
         };
-        let [played, best] = [played, best].map(|action| self.game.format_action(action));
-        Ok(ReviewedMove { played, mover, value, best, loss, exact: false })
+        Ok(ReviewedMove {
+            played: self.game.format_action(played),
+            mover,
+            value,
+            best: self.game.format_action(best),
+            loss: best_value - value,
+            exact: false,
+        })
     }
 }
 

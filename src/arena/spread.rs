@@ -15,7 +15,8 @@ pub fn mean_and_spread(values: &[f64]) -> (f64, Option<f64>) {
 
 /// Beyond the table, Fisher's expansion is within 0.002.
 fn t95(freedom: usize) -> f64 {
-    let (z, n) = (Z95, freedom as f64);
+    let z = Z95;
+    let n = freedom as f64;
     let terms = [
         (z.powi(3) + z) / 4.0,
         (5.0 * z.powi(5) + 16.0 * z.powi(3) + 3.0 * z) / 96.0,

@@ -23,7 +23,7 @@ fn wilsons_interval_has_its_textbook_values() {
 }
 
 #[test]
-fn two_deterministic_agents_play_two_games_and_the_interval_knows_it() {
+fn repeated_games_of_deterministic_agents_do_not_narrow_the_interval() {
     let result = Match::new(&Game::new("gomoku").unwrap()).opening_plies(0).play(&FirstLegal, &FirstLegal).unwrap();
     assert_eq!((result.total().games(), result.distinct_games), (200, 2));
     assert_eq!(result.win_rate_ci95, wilson_interval(0.5, 2));
@@ -95,7 +95,7 @@ fn the_intervals_hold_the_true_rating_19_times_in_20() {
 }
 
 #[test]
-fn an_openings_two_games_are_one_trial_and_a_repeat_is_none() {
+fn both_seats_of_an_opening_count_as_one_trial_and_repeated_games_as_none() {
     let (game, roster) = (Game::new("connect4").unwrap(), Roster::new());
     let random = roster.agent("random", &game).unwrap();
     let paired = Match::new(&game).opening_plies(4).play(&*random, &*random).unwrap();
@@ -121,7 +121,7 @@ fn review(game: &str, moves: &str, agent: Option<&str>) -> Review {
     let game = Game::new(game).unwrap();
     let record = crate::records::Position::new(&game, game.parse_moves(moves).unwrap()).unwrap();
     let agent = agent.map(|name| Roster::new().agent(name, &game).unwrap());
-    Reviewer::new(&game, agent.as_deref(), 16 << 20).unwrap().review(&record, [&|| true; 2]).unwrap()
+    Reviewer::new(&game, agent.as_deref(), 16 << 20).unwrap().review(&record).unwrap()
 }
 
 #[test]

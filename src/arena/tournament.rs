@@ -30,7 +30,8 @@ impl Match {
     ) -> Result<Standings> {
         Standings::require_count(players.len())?;
         let games = self.games.next_multiple_of(2);
-        let (series, mut results) = (self.clone().with_some_opening().games(games), Vec::new());
+        let series = self.clone().with_some_opening().games(games);
+        let mut results = Vec::new();
         for pair in (0..players.len()).flat_map(|a| (a + 1..players.len()).map(move |b| [a, b])) {
             let names = pair.map(|at| players[at].0);
             let result = series.play_watched(pair.map(|at| players[at].1), &mut |game| watcher(names, game));
@@ -46,8 +47,10 @@ impl Match {
 
 impl Standings {
     pub(crate) fn require_count(agents: usize) -> Result<()> {
-        let refusal = || Error::input(format!("a tournament takes from 2 to {MAX_AGENTS} agents"));
-        (2..=MAX_AGENTS).contains(&agents).then_some(()).ok_or_else(refusal)
+        if !(2..=MAX_AGENTS).contains(&agents) {
+            return Err(Error::input(format!("a tournament takes from 2 to {MAX_AGENTS} agents")));
+        }
+        Ok(())
     }
 
     /// How `agent` did against `opponent` from one seat.

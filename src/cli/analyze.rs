@@ -18,16 +18,17 @@ pub struct Arguments {
     game: Option<Game>,
     /// Show this agent's move, and its values if it has any
     #[arg(long)]
-    agent: Option<String>,
+    pub agent: Option<String>,
     #[command(flatten)]
     positions: PositionArguments,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let (mut agents, mut rng) = (PerGame::new(), Rng::new(context.seed()));
+    let mut agents = PerGame::new();
+    let mut rng = Rng::new(context.seed());
     arguments.positions.for_each_batch(arguments.game.as_ref(), &arguments.agent, context, |game, positions| {
         let agent =
-            agents.get(game, || arguments.agent.as_ref().map(|text| context.roster.agent(text, game)).transpose())?;
+            agents.get(game, || arguments.agent.as_ref().map(|text| context.agents.agent(text, game)).transpose())?;
         let choices = agent.as_deref().map(|agent| choices(agent, positions, &mut rng)).transpose()?;
         let describe = |(index, position): (usize, &Position)| {
             let opinion = agent.as_ref().zip(choices.as_ref()).map(|(agent, choices)| Opinion {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value, json};
 
 use super::{Context, output};
-use crate::dqn::{Batch, Learner, Steps, UpdateSettings};
+use crate::dqn::{Batch, Learner, Steps, Term, UpdateSettings};
 use crate::env::{EnvOptions, Environment, TurnEnv};
 use crate::nn::{Inputs, Kind, Network, NetworkConfig};
 use crate::{Game, Result, Rng};
@@ -32,7 +32,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut rng = Rng::new(context.seed());
     let (mut update_ms, mut latency_ms, mut plies) = (Map::new(), Map::new(), Map::new());
     for (name, config) in networks() {
-        let mut learner = Learner::new(Network::new(&game, &config, &mut rng, &context.roster.device)?);
+        let mut learner = Learner::new(Network::new(&game, &config, &mut rng, &context.device)?);
         update_ms.insert(name.into(), json!(time_updates(&mut learner, arguments.batch, duration, &mut rng)?));
         let state = game.start();
         let latency =
@@ -95,14 +95,14 @@ const SETTINGS: UpdateSettings = UpdateSettings {
 
 /// One-step transitions between uniform random planes.
 fn random_batch(Network { encoder, .. }: &Network, count: usize, rng: &mut Rng) -> Batch {
-    let [now, next] = [(); 2].map(|()| Inputs {
+    let [positions, next] = [(); 2].map(|()| Inputs {
         count,
         planes: (0..count * encoder.planes() * encoder.game.spec().cells()).map(|_| rng.unit() as f32).collect(),
         legal: vec![1.0; count * encoder.outputs()],
     });
     let steps =
         Steps { next, next_rows: (0..count as i32).collect(), rewards: vec![0.0; count], discounts: vec![1.0; count] };
-    Batch { now, taken: vec![0; count], steps: Some(steps), labels: None, ranking: None }
+    Batch { positions, taken: vec![0; count], terms: vec![Term::TemporalDifference(steps)] }
 }
 
 /// The trainer's own update, to its end on the device.
@@ -119,18 +119,19 @@ fn time_updates(learner: &mut Learner, count: usize, duration: Duration, rng: &m
 /// Counts the work of the shipped Gomoku network in its costliest update: one-step targets, labels and Muon.
 #[cfg(feature = "gpu-untuned")]
 fn gpu_work(game: &Game, context: &Context, rng: &mut Rng) -> Result<Vec<(&'static str, usize)>> {
-    use crate::nn::gpu::{Resident, count_work};
+    use crate::nn::gpu::{GpuNetwork, count_work};
 
-    let network = crate::store::pretrained(game)?.network(game, &context.roster.device)?;
-    if Resident::of(&network).is_none() {
+    let network = crate::store::pretrained(game)?.network(game, &context.device)?;
+    if GpuNetwork::of(&network).is_none() {
         return Ok(Vec::new());
     }
     let mut batch = random_batch(&network, 8, rng);
-    batch.labels = Some(crate::dqn::Labels { values: batch.now.legal.clone(), weights: batch.now.legal.clone() });
+    let legal = &batch.positions.legal;
+    batch.terms.push(Term::Labels(crate::dqn::Labels { values: legal.clone(), weights: legal.clone() }));
     let (mut learner, settings) = (Learner::new(network), UpdateSettings { muon_scale: 0.4, ..SETTINGS });
     let [_first, update] =
-        [(); 2].map(|()| count_work(|| learner.update(batch.now.count, |rows| batch.rows(rows), settings)));
-    let forward = count_work(|| drop(learner.online().q_values(batch.now)));
+        [(); 2].map(|()| count_work(|| learner.update(batch.positions.count, |rows| batch.rows(rows), settings)));
+    let forward = count_work(|| drop(learner.online().q_values(batch.positions)));
     Ok(GPU_KEYS.into_iter().zip([update.dispatches, forward.dispatches, update.blocking_reads]).collect())
 }
 
@@ -155,12 +156,18 @@ fn plies_per_second(game: &Game, duration: Duration, rng: &mut Rng) -> Result<u6
     Ok((plies as f64 / started.elapsed().as_secs_f64()) as u64)
 }
 
-/// Only Linux tells.
+#[cfg(unix)]
 fn peak_memory_mb() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes: u64 =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()?;
-    Some(kilobytes / 1024)
+    use nix::sys::resource::{UsageWho, getrusage};
+
+    let bytes_per_unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
+    let units = getrusage(UsageWho::RUSAGE_SELF).ok()?.max_rss();
+    Some((units as u64 * bytes_per_unit) >> 20)
+}
+
+#[cfg(not(unix))]
+fn peak_memory_mb() -> Option<u64> {
+    None
 }
 
 fn as_text(figures: &Value) -> String {

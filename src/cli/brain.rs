@@ -22,13 +22,13 @@ const PREFIX: &str = "pbrain-";
 pub struct Arguments {
     /// [default: the best agent of the newest run]
     #[arg(long)]
-    agent: Option<String>,
+    pub agent: Option<String>,
     /// Gives the winning length; the manager gives the size [default: a trained agent's game, or gomoku]
     #[arg(long)]
     game: Option<Game>,
     /// Do not play, but write a program named pbrain-NAME that does, with all that it needs beside it
     #[arg(long, value_name = "FILE")]
-    install: Option<PathBuf>,
+    pub install: Option<PathBuf>,
 }
 
 /// The file `pbrain-NAME.toml` beside an installed engine.
@@ -69,7 +69,7 @@ pub fn completed(arguments: Vec<OsString>) -> Result<Vec<OsString>> {
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let name = arguments.agent.clone().map_or_else(|| context.newest_run(arguments.game.as_ref()), Ok)?;
     let game = context.game(arguments.game.as_ref(), [&name])?;
-    let mut brain = Brain::new(&context.roster, &name, &game, context.seed())?;
+    let mut brain = Brain::new(&context.agents, &name, &game, context.seed())?;
     if let Some(program) = &arguments.install {
         return install(program, name, &game, context);
     }
@@ -97,9 +97,9 @@ fn install(program: &Path, mut agent: String, game: &Game, context: &Context) ->
         return Err(Error::input("an engine cannot be installed over itself"));
     }
     make_folder_of(&program)?;
-    if let Some(path) = context.roster.path_in(&agent, &[]) {
+    if let Some(path) = context.agents.path_in(&agent, &[]) {
         let copy = beside(&program, "ckpt");
-        context.roster.saved(path, game)?.into_container()?.write(&copy)?;
+        context.agents.saved(path, game)?.into_container()?.write(&copy)?;
         let search = agent.trim_end().strip_suffix(&*path.to_string_lossy()).unwrap_or_default();
         agent = format!("{search}{}", copy.file_name().unwrap_or_default().display());
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Context, output};
+use crate::config::Override;
 use crate::{Error, Resolved, Result, Setting, Training};
 
 // `run` flattens these into its own `Arguments`, and two groups may not share a name.
@@ -20,22 +21,33 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn training(&self, context: &Context) -> Result<Training> {
-        let mut training = Training::new(&self.config).runs(&context.runs).roster(context.roster.clone());
+        let mut training = Training::new(&self.config)
+            .runs(&context.runs)
+            .roster(context.agents.roster.clone())
+            .on(context.device.clone());
         for text in &self.overrides {
-            let (key, value) =
-                text.split_once('=').ok_or_else(|| Error::input(format!("--set {text}: write KEY=VALUE")))?;
-            if key.trim() == "seed" && context.seed.is_some() {
-                tracing::warn!("--set {text} has no effect beside --seed");
+            let setting = Override::parse(text)?;
+            if setting.key == "seed" && context.seed.is_some() {
+                return Err(Error::input(format!("{setting} has no effect beside --seed")));
             }
-            training = training.set(key, value);
+            training = training.with_override(setting);
         }
-        Ok(context.seed.into_iter().fold(training, Training::seed))
+        if let Some(seed) = context.seed {
+            training = training.seed(seed);
+        }
+        Ok(training)
+    }
+
+    pub fn sets(&self, key: &str) -> bool {
+        self.overrides.iter().any(|text| Override::parse(text).is_ok_and(|setting| setting.key == key))
     }
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let Resolved { game, stages, settings, warnings, .. } = arguments.training(context)?.resolve()?;
-    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    for warning in &warnings {
+        tracing::warn!("{warning}");
+    }
     if context.json {
         return output::print(
             json!({ "game": game.name(), "stages": stages, "settings": settings, "warnings": warnings }),

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use burn::tensor::Device;
+
 use crate::records::Hints;
 use crate::store::{RunFolder, SavedAgent};
-use crate::{DeviceName, Error, Game, Result, Roster};
+use crate::{AgentLoader, DeviceName, Error, Game, Result};
 
 pub struct Context {
     /// What was started: this binary, or a launcher such as the Python package's.
@@ -13,9 +15,10 @@ pub struct Context {
     pub runs: PathBuf,
     pub seed: Option<u64>,
     pub threads: Option<usize>,
-    pub device: DeviceName,
+    pub device_name: DeviceName,
+    pub device: Device,
     pub json: bool,
-    pub roster: Roster,
+    pub agents: AgentLoader,
 }
 
 impl Context {
@@ -37,7 +40,7 @@ impl Context {
     }
 
     fn trained_game<'a>(&self, agents: impl IntoIterator<Item = &'a String>) -> Result<Option<Game>> {
-        let trained = agents.into_iter().find_map(|text| self.roster.trained_for(text).transpose());
+        let trained = agents.into_iter().find_map(|text| self.agents.trained_for(text).transpose());
         Ok(trained.transpose()?.map(|(game, _)| game))
     }
 

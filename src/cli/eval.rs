@@ -1,5 +1,7 @@
 //! `trainer eval`
 
+use clap::ArgGroup;
+
 use super::output::{self, percent, record};
 use super::positions::FileArguments;
 use super::series::SeriesArguments;
@@ -16,13 +18,20 @@ const USUAL_GAMES: usize = 200;
 #[command(
     after_help = "Examples:\n  trainer eval\n  trainer eval --opponent threatening:0.5 --opponent mcts:1000\n  trainer eval --agent search:600:runs/connect4-stage4_threeway --opponent perfect --seat first"
 )]
+// It either plays matches, or counts mistakes on the positions of a file.
+#[command(group = ArgGroup::new("matches")
+    .args(["opponents", "seat", "games", "opening_plies", "openings", "save"])
+    .multiple(true)
+    .conflicts_with_all(["positions", "scored"])
+    .conflicts_with_all(SolverArguments::IDS))]
+#[command(group = ArgGroup::new("solver").args(SolverArguments::IDS).multiple(true).requires("positions"))]
 pub struct Arguments {
     /// Such as random, threatening:0.5, mcts:1000 or a run; may be repeated [default: a ladder from random to minimax:4]
-    #[arg(long = "opponent", value_name = "AGENT", conflicts_with = "positions")]
-    opponents: Vec<String>,
+    #[arg(long = "opponent", value_name = "AGENT")]
+    pub opponents: Vec<String>,
     /// May be repeated [default: the best agent of the newest run]
     #[arg(long = "agent", value_name = "AGENT", num_args = 1..)]
-    agents: Vec<String>,
+    pub agents: Vec<String>,
     /// [default: that of the file or of a trained agent, or gomoku]
     #[arg(long)]
     game: Option<Game>,
@@ -52,21 +61,27 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         series = series.with_some_opening();
     }
     let build =
-        |names: &[String]| names.iter().map(|text| context.roster.agent(text, &game)).collect::<Result<Vec<_>>>();
-    let (agents, opponents, mut watcher) = (build(&names)?, build(&opponent_names)?, arguments.series.watcher(&game)?);
+        |names: &[String]| names.iter().map(|text| context.agents.agent(text, &game)).collect::<Result<Vec<_>>>();
+    let agents = build(&names)?;
+    let opponents = build(&opponent_names)?;
+    let mut watcher = arguments.series.watcher(&game)?;
     let header =
         ["opponent", "wins", "95% interval", "score", "W-D-L", "as first", "as second", "distinct", "opening plies"];
     let bar = output::progress_bar((names.len() * opponents.len() * games) as u64, "[{wide_bar}] {pos}/{len} games");
     for (name, agent) in names.iter().zip(agents) {
-        let (mut rows, mut forfeited) = (vec![header.map(String::from).to_vec()], String::new());
+        let mut rows = vec![header.map(String::from).to_vec()];
+        let mut forfeited = String::new();
         for (opponent_name, opponent) in opponent_names.iter().zip(&opponents) {
-            let (pair, label) = ([name.as_str(), opponent_name], format!("{name} against {opponent_name}"));
+            let pair = [name.as_str(), opponent_name];
+            let label = format!("{name} against {opponent_name}");
             let result = series.play_watched([&*agent, &**opponent], &mut |played| {
                 bar.inc(1);
                 watcher.see(pair, played)
             });
             let result = result.map_err(|error| error.at(&label))?;
-            result.warning().into_iter().for_each(|warning| tracing::warn!("{label}: {warning}"));
+            if let Some(warning) = result.warning() {
+                tracing::warn!("{label}: {warning}");
+            }
             forfeited += &forfeits::summary(pair, [result.forfeits, result.opponent_forfeits]);
             if context.json {
                 output::print(result.to_json(&game, pair))?;

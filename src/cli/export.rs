@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         return Err(Error::input(format!("--out {} must end in .safetensors or .onnx", path.display())));
     }
     let game = context.game(arguments.game.as_ref(), [&source.to_string_lossy().into_owned()])?;
-    let network = context.roster.saved(&source, &game)?.network(&game, &context.roster.device)?;
+    let network = context.agents.saved(&source, &game)?.network(&game, &context.device)?;
     for path in paths {
         write_atomically(
             path,

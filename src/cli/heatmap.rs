@@ -8,7 +8,7 @@ use super::solving::{SolverArguments, Supervisor, out_of_time};
 use super::{Context, count, output};
 use crate::arena::{Heatmap, Openings};
 use crate::report::{Format, HeatmapPicture, write_picture};
-use crate::{Game, Player, Result};
+use crate::{Error, Game, Player, Result};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  trainer heatmap --game aggression:3x3:coarse --out openings.svg")]
@@ -17,17 +17,19 @@ pub struct Arguments {
     #[arg(long, required_unless_present = "agent")]
     game: Option<Game>,
     /// Score openings by this agent's games instead of by perfect play
-    #[arg(long)]
-    agent: Option<String>,
+    #[arg(long, conflicts_with_all = SolverArguments::IDS)]
+    pub agent: Option<String>,
     /// Who answers the opening [default: the agent]
-    #[arg(long, value_name = "AGENT", requires = "agent")]
-    opponent: Option<String>,
+    #[arg(long, value_name = "AGENT", requires = "agent", conflicts_with_all = SolverArguments::IDS)]
+    pub opponent: Option<String>,
     /// Games for each opening
     #[arg(long, value_name = "N", default_value = "200", value_parser = count(1..=10_000_000))]
+    #[arg(requires = "agent", conflicts_with_all = SolverArguments::IDS)]
     games: usize,
     /// Show a network's highest Q-value on each cell instead of win rates
-    #[arg(long, requires = "agent", conflicts_with = "opponent")]
-    values: bool,
+    #[arg(long, requires = "agent", conflicts_with_all = ["opponent", "games", "all_amounts"])]
+    #[arg(conflicts_with_all = SolverArguments::IDS)]
+    pub values: bool,
     /// In Aggression, try every amount instead of 1, half and all
     #[arg(long)]
     all_amounts: bool,
@@ -61,7 +63,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 
 fn score(game: &Game, arguments: &Arguments, context: &Context) -> Result<Heatmap> {
     if arguments.all_amounts && !game.spec().has_amounts {
-        tracing::warn!("--all-amounts has no effect in {game}");
+        return Err(Error::input(format!("--all-amounts has no effect in {game}, whose moves have no amounts")));
     }
     let openings = Openings::new(game, arguments.all_amounts || arguments.values);
     let Some(name) = &arguments.agent else {
@@ -71,12 +73,12 @@ fn score(game: &Game, arguments: &Arguments, context: &Context) -> Result<Heatma
             attempt.answer.map(i8::from).ok_or_else(|| out_of_time(1))
         });
     };
-    let agent = context.roster.agent(name, game)?;
+    let agent = context.agents.agent(name, game)?;
     if arguments.values {
-        return openings.values((name, &*agent), &|| true);
+        return openings.values(name, &*agent, &crate::TimeLimit::NONE);
     }
     let opponent_name = arguments.opponent.as_ref().unwrap_or(name);
-    let opponent = context.roster.agent(opponent_name, game)?;
+    let opponent = context.agents.agent(opponent_name, game)?;
     if agent.is_deterministic() && opponent.is_deterministic() {
         tracing::warn!("neither agent makes random choices, so each opening is one game; try --opponent or --values");
     }

@@ -35,8 +35,9 @@ pub fn run(Arguments { file, out }: &Arguments, context: &Context) -> Result<()>
         return Err(Error::input("--out would replace the file that is imported"));
     }
     let bytes = std::fs::read(file).map_err(|cause| Error::reading(file, cause))?;
-    let network = from_safetensors(&bytes, &context.roster.device).map_err(|error| error.at(file.display()))?;
-    let (game, weights) = (network.encoder.game.clone(), network.to_bytes()?);
+    let network = from_safetensors(&bytes, &context.device).map_err(|error| error.at(file.display()))?;
+    let game = network.encoder.game.clone();
+    let weights = network.to_bytes()?;
     SavedAgent { game: game.clone(), config: network.config, smoke: false, transitions: None, weights }
         .into_container()?
         .write(&out)?;

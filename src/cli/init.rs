@@ -20,7 +20,8 @@ pub struct Arguments {
 /// A file that is already there is never replaced.
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let root = arguments.folder.join("configs");
-    let (mut written, mut kept) = (0, 0);
+    let mut written = 0;
+    let mut kept = 0;
     for file in shipped_files() {
         let path = root.join(file.path());
         if path.exists() {
@@ -38,7 +39,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         return output::print(json!({ "folder": root.display().to_string(), "written": written, "kept": kept }));
     }
     output::print(format!(
-        "Wrote {written} configs to {}; {kept} were there already.\nNext: trainer run configs/stage4_threeway.toml",
+        "Wrote {written} files to {}; {kept} were there already.\nNext: trainer run configs/stage4_threeway.toml",
         root.display()
     ))
 }

@@ -8,8 +8,8 @@ mod context;
 mod eval;
 mod export;
 mod forfeits;
+mod globals;
 mod heatmap;
-mod idle_flags;
 mod import;
 mod init;
 mod mistakes;
@@ -31,12 +31,14 @@ mod sweep;
 mod terminal_board;
 mod tournament;
 
-use std::{ffi::OsString, ops::RangeInclusive, path::PathBuf, process::ExitCode, time::Duration};
+use std::path::{Path, PathBuf};
+use std::{ffi::OsString, ops::RangeInclusive, process::ExitCode};
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{DeviceName, Error, ErrorKind, Player, Result, Roster};
+use crate::{AgentLoader, Error, ErrorKind, Player, Result, Roster, TrialResult};
 use context::Context;
+use globals::Globals;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,32 +60,6 @@ struct Cli {
     command: Command,
     #[command(flatten)]
     globals: Globals,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Global options")]
-struct Globals {
-    /// The folder that holds the runs
-    #[arg(long, global = true, value_name = "DIR", default_value = "runs")]
-    runs: PathBuf,
-    /// Seeds every random choice [default: the config's seed for `run`, the clock for `play` and `serve`, otherwise 0]
-    #[arg(long, global = true, value_name = "N", value_parser = parse_seed)]
-    seed: Option<u64>,
-    /// [default: all cores]
-    #[arg(long, global = true, value_name = "N", value_parser = count(1..=1024))]
-    threads: Option<usize>,
-    /// Where networks run
-    #[arg(long, global = true, value_enum, ignore_case = true, default_value_t)]
-    device: DeviceName,
-    /// The time that an `engine:` is told it has for a move [default: 1]
-    #[arg(long, global = true, value_name = "SECONDS", value_parser = solving::parse_duration)]
-    engine_time: Option<Duration>,
-    /// Send an `engine:` this INFO line too, as in max_node=10000; may be repeated
-    #[arg(long, global = true, value_name = "KEY=VALUE")]
-    engine_info: Vec<String>,
-    /// Print results as JSON
-    #[arg(long, global = true)]
-    json: bool,
 }
 
 #[derive(Subcommand)]
@@ -164,22 +140,31 @@ fn parse_seed(text: &str) -> Result<u64> {
 /// ```
 pub fn main(roster: Roster) -> ExitCode {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
-    arguments.iter_mut().zip(std::env::current_exe()).for_each(|(name, path)| *name = path.into());
+    if let (Some(program), Ok(path)) = (arguments.first_mut(), std::env::current_exe()) {
+        *program = path.into();
+    }
     ExitCode::from(run(arguments, roster))
 }
 
 /// Like [`main`], on the given arguments, of which the first is the program's path. Gives the exit status.
 pub fn run(arguments: Vec<OsString>, roster: Roster) -> u8 {
     let program = arguments.first().map(PathBuf::from).unwrap_or_default();
-    let matches = match brain::completed(arguments) {
-        Ok(arguments) => Cli::command().get_matches_from(arguments),
+    let Cli { command, globals } = match brain::completed(arguments) {
+        Ok(arguments) => Cli::parse_from(arguments),
         Err(error) => return complain(&error),
     };
-    let Cli { command, globals } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     output::start_logging();
     signals::listen();
-    idle_flags::warnings(&matches).iter().for_each(|warning| tracing::warn!("{warning}"));
-    Error::catch(|| execute(program, command, globals, roster)).map_or_else(|error| complain(&error), |()| 0)
+    exit_status(Error::catch(|| execute(program, command, globals, roster)))
+}
+
+/// Prints the results of a sweep that was trained elsewhere, as `trainer sweep` does. Gives the exit status.
+pub fn print_sweep(folder: &Path, results: &[TrialResult], json: bool) -> u8 {
+    exit_status(sweep::report(folder, results, json))
+}
+
+fn exit_status(result: Result<()>) -> u8 {
+    result.map_or_else(|error| complain(&error), |()| 0)
 }
 
 fn complain(error: &Error) -> u8 {
@@ -192,24 +177,20 @@ fn complain(error: &Error) -> u8 {
     status
 }
 
-fn execute(program: PathBuf, command: Command, globals: Globals, mut roster: Roster) -> Result<()> {
-    roster = roster.with_device(globals.device)?.with_runs(&globals.runs);
-    if let Some(time) = globals.engine_time {
-        roster = roster.with_engine_time(time);
-    }
-    for info in &globals.engine_info {
-        let (key, value) = info.trim().split_once(['=', ' ']).unwrap_or((info, ""));
-        let value = value.trim_start().trim_start_matches('=');
-        roster = roster.with_engine_info(key, value).map_err(|error| error.at("--engine-info KEY=VALUE"))?;
-    }
+fn execute(program: PathBuf, command: Command, globals: Globals, roster: Roster) -> Result<()> {
+    globals.require_effect(&command)?;
+    let device_name = globals.device.unwrap_or_default();
+    let device = device_name.open()?;
+    let agents = AgentLoader::new(globals.with_engine_flags(roster)?).with_runs(&globals.runs).on(device.clone());
     let context = Context {
         program,
         runs: globals.runs,
         seed: globals.seed,
         threads: globals.threads,
-        device: globals.device,
+        device_name,
+        device,
         json: globals.json,
-        roster,
+        agents,
     };
     // Working inside the pool makes this thread one of the workers, instead of one more that waits for them.
     crate::threads::pool(globals.threads)?.install(|| match command {

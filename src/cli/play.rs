@@ -23,7 +23,7 @@ pub struct Arguments {
     game: Option<Game>,
     /// Your opponent [default: the newest trained agent, or else pretrained, or else challenging]
     #[arg(long)]
-    agent: Option<String>,
+    pub agent: Option<String>,
     /// Your seat
     #[arg(long, value_enum, ignore_case = true, default_value = "first")]
     seat: Seat,
@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         console::set_colors_enabled(false);
     }
     let shipped = || {
-        let plays = context.game(arguments.game.as_ref(), []).and_then(|game| context.roster.agent(SHIPPED, &game));
+        let plays = context.game(arguments.game.as_ref(), []).and_then(|game| context.agents.agent(SHIPPED, &game));
         if plays.is_ok() { SHIPPED } else { WITHOUT_A_NETWORK }.to_owned()
     };
     let newest = || context.newest_run(arguments.game.as_ref()).unwrap_or_else(|_| shipped());
@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut sitting = Sitting {
         context,
         you: arguments.seat.player(),
-        agent: context.roster.agent(&name, &game)?,
+        agent: context.agents.agent(&name, &game)?,
         name: output::printable(&name),
         think_time: arguments.think_time,
         rng: Rng::new(context.seed_or_clock()),
@@ -82,7 +82,7 @@ impl Sitting<'_> {
         let legal = self.game.start().legal_actions();
         let example = self.game.format_action(legal[legal.len() / 2]);
         let levels: Vec<&str> =
-            LEVELS.into_iter().filter(|level| self.context.roster.agent(level, &self.game).is_ok()).collect();
+            LEVELS.into_iter().filter(|level| self.context.agents.agent(level, &self.game).is_ok()).collect();
         format!(
             "Type a move such as {example}, or undo, hint, new or quit.\nTo change your opponent, type one of: {}.",
             levels.join(", ")
@@ -102,7 +102,7 @@ impl Sitting<'_> {
             else {
                 return output::print(format!("\nMoves: {}", self.game.format_moves(&self.moves())));
             };
-            has_changed = match self.obey(&line) {
+            has_changed = match self.carry_out(&line) {
                 Err(error) if error.kind() == ErrorKind::Input => {
                     output::print(output::printable(&error.to_string())).map(|()| false)
                 }
@@ -152,7 +152,7 @@ impl Sitting<'_> {
 
     fn think(&mut self, agent: &dyn Agent) -> Result<Action> {
         let (started, limit) = (Instant::now(), self.think_time);
-        let action = agent.act_while(&self.state, &mut self.rng, &|| started.elapsed() < limit)?;
+        let action = agent.act(&self.state.with_time_limit(&crate::TimeLimit::after(limit)), &mut self.rng)?;
         if started.elapsed() >= limit {
             output::print("The thinking time ran out, so this is the best move found by then.")?;
         }
@@ -166,7 +166,7 @@ impl Sitting<'_> {
     }
 
     /// Whether the position has changed.
-    fn obey(&mut self, line: &str) -> Result<bool> {
+    fn carry_out(&mut self, line: &str) -> Result<bool> {
         match line {
             "undo" | "u" => {
                 let yours = self.history.iter().rposition(|(before, _)| before.to_move() == Some(self.you));
@@ -176,7 +176,7 @@ impl Sitting<'_> {
             "hint" => return self.hint().map(|()| false),
             "help" | "?" => return output::print(self.help()).map(|()| false),
             level if LEVELS.contains(&level) => {
-                (self.agent, self.name) = (self.context.roster.agent(level, &self.game)?, level.to_owned());
+                (self.agent, self.name) = (self.context.agents.agent(level, &self.game)?, level.to_owned());
                 return output::print(format!("Your opponent is now {level}.")).map(|()| false);
             }
             text => match self.game.parse_moves(text)?[..] {
@@ -197,7 +197,7 @@ impl Sitting<'_> {
         self.state.mover()?;
         let values = self.agent.values(&self.state);
         let is_strong = values.is_some() || ["perfect", "complex"].contains(&self.name.to_lowercase().as_str());
-        let adviser = if is_strong { self.agent.clone() } else { self.context.roster.agent(ADVISER, &self.game)? };
+        let adviser = if is_strong { self.agent.clone() } else { self.context.agents.agent(ADVISER, &self.game)? };
         let action = self.think(&*adviser)?;
         let value = values.into_iter().flatten().find(|&(known, _)| known == action);
         let value = value.map_or(String::new(), |(_, value)| format!(" (value {value:+.2})"));

@@ -14,15 +14,23 @@ const BEFORE_AN_ESTIMATE: Duration = Duration::from_secs(3);
 
 /// The time left, from the speed since the work was begun or resumed.
 #[derive(Default)]
-pub struct Forecast(Option<(Instant, f64)>);
+pub struct Forecast {
+    /// When the first share was seen, and that share.
+    first: Option<(Instant, f64)>,
+}
 
 impl Forecast {
+    /// Empty while there is no good estimate.
     pub fn after(&mut self, share: f64) -> String {
-        let (started, first_share) =
-            *self.0.insert(self.0.filter(|&(_, first)| first <= share).unwrap_or((Instant::now(), share)));
-        let left = Duration::try_from_secs_f64(started.elapsed().as_secs_f64() * (1.0 - share) / (share - first_share));
-        let left = left.ok().filter(|_| started.elapsed() >= BEFORE_AN_ESTIMATE && share < 1.0);
-        left.map_or(String::new(), |left| format!(", about {} left", HumanDuration(left)))
+        let (started, first_share) = match self.first {
+            Some((started, first_share)) if first_share <= share => (started, first_share),
+            _ => *self.first.insert((Instant::now(), share)),
+        };
+        let elapsed = started.elapsed();
+        match Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 - share) / (share - first_share)) {
+            Ok(left) if elapsed >= BEFORE_AN_ESTIMATE && share < 1.0 => format!(", about {} left", HumanDuration(left)),
+            _ => String::new(),
+        }
     }
 }
 

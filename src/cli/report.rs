@@ -40,7 +40,7 @@ pub struct Arguments {
     compare: bool,
     /// For the table; may be repeated [default: those of the last evaluation]
     #[arg(long = "opponent", value_name = "AGENT", help_heading = "Comparing")]
-    opponents: Vec<String>,
+    pub opponents: Vec<String>,
     /// Games of each match [default: 200, or fewer with many trials]
     #[arg(long, value_name = "N", value_parser = count(1..=10_000_000), help_heading = "Comparing")]
     games: Option<usize>,
@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     }
     let Arguments { games, opening_plies, .. } = *arguments;
     let terms = Terms { opponents: arguments.opponents.clone(), games, opening_plies, seed: context.seed() };
-    let comparison = Comparison::play(&groups, &terms, &context.roster)?;
+    let comparison = Comparison::play(&groups, &terms, &context.agents)?;
     write_atomically(&csv, &[&comparison.as_csv()?])?;
     write_atomically(&markdown, &[comparison.as_markdown().as_bytes()])?;
     output::print(if context.json {

@@ -21,7 +21,7 @@ pub struct Arguments {
     game: Option<Game>,
     /// Judges the moves that the solver cannot [default: search:200:pretrained, or else a search on random games]
     #[arg(long)]
-    agent: Option<String>,
+    pub agent: Option<String>,
     /// For the solver, in MB or with a unit such as 2GB
     #[arg(long, value_name = "SIZE", default_value = "256", value_parser = parse_memory)]
     memory: usize,
@@ -33,12 +33,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut positions = records.positions().peekable();
     while let Some(game) = positions.peek().map(|position| position.game.clone()) {
         let agent: Option<Arc<dyn Agent>> = match &arguments.agent {
-            Some(name) => Some(context.roster.agent(name, &game)?),
-            None => context.roster.agent(Reviewer::USUAL_AGENT, &game).ok(),
+            Some(name) => Some(context.agents.agent(name, &game)?),
+            None => context.agents.agent(Reviewer::USUAL_AGENT, &game).ok(),
         };
         let reviewer = Reviewer::new(&game, agent.as_deref(), arguments.memory)?;
         while let Some(record) = positions.next_if(|position| position.game == game) {
-            let review = reviewer.review(&record, [&|| true; 2]).map_err(|error| error.at(arguments.file.display()))?;
+            let review = reviewer.review(&record).map_err(|error| error.at(arguments.file.display()))?;
             let text = if context.json {
                 serde_json::to_string(&review).map_err(Error::failure)?
             } else {

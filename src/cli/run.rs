@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::progress::Display;
 use super::{Context, config, output, seeds};
-use crate::{Error, Result, Summary, Training};
+use crate::{Error, Result, Summary};
 
 #[derive(clap::Args)]
 #[command(
@@ -28,16 +28,24 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let training = arguments.from.iter().fold(arguments.config.training(context)?, Training::fine_tune);
-    let training = arguments.name.as_deref().into_iter().fold(training, Training::name);
-    let training = if arguments.fresh { training.fresh() } else { training };
+    let mut training = arguments.config.training(context)?;
+    if let Some(parent) = &arguments.from {
+        if arguments.config.sets("from") {
+            return Err(Error::input("--set from has no effect beside --from"));
+        }
+        training = training.fine_tune(parent);
+    }
+    if let Some(name) = &arguments.name {
+        training = training.name(name);
+    }
+    if arguments.fresh {
+        training = training.fresh();
+    }
     if arguments.seeds.is_empty() {
-        return report(&training.run_with(&mut Display::new())?, context);
+        report(&training.run_with(&mut Display::new())?, context)
+    } else {
+        seeds::run(training, &arguments.seeds, context)
     }
-    if context.seed.is_some() {
-        return Err(Error::input("--seeds must name each seed once, and takes the place of --seed"));
-    }
-    seeds::report(&training.run_seeds(&arguments.seeds, &mut Display::new())?, context)
 }
 
 fn report(summary: &Summary, context: &Context) -> Result<()> {

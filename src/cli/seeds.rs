@@ -2,11 +2,21 @@
 
 use serde_json::{Map, Value};
 
-use super::Context;
 use super::output::{self, percent};
-use crate::{Error, Result, SeedResults};
+use super::{Context, sweep};
+use crate::report::SeedResults;
+use crate::{Error, Result, SweepPlan, Training};
 
-pub fn report(results: &SeedResults, context: &Context) -> Result<()> {
+pub fn run(training: Training, seeds: &[u64], context: &Context) -> Result<()> {
+    // With all the threads, each seed gives the weights that `--seed` would.
+    let plan = SweepPlan::of_seeds(&training.threads(rayon::current_num_threads()), seeds)?;
+    let trials = sweep::train(&plan);
+    sweep::require_finished(plan.folder(), &trials)?;
+    let summaries = trials.into_iter().filter_map(|trial| trial.summary);
+    report(&SeedResults::play(summaries, &context.agents)?, context)
+}
+
+fn report(results: &SeedResults, context: &Context) -> Result<()> {
     if context.json {
         return output::print(serde_json::to_string(results).map_err(Error::failure)?);
     }

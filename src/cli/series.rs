@@ -50,8 +50,15 @@ impl SeriesArguments {
         if games < once_each {
             tracing::warn!("--games {games} leaves some of the {} openings unplayed", openings.len());
         }
-        let series = seat.into_iter().fold(Match::new(&game).seed(context.seed()), Match::seat).openings(openings);
-        Ok((game, self.opening_plies.into_iter().fold(series.games(games), Match::opening_plies), games))
+        let mut series = Match::new(&game).seed(context.seed());
+        if let Some(seat) = seat {
+            series = series.seat(seat);
+        }
+        series = series.openings(openings).games(games);
+        if let Some(plies) = self.opening_plies {
+            series = series.opening_plies(plies);
+        }
+        Ok((game, series, games))
     }
 
     pub fn watcher(&self, game: &Game) -> Result<Watcher> {

@@ -21,7 +21,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let settings =
         Settings { runs: context.runs.clone(), think_time: arguments.think_time, seed: context.seed_or_clock() };
-    let server = Server::bind(arguments.port, settings, &context.roster)?;
+    let server = Server::bind(arguments.port, settings, &context.agents)?;
     let url = server.url();
     output::print(if context.json {
         json!({ "url": url }).to_string()

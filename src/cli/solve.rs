@@ -23,7 +23,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let (mut supervisors, mut unsolved) = (PerGame::new(), 0);
+    let mut supervisors = PerGame::new();
+    let mut unsolved = 0;
     arguments.positions.for_each_batch(arguments.game.as_ref(), &None, context, |game, positions| {
         let supervisor = supervisors.get(game, || Supervisor::new(game, &arguments.solver))?;
         for position in positions {

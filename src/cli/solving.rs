@@ -30,6 +30,9 @@ pub struct SolverArguments {
 }
 
 impl SolverArguments {
+    /// For the rules of commands that solve only with some flags.
+    pub const IDS: [&str; 3] = ["memory", "time_limit", "no_book"];
+
     pub fn table_bytes(&self) -> usize {
         self.memory.saturating_sub(RESERVED_BYTES).max(self.memory / 8)
     }

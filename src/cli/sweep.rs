@@ -1,7 +1,7 @@
 //! `trainer sweep`
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::progress::Forecast;
 use super::{Context, count, output, signals};
-use crate::{Error, ErrorKind, Result, Sweep, SweepPlan, TrialResult};
+use crate::{Error, ErrorKind, Result, Sweep, SweepPlan, TrialResult, TrialState};
 
 const BAR_STEPS: f64 = 1e5;
 const BETWEEN_LOG_LINES: Duration = Duration::from_secs(15);
@@ -27,7 +27,7 @@ pub struct Arguments {
     #[arg(long)]
     name: Option<String>,
     /// Trials at once [default: as many as fill the cores]
-    #[arg(long, value_name = "N", value_parser = count(1..=1024))]
+    #[arg(long, value_name = "N", value_parser = count(1..=1024), conflicts_with = "ray")]
     jobs: Option<usize>,
     /// Train on the Ray cluster at this address, or without one on a Ray that is started here
     #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "local")]
@@ -38,40 +38,63 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let sweep = Sweep::new(&arguments.file)
+    let mut sweep = Sweep::new(&arguments.file)
         .runs(&context.runs)
-        .roster(context.roster.clone())
+        .roster(context.agents.roster.clone())
+        .on(context.device.clone())
         .threads(context.threads.unwrap_or(1));
-    let sweep =
-        arguments.jobs.into_iter().fold(arguments.name.as_deref().into_iter().fold(sweep, Sweep::name), Sweep::jobs);
+    if let Some(name) = &arguments.name {
+        sweep = sweep.name(name);
+    }
+    if let Some(jobs) = arguments.jobs {
+        sweep = sweep.jobs(jobs);
+    }
     let plan = sweep.plan()?;
     if let Some(address) = &arguments.ray {
         drop(plan);
         return hand_to_ray(address, arguments, context);
     }
-    let results = train(&plan);
-    let folder = plan.folder().to_string_lossy();
-    output::print(if context.json {
-        json!({ "sweep": folder, "trials": results }).to_string()
+    report(plan.folder(), &train(&plan), context.json)
+}
+
+pub fn report(folder: &Path, results: &[TrialResult], json: bool) -> Result<()> {
+    let name = folder.to_string_lossy();
+    output::print(if json {
+        json!({ "sweep": name, "trials": results }).to_string()
     } else {
-        as_text(&folder, &results)
+        as_text(&name, results)
     })?;
-    match ["stopped", "failed"].map(|state| results.iter().filter(|result| result.state == state).count()) {
-        [0, 0] => Ok(()),
-        [0, failed] => Err(Error::failure(format!("{failed} of {} trials failed", results.len()))),
-        _ => Err(Error::new(ErrorKind::Interrupted, format!("saved {folder}; the same command resumes it"))),
+    require_finished(folder, results)
+}
+
+pub fn require_finished(folder: &Path, results: &[TrialResult]) -> Result<()> {
+    let count = |state: TrialState| results.iter().filter(|result| result.state == state).count();
+    if count(TrialState::Stopped) > 0 {
+        let message = format!("saved {}; the same command resumes it", folder.display());
+        return Err(Error::new(ErrorKind::Interrupted, message));
+    }
+    match count(TrialState::Failed) {
+        0 => Ok(()),
+        failed => Err(Error::failure(format!("{failed} of {} trials failed", results.len()))),
     }
 }
 
-fn train(plan: &SweepPlan) -> Vec<TrialResult> {
+/// Trains with a progress bar, or with log lines where there is no terminal.
+pub fn train(plan: &SweepPlan) -> Vec<TrialResult> {
     signals::be_patient();
     output::log_only_warnings();
-    let (bar, trials) = (output::progress_bar(BAR_STEPS as u64, "[{wide_bar}] {msg}"), plan.trials().len());
-    let (mut forecast, mut last_line, mut seen) = (Forecast::default(), None::<Instant>, 0);
+    let bar = output::progress_bar(BAR_STEPS as u64, "[{wide_bar}] {msg}");
+    let trials = plan.trials().len();
+    let mut forecast = Forecast::default();
+    let mut last_line: Option<Instant> = None;
+    let mut seen = 0;
     plan.run(&mut |standing| {
-        for TrialResult { trial, error, .. } in &standing.ended[std::mem::replace(&mut seen, standing.ended.len())..] {
-            error.iter().for_each(|error| tracing::warn!("{}, seed {}, failed: {error}", trial.variant, trial.seed));
+        for TrialResult { trial, error, .. } in &standing.ended[seen..] {
+            if let Some(error) = error {
+                tracing::warn!("{}, seed {}, failed: {error}", trial.variant, trial.seed);
+            }
         }
+        seen = standing.ended.len();
         bar.set_position((BAR_STEPS * standing.share) as u64);
         bar.set_message(format!(
             "{seen} of {trials} trials, {:.0}%{}",
@@ -87,15 +110,14 @@ fn train(plan: &SweepPlan) -> Vec<TrialResult> {
 }
 
 fn as_text(folder: &str, results: &[TrialResult]) -> String {
-    let row = |TrialResult { trial, state, summary, .. }: &TrialResult| {
-        let counts = summary.as_ref().map(|summary| [summary.updates.to_string(), format!("{:.0}", summary.seconds)]);
-        [trial.variant.clone(), trial.seed.to_string(), state.to_string()]
-            .into_iter()
-            .chain(counts.into_iter().flatten())
-            .collect()
-    };
-    let header = ["variant", "seed", "state", "updates", "seconds"].map(String::from).to_vec();
-    let rows: Vec<Vec<String>> = [header].into_iter().chain(results.iter().map(row)).collect();
+    let mut rows = vec![["variant", "seed", "state", "updates", "seconds"].map(String::from).to_vec()];
+    for TrialResult { trial, state, summary, .. } in results {
+        let mut row = vec![trial.variant.clone(), trial.seed.to_string(), state.name().to_owned()];
+        if let Some(summary) = summary {
+            row.extend([summary.updates.to_string(), format!("{:.0}", summary.seconds)]);
+        }
+        rows.push(row);
+    }
     format!("{}\nNext: trainer report {}", output::table(&rows), output::quoted(folder))
 }
 
@@ -111,7 +133,9 @@ fn hand_to_ray(address: &str, arguments: &Arguments, context: &Context) -> Resul
     };
     let finds = "import importlib.util as u; raise SystemExit(not (u.find_spec('boardgym') and u.find_spec('ray')))";
     let found = Command::new(&python).args(["-c", finds]).status().map_err(|cause| lacking(&cause))?;
-    found.success().then_some(()).ok_or_else(|| lacking(&"it lacks one of the two"))?;
+    if !found.success() {
+        return Err(lacking(&"it lacks one of the two"));
+    }
     let request = json!({
         "file": arguments.file.to_string_lossy(),
         "address": address,
@@ -119,7 +143,7 @@ fn hand_to_ray(address: &str, arguments: &Arguments, context: &Context) -> Resul
         "runs": context.runs.to_string_lossy(),
         "name": arguments.name,
         "threads": context.threads.unwrap_or(1),
-        "device": context.device,
+        "device": context.device_name,
     });
     let mut command = Command::new(&python);
     command.args(["-m", "boardgym._ray_command", &request.to_string()]).args(context.json.then_some("--json"));

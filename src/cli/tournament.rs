@@ -15,7 +15,7 @@ const USUAL_GAMES: usize = 100;
 pub struct Arguments {
     /// Two or more, such as random, mcts:1000, a run's path or search:600:PATH
     #[arg(value_name = "AGENT", required = true, num_args = 1..)]
-    agents: Vec<String>,
+    pub agents: Vec<String>,
     /// [default: a trained agent's game, or gomoku]
     #[arg(long)]
     game: Option<Game>,
@@ -27,10 +27,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let names = &arguments.agents;
     let (game, series, games) =
         arguments.series.plan((arguments.game.as_ref(), names), (USUAL_GAMES, None), context)?;
-    let agents: Vec<_> = names.iter().map(|name| context.roster.agent(name, &game)).collect::<Result<_>>()?;
+    let agents: Vec<_> = names.iter().map(|name| context.agents.agent(name, &game)).collect::<Result<_>>()?;
     let players: Vec<_> = names.iter().zip(&agents).map(|(name, agent)| (name.as_str(), &**agent)).collect();
     Standings::require_count(players.len())?;
-    let (mut watcher, pairs) = (arguments.series.watcher(&game)?, names.len() * (names.len() - 1) / 2);
+    let mut watcher = arguments.series.watcher(&game)?;
+    let pairs = names.len() * (names.len() - 1) / 2;
     let bar =
         output::progress_bar((pairs * games.next_multiple_of(2)) as u64, "[{wide_bar}] {pos}/{len} games  ETA {eta}");
     let standings = series.round_robin(&players, &mut |names, played| {
@@ -38,12 +39,15 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         watcher.see(names, played)
     })?;
     drop(bar);
-    standings.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    for warning in standings.warnings() {
+        tracing::warn!("{warning}");
+    }
     output::print(if context.json { standings.to_json().to_string() } else { as_text(&standings) })
 }
 
 fn as_text(standings: &Standings) -> String {
-    let (games, opening_plies) = (standings.games_per_pair, standings.results[0].1.opening_plies);
+    let games = standings.games_per_pair;
+    let opening_plies = standings.results[0].1.opening_plies;
     let label = |place: usize, agent: usize| format!("{} {}", place + 1, standings.names[agent]);
     let mut rated = vec![["agent", "Elo", "95% interval", "score as first", "as second"].map(String::from).to_vec()];
     let places = (1..=standings.names.len()).map(|place| place.to_string());

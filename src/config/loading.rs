@@ -3,17 +3,20 @@
 use std::path::Path;
 
 use serde::Serialize;
-use toml::Value;
 
-use super::files::{Origin, Sources};
+use super::files::{Origin, Source, Sources};
 use super::order::Order;
-use super::{Config, Problem, check, idle, overrides, schema, tree};
-use crate::{Error, Result, Roster};
+use super::{Config, Override, Problem, check, resolve, tree};
+use crate::{AgentLoader, Error, Result};
 
 /// A config, with where its values came from.
 pub struct Loaded {
     pub config: Config,
+    /// The files alone.
+    pub(super) files: Sources,
+    /// The files, with the origins and the order that the overrides gave.
     pub(super) sources: Sources,
+    pub(super) overrides: Vec<Override>,
 }
 
 /// One resolved value of a config.
@@ -29,98 +32,100 @@ pub struct Setting {
 }
 
 impl Loaded {
-    /// Reads a file and all that it extends, applies `KEY=VALUE` overrides, and reports every problem at once.
-    pub fn read(path: &Path, overrides: &[String], roster: &Roster) -> Result<Self> {
-        let (files, roster) = (Sources::read(path)?, roster.without_programs());
-        let problems = match Self::resolve(files.clone(), overrides, &roster) {
+    /// Reads a file and all that it extends, applies the overrides, and reports every bad value at once.
+    pub fn read(path: &Path, overrides: &[Override], agents: &AgentLoader) -> Result<Self> {
+        let files = Sources::read(path)?;
+        let agents = agents.without_programs();
+        // A value for one stage wins over one for all, whichever came first.
+        let mut overrides = overrides.to_vec();
+        overrides.sort_by_key(Override::is_for_one_stage);
+        let problems = match Self::checked(&files, &overrides, &agents) {
             Ok(loaded) => return Ok(loaded),
             Err(problems) => problems,
         };
         // A problem is the fault of the first override with which it appears, unless the files have it alone.
-        let earlier = |count| Self::resolve(files.clone(), &overrides[..count], &roster).err().unwrap_or_default();
-        let (earlier, mut lines): (Vec<Vec<Problem>>, Vec<String>) =
-            ((0..overrides.len()).map(earlier).collect(), Vec::new());
-        for problem @ (key, complaint) in &problems {
-            let count = earlier.iter().position(|known| known.contains(problem)).unwrap_or(overrides.len());
-            let line = match count.checked_sub(1).map(|at| &overrides[at]) {
-                _ if key.is_empty() => complaint.clone(),
-                Some(text) => {
-                    let key = tree::split_stage(key)
-                        .filter(|_| !text.starts_with("stages"))
-                        .map_or(key.as_str(), |(_, key)| key);
-                    let is_named = text.split('=').next().is_some_and(|named| named.trim() == key);
-                    format!("--set {text}: {}{complaint}", if is_named { String::new() } else { format!("{key}: ") })
-                }
-                None => {
-                    let (place, key) = files.nearest_place(key);
-                    format!("{place}: {key}: {complaint}")
-                }
-            };
-            lines.extend((!lines.contains(&line)).then_some(line));
+        let problems_before: Vec<Vec<Problem>> = (0..overrides.len())
+            .map(|count| Self::checked(&files, &overrides[..count], &agents).err().unwrap_or_default())
+            .collect();
+        let mut lines = Vec::new();
+        for problem in &problems {
+            let count = problems_before.iter().position(|known| known.contains(problem)).unwrap_or(overrides.len());
+            let line = describe(problem, overrides[..count].last(), &files);
+            if !lines.contains(&line) {
+                lines.push(line);
+            }
         }
-        Err(match &lines[..] {
-            [line] => Error::input(line),
-            _ => Error::input(format!("{} has {} problems:\n  {}", path.display(), lines.len(), lines.join("\n  "))),
-        })
+        Err(report(path, &lines))
+    }
+
+    fn checked(files: &Sources, overrides: &[Override], agents: &AgentLoader) -> Result<Self, Vec<Problem>> {
+        let mut problems = Vec::new();
+        let Some(loaded) = Self::unchecked(files, overrides, &mut problems) else { return Err(problems) };
+        // A value that could not be read has been replaced by its default, which is not the user's to mend.
+        let mut out_of_limits = check::problems(&loaded.config, agents);
+        out_of_limits.retain(|problem| !problems.iter().any(|unread| overlap(&unread.key, &problem.key)));
+        problems.extend(out_of_limits);
+        if problems.is_empty() { Ok(loaded) } else { Err(problems) }
     }
 
     /// A problem without a key has its place in its complaint.
-    fn resolve(mut sources: Sources, overrides: &[String], roster: &Roster) -> Result<Self, Vec<Problem>> {
-        let (mut problems, mut settings) = (Vec::new(), Vec::new());
-        for (layer, text) in (sources.layers()..).zip(overrides) {
-            let origin = Origin { place: format!("--set {text}"), layer, is_deliberate: true };
-            match overrides::parse(text).map_err(|error| error.at(&origin.place)) {
-                Ok(("order", listed)) => match Order::new(listed, &sources.table, origin) {
-                    Ok(order) => sources.order = Some(order),
-                    Err(error) => problems.push((String::new(), error.to_string())),
-                },
-                Ok((key, value)) => settings.push((key, value, origin)),
-                Err(error) => problems.push((String::new(), error.to_string())),
+    pub(super) fn unchecked(files: &Sources, overrides: &[Override], problems: &mut Vec<Problem>) -> Option<Self> {
+        let mut sources = files.clone();
+        let (orders, settings): (Vec<&Override>, Vec<&Override>) = overrides.iter().partition(|one| one.key == "order");
+        for order in orders {
+            match Order::new(order.value.clone(), &sources.table, order.to_string()) {
+                Ok(order) => sources.order = Some(order),
+                Err(error) => problems.push(Problem::new("", error)),
             }
         }
         let mut written = sources.table.clone();
-        sources.order.iter().for_each(|order| order.apply(&mut written));
-        let (mut resolved, more) = schema::resolve(written);
-        problems.extend(more);
-        for (key, value, origin) in settings {
-            match overrides::apply(&mut resolved, key, &value) {
+        if let Some(order) = &sources.order {
+            order.apply(&mut written);
+        }
+        let mut table = resolve::spread_over_stages(written, problems);
+        for setting in settings {
+            let origin = Origin { place: setting.to_string(), source: Source::Override };
+            match setting.apply(&mut table) {
                 Ok(keys) => sources.origins.extend(keys.into_iter().map(|key| (key, origin.clone()))),
-                Err(error) => problems.push((String::new(), error.at(origin.place).to_string())),
+                Err(error) => problems.push(Problem::new("", error.at(setting))),
             }
         }
-        let config = Config::from_table(resolved, &mut problems);
-        config.iter().for_each(|config| check::check(config, roster, &mut problems));
-        config.filter(|_| problems.is_empty()).map(|config| Self { config, sources }).ok_or(problems)
-    }
-
-    /// What a user has written that does nothing, or not what it seems to.
-    pub fn warnings(&self, has_reward_function: bool) -> Vec<String> {
-        idle::warnings(self, has_reward_function)
-    }
-
-    /// Whether `begun` has all that a user wrote here, and so differs only in what is shipped.
-    pub fn is_met_by(&self, begun: &Config) -> bool {
-        let [wanted, found] = [&self.config, begun].map(|config| Value::from(config.to_table()));
-        let (found, has_stage) = (tree::leaves("", &found), |name| begun.stages.iter().any(|stage| stage.name == name));
-        let is_met = |leaf: &(String, &Value)| {
-            let is_deliberate = self.sources.origin(&leaf.0).is_some_and(|(origin, _)| origin.is_deliberate);
-            // Fine-tuning leaves the earlier stages out.
-            let is_dropped =
-                begun.from.is_some() && tree::split_stage(&leaf.0).is_some_and(|(name, _)| !has_stage(name.to_owned()));
-            !is_deliberate || is_dropped || found.contains(leaf)
-        };
-        let last_name = |config: &Config| config.stages.last().map(|stage| stage.name.clone());
-        self.config.game == begun.game
-            && last_name(&self.config) == last_name(begun)
-            && tree::leaves("", &wanted).iter().all(is_met)
+        let config = resolve::to_config(table, problems)?;
+        Some(Self { config, files: files.clone(), sources, overrides: overrides.to_vec() })
     }
 
     pub fn settings(&self) -> Vec<Setting> {
-        let setting = |(key, value): (String, &Value)| Setting {
-            origin: self.sources.origin(&key).map_or("default".to_owned(), |(origin, _)| origin.place.clone()),
-            value: serde_json::json!(value),
-            key,
-        };
-        tree::leaves("", &self.config.to_table().into()).into_iter().map(setting).collect()
+        let table = self.config.to_table();
+        let mut settings = Vec::new();
+        for (key, value) in tree::leaves(&table) {
+            let origin = self.sources.origin(&key).map_or("default", |(origin, _)| &origin.place).to_owned();
+            settings.push(Setting { key, value: serde_json::json!(value), origin });
+        }
+        settings
+    }
+}
+
+fn overlap(a: &str, b: &str) -> bool {
+    tree::is_within(a, b) || tree::is_within(b, a)
+}
+
+/// `culprit` is the override that brought the problem, if the files do not have it alone.
+fn describe(Problem { key, complaint }: &Problem, culprit: Option<&Override>, files: &Sources) -> String {
+    if key.is_empty() {
+        return complaint.clone();
+    }
+    let Some(culprit) = culprit else {
+        let (place, key) = files.nearest_place(key);
+        return format!("{place}: {key}: {complaint}");
+    };
+    let key = if culprit.is_for_one_stage() { key } else { tree::without_stage(key) };
+    if key == culprit.key { format!("{culprit}: {complaint}") } else { format!("{culprit}: {key}: {complaint}") }
+}
+
+/// One error for all the problems of the config at `path`.
+pub(super) fn report(path: &Path, lines: &[String]) -> Error {
+    match lines {
+        [line] => Error::input(line),
+        _ => Error::input(format!("{} has {} problems:\n  {}", path.display(), lines.len(), lines.join("\n  "))),
     }
 }

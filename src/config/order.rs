@@ -2,7 +2,6 @@
 
 use toml::{Table, Value};
 
-use super::files::Origin;
 use crate::error::unknown;
 use crate::{Error, Result};
 
@@ -11,16 +10,20 @@ pub struct Order {
     pub listed: Vec<String>,
     /// The stages that there were when it was set, and that it leaves out. Those named later go at the end.
     pub dropped: Vec<String>,
-    pub origin: Origin,
+    /// The file and line, or the override, that set it.
+    pub place: String,
 }
 
 pub fn stage_names(config: &Table) -> Vec<String> {
-    config.get("stages").and_then(Value::as_table).into_iter().flat_map(Table::keys).cloned().collect()
+    match config.get("stages") {
+        Some(Value::Table(stages)) => stages.keys().cloned().collect(),
+        _ => Vec::new(),
+    }
 }
 
 impl Order {
-    pub fn new(listed: Value, config: &Table, origin: Origin) -> Result<Self> {
-        let refusal = |error: Error| error.at(format!("{}: order", origin.place));
+    pub fn new(listed: Value, config: &Table, place: String) -> Result<Self> {
+        let refusal = |error: Error| error.at(format!("{place}: order"));
         let listed: Vec<String> =
             listed.try_into().map_err(|_| refusal(Error::input("expected a list of stages' names in quotes")))?;
         let mut stages = stage_names(config);
@@ -33,7 +36,7 @@ impl Order {
             }
         }
         stages.retain(|name| !listed.contains(name));
-        Ok(Self { listed, dropped: stages, origin })
+        Ok(Self { listed, dropped: stages, place })
     }
 
     pub fn arrange(&self, mut stages: Vec<String>) -> Vec<String> {

@@ -1,15 +1,39 @@
-//! A stage's settings. `defaults.toml` has their defaults and `docs/config.md` their meaning.
+//! Every config key outside `[network]`: its type, its default and its limits. `docs/config.md` has a row for each.
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::de::{self, value::MapAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
+use super::check::Checker;
 use super::schedule::Schedule;
-use crate::dqn::{LabelCache, Replay, Transitions, ValuedReplay};
 use crate::env::Rewards;
+use crate::nn::NetworkConfig;
 use crate::{Game, Result};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+const MAX_COUNT: u64 = 1_000_000_000_000;
+/// For one ply of all the games in flight, whose searches are held together.
+const MAX_EVALUATIONS: usize = 1 << 17;
+
+/// The keys that hold for a whole run. Every other key belongs to each stage.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunSettings {
+    pub game: String,
+    pub seed: u64,
+    pub smoke: bool,
+    pub from: Option<String>,
+    pub network: NetworkConfig,
+}
+
+impl Default for RunSettings {
+    fn default() -> Self {
+        Self { game: "gomoku".into(), seed: 0, smoke: false, from: None, network: NetworkConfig::default() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Stage {
     #[serde(skip)]
     pub name: String,
@@ -24,27 +48,29 @@ pub struct Stage {
 }
 
 impl Stage {
-    /// The named agents that it plays, in training or in evaluation, at its start and at its end.
+    pub(super) fn check(&self, checker: &mut Checker) {
+        self.budget.check(checker);
+        self.play.check(checker);
+        self.pool.check(checker);
+        self.rewards.check(checker);
+        self.replay.check(checker);
+        self.learner.check(checker);
+        self.evaluation.check(checker);
+        self.output.check(checker);
+    }
+
+    /// The named agents that the stage plays, in training or in evaluation.
     pub fn agents(&self) -> impl Iterator<Item = String> {
-        let kinds = self.play.opponents.iter().flat_map(|opponent| [0.0, 1.0].map(|progress| opponent.at(progress)));
-        let named = kinds.filter_map(|kind| if let OpponentKind::Named(name) = kind { Some(name) } else { None });
-        named.chain(self.evaluation.opponents.iter().cloned())
+        let in_training = self.play.opponents.iter().flat_map(Opponent::names);
+        in_training.chain(self.evaluation.opponents.iter().cloned())
     }
 
     /// Whether the same game would have the same returns in both stages.
     pub fn has_the_returns_of(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|Self { rewards, learner, .. }| {
-            (rewards.are_shaped().then_some(&rewards.weights), rewards.own_weight, learner.gamma)
-        });
-        own == others
-    }
-
-    /// About what the replay needs for each transition.
-    pub fn record_bytes(&self, game: &Game) -> usize {
-        match self.replay.transitions {
-            Transitions::Valued => ValuedReplay::record_bytes(game),
-            _ => Replay::record_bytes(game) + LabelCache::most_bytes(game, self.learner.label_search_states),
-        }
+        self.rewards.are_shaped() == other.rewards.are_shaped()
+            && (!self.rewards.are_shaped() || self.rewards.weights == other.rewards.weights)
+            && self.rewards.own_weight == other.rewards.own_weight
+            && self.learner.gamma == other.learner.gamma
     }
 
     pub fn plays_the_pool(&self) -> bool {
@@ -53,13 +79,20 @@ impl Stage {
 }
 
 /// A stage ends at whichever limit it reaches first. 0 is no limit.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Budget {
     pub updates: u64,
     pub games: u64,
 }
 
 impl Budget {
+    fn check(&self, checker: &mut Checker) {
+        checker.require("budget", self.updates > 0 || self.games > 0, "set budget.updates or budget.games above 0");
+        checker.range("budget.updates", self.updates, 0..=MAX_COUNT);
+        checker.range("budget.games", self.games, 0..=MAX_COUNT);
+    }
+
     /// The share of the budget that these counts use up.
     pub fn share(self, updates: u64, games: u64) -> f64 {
         let share = |used: u64, limit: u64| if limit == 0 { 0.0 } else { used as f64 / limit as f64 };
@@ -74,6 +107,7 @@ impl Budget {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Play {
     pub opponents: Vec<Opponent>,
     pub games_at_once: usize,
@@ -83,19 +117,84 @@ pub struct Play {
     pub search_evaluations: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table such as { agent = \"random\", weight = 1 }")]
+impl Default for Play {
+    fn default() -> Self {
+        Self {
+            opponents: Vec::new(),
+            games_at_once: 32,
+            epsilon: Schedule::Constant(0.1),
+            temperature: Schedule::Constant(0.0),
+            max_opening_plies: 0,
+            search_evaluations: 0,
+        }
+    }
+}
+
+impl Play {
+    fn check(&self, checker: &mut Checker) {
+        for opponent in &self.opponents {
+            checker.schedule("play.opponents", opponent.weight, 0.0..=1e9);
+            for name in opponent.names() {
+                checker.agent("play.opponents", &name);
+            }
+        }
+        let someone_plays = |progress| self.opponents.iter().any(|opponent| opponent.weight.at(progress) > 0.0);
+        let complaint = "list an opponent with a weight above 0, such as [\"random\"]";
+        checker.require("play.opponents", someone_plays(0.0) && someone_plays(1.0), complaint);
+        checker.range("play.games_at_once", self.games_at_once, 1..=4096);
+        checker.schedule("play.epsilon", self.epsilon, 0.0..=1.0);
+        checker.schedule("play.temperature", self.temperature, 0.0..=100.0);
+        checker.range("play.max_opening_plies", self.max_opening_plies, 0..=400);
+        let most_evaluations = MAX_EVALUATIONS / self.games_at_once.max(1);
+        checker.range("play.search_evaluations", self.search_evaluations, 0..=most_evaluations);
+    }
+}
+
+/// Written as an agent's name, or as a table.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Opponent {
     pub agent: String,
-    #[serde(default = "unit_weight")]
     pub weight: Schedule,
     /// Goes after the agent's name and a colon.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub argument: Option<Schedule>,
 }
 
-fn unit_weight() -> Schedule {
-    Schedule::Constant(1.0)
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OpponentTable {
+    agent: String,
+    weight: Option<Schedule>,
+    argument: Option<Schedule>,
+}
+
+impl From<OpponentTable> for Opponent {
+    fn from(table: OpponentTable) -> Self {
+        Self { agent: table.agent, weight: table.weight.unwrap_or(Schedule::Constant(1.0)), argument: table.argument }
+    }
+}
+
+impl<'de> Deserialize<'de> for Opponent {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct NameOrTable;
+
+        impl<'de> de::Visitor<'de> for NameOrTable {
+            type Value = Opponent;
+
+            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.write_str("an agent's name in quotes, or a table such as { agent = \"random\", weight = 2 }")
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<Opponent, E> {
+                Ok(OpponentTable { agent: name.to_owned(), weight: None, argument: None }.into())
+            }
+
+            fn visit_map<M: de::MapAccess<'de>>(self, table: M) -> Result<Opponent, M::Error> {
+                OpponentTable::deserialize(MapAccessDeserializer::new(table)).map(Opponent::from)
+            }
+        }
+
+        deserializer.deserialize_any(NameOrTable)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,7 +204,7 @@ pub enum OpponentKind {
     SelfPlay,
     /// A frozen snapshot of the learner.
     Pool,
-    /// An agent that the roster knows.
+    /// An agent that the roster knows, or a trained one by its path.
     Named(String),
 }
 
@@ -123,26 +222,65 @@ impl Opponent {
             }
         }
     }
+
+    /// The agent's name at the start of the stage and at its end. Self-play and the pool have none.
+    fn names(&self) -> Vec<String> {
+        match (self.at(0.0), self.at(1.0)) {
+            (OpponentKind::Named(first), OpponentKind::Named(last)) if first == last => vec![first],
+            (OpponentKind::Named(first), OpponentKind::Named(last)) => vec![first, last],
+            _ => Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Pool {
     pub snapshots: usize,
     pub every_updates: u64,
 }
 
+impl Default for Pool {
+    fn default() -> Self {
+        Self { snapshots: 8, every_updates: 500 }
+    }
+}
+
+impl Pool {
+    fn check(&self, checker: &mut Checker) {
+        checker.range("pool.snapshots", self.snapshots, 1..=64);
+        checker.range("pool.every_updates", self.every_updates, 1..=MAX_COUNT);
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct RewardSettings {
     pub shaped: bool,
     pub as_advice: bool,
     pub weights: BTreeMap<String, f64>,
+    /// The weight of the user's reward function.
     pub own_weight: f64,
 }
 
+impl Default for RewardSettings {
+    fn default() -> Self {
+        Self { shaped: false, as_advice: false, weights: BTreeMap::new(), own_weight: 1.0 }
+    }
+}
+
 impl RewardSettings {
+    fn check(&self, checker: &mut Checker) {
+        checker.succeeds("rewards.weights", self.weighted(checker.game));
+        checker.range("rewards.own_weight", self.own_weight, -1e6..=1e6);
+    }
+
     fn weighted(&self, game: &Game) -> Result<Rewards> {
-        let mut weights = self.weights.iter();
-        weights.try_fold(Rewards::shaped(game), |rewards, (name, &weight)| rewards.with_weight(name, weight as f32))
+        let mut rewards = Rewards::shaped(game);
+        for (name, &weight) in &self.weights {
+            rewards = rewards.with_weight(name, weight as f32)?;
+        }
+        Ok(rewards)
     }
 
     /// Whether shaping enters the targets.
@@ -151,16 +289,37 @@ impl RewardSettings {
     }
 
     pub fn for_game(&self, game: &Game) -> Result<Rewards> {
-        self.weighted(game).map(|shaped| if self.are_shaped() { shaped } else { Rewards::sparse(game) })
+        if self.are_shaped() { self.weighted(game) } else { Ok(Rewards::sparse(game)) }
     }
 
     /// The shaping that only steers the learner's moves.
     pub fn advice(&self, game: &Game) -> Result<Option<Rewards>> {
-        (self.shaped && self.as_advice).then(|| self.weighted(game)).transpose()
+        if self.shaped && self.as_advice { self.weighted(game).map(Some) } else { Ok(None) }
+    }
+}
+
+/// Which moves are stored, and up to where.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Transitions {
+    /// Every ply of both sides, each with the state right after it.
+    Negamax,
+    /// The learner's moves, each with the state after the replies.
+    Learner,
+    /// The learner's moves, each with the state before any reply, as if it were to move again.
+    Solitaire,
+    /// Every ply of both sides, with search targets: Q-values from a small look-ahead, stored when the move is played.
+    Valued,
+}
+
+impl Transitions {
+    pub fn assumes_best_replies(self) -> bool {
+        matches!(self, Self::Negamax | Self::Valued)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ReplaySettings {
     pub transitions: Transitions,
     pub lambda: f64,
@@ -171,7 +330,38 @@ pub struct ReplaySettings {
     pub priority: f64,
 }
 
+impl Default for ReplaySettings {
+    fn default() -> Self {
+        Self {
+            transitions: Transitions::Negamax,
+            lambda: 0.0,
+            capacity_transitions: 100_000,
+            warmup_transitions: 1_000,
+            symmetries: true,
+            newest_share: 1.0,
+            priority: 1.0,
+        }
+    }
+}
+
+impl ReplaySettings {
+    fn check(&self, checker: &mut Checker) {
+        let capacity = self.capacity_transitions;
+        let warmup = self.warmup_transitions;
+        checker.range("replay.lambda", self.lambda, 0.0..=1.0);
+        checker.range("replay.capacity_transitions", capacity, 1..=1_000_000_000);
+        checker.require(
+            "replay.capacity_transitions",
+            capacity == 0 || warmup <= capacity,
+            format!("{capacity} is less than replay.warmup_transitions, {warmup}, so learning would never start"),
+        );
+        checker.range("replay.newest_share", self.newest_share, 0.01..=1.0);
+        checker.range("replay.priority", self.priority, 1.0..=100.0);
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct LearnerSettings {
     pub batch_size: usize,
     pub transitions_per_update: usize,
@@ -189,13 +379,49 @@ pub struct LearnerSettings {
     pub bfloat16: bool,
 }
 
+impl Default for LearnerSettings {
+    fn default() -> Self {
+        Self {
+            batch_size: 64,
+            transitions_per_update: 32,
+            learning_rate: Schedule::Constant(1e-3),
+            gamma: 0.95,
+            target_every_updates: 100,
+            max_gradient_norm: 1.0,
+            clamp_bootstrap: true,
+            double: true,
+            proven_label_weight: Schedule::Constant(1.0),
+            label_search_states: 0,
+            muon_scale: 0.0,
+            muon_decay: 0.0,
+            ranking_weight: 0.0,
+            bfloat16: false,
+        }
+    }
+}
+
 impl LearnerSettings {
+    fn check(&self, checker: &mut Checker) {
+        checker.range("learner.batch_size", self.batch_size, 1..=16_384);
+        checker.range("learner.transitions_per_update", self.transitions_per_update, 1..=1_000_000);
+        checker.schedule("learner.learning_rate", self.learning_rate, 0.0..=1.0);
+        checker.range("learner.gamma", self.gamma, 0.0..=1.0);
+        checker.range("learner.target_every_updates", self.target_every_updates, 1..=MAX_COUNT);
+        checker.range("learner.max_gradient_norm", self.max_gradient_norm, 1e-6..=1e9);
+        checker.schedule("learner.proven_label_weight", self.proven_label_weight, 0.0..=100.0);
+        checker.range("learner.label_search_states", self.label_search_states, 0..=10_000_000);
+        checker.range("learner.muon_scale", self.muon_scale, 0.0..=100.0);
+        checker.range("learner.muon_decay", self.muon_decay, 0.0..=1.0);
+        checker.range("learner.ranking_weight", self.ranking_weight, 0.0..=100.0);
+    }
+
     pub fn has_labels(&self) -> bool {
         self.proven_label_weight.ends() != [0.0; 2]
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Evaluation {
     pub opponents: Vec<String>,
     pub games: usize,
@@ -203,8 +429,46 @@ pub struct Evaluation {
     pub promote_at_win_rate: f64,
 }
 
+impl Default for Evaluation {
+    fn default() -> Self {
+        Self {
+            opponents: ["random", "threatening:1.0", "strategic:0.5", "strategic:1.0"].map(String::from).into(),
+            games: 200,
+            every_updates: 1_000,
+            promote_at_win_rate: 0.0,
+        }
+    }
+}
+
+impl Evaluation {
+    fn check(&self, checker: &mut Checker) {
+        for name in &self.opponents {
+            checker.agent("evaluation.opponents", name);
+        }
+        checker.range("evaluation.games", self.games, 1..=1_000_000);
+        checker.range("evaluation.every_updates", self.every_updates, 1..=MAX_COUNT);
+        checker.range("evaluation.promote_at_win_rate", self.promote_at_win_rate, 0.0..=1.0);
+        let can_promote = self.promote_at_win_rate == 0.0 || !self.opponents.is_empty();
+        checker.require("evaluation.promote_at_win_rate", can_promote, "it needs evaluation.opponents");
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Output {
     pub metrics_every_updates: u64,
     pub checkpoint_every_seconds: f64,
+}
+
+impl Default for Output {
+    fn default() -> Self {
+        Self { metrics_every_updates: 100, checkpoint_every_seconds: 30.0 }
+    }
+}
+
+impl Output {
+    fn check(&self, checker: &mut Checker) {
+        checker.range("output.metrics_every_updates", self.metrics_every_updates, 1..=MAX_COUNT);
+        checker.range("output.checkpoint_every_seconds", self.checkpoint_every_seconds, 0.0..=86_400.0);
+    }
 }

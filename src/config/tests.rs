@@ -3,11 +3,10 @@ use std::path::{Path, PathBuf};
 use temp_dir::TempDir;
 
 use super::*;
-use crate::Roster;
-use crate::dqn::Transitions;
 use crate::nn::Kind;
+use crate::{AgentLoader, Roster};
 
-const STAGE: &str = "[stages.one]\nbudget.updates = 10\nplay.opponents = [{ agent = 'random' }]\n";
+const STAGE: &str = "[stages.one]\nbudget.updates = 10\nplay.opponents = ['random']\n";
 /// Those that are not of the five stages.
 const OTHER_CURRICULA: [&str; 3] = ["generic.toml", "gomoku15.toml", "textbook.toml"];
 
@@ -20,14 +19,20 @@ fn load(files: &[(&str, &str)], overrides: &[&str]) -> Result<Config, String> {
 fn read(files: &[(&str, &str)], overrides: &[&str]) -> Result<(Loaded, String), String> {
     let shipped = std::env::current_dir().unwrap().join("configs").display().to_string();
     let folder = TempDir::new().unwrap();
-    files
-        .iter()
-        .for_each(|(name, text)| std::fs::write(folder.child(name), text.replace("SHIPPED", &shipped)).unwrap());
-    let overrides: Vec<String> = overrides.iter().map(|&text| text.to_owned()).collect();
-    let loaded = Loaded::read(&folder.child(files[0].0), &overrides, &Roster::new());
+    for (name, text) in files {
+        std::fs::write(folder.child(name), text.replace("SHIPPED", &shipped)).unwrap();
+    }
     let plain = |text: String| text.replace(&folder.child("").display().to_string(), "");
-    let warnings = loaded.iter().flat_map(|loaded| loaded.warnings(false)).collect::<Vec<_>>().join("\n");
-    loaded.map(|loaded| (loaded, plain(warnings))).map_err(|error| plain(error.to_string()))
+    let loaded = read_path(&folder.child(files[0].0), overrides).map_err(|error| plain(error.to_string()))?;
+    let warnings = plain(loaded.warnings(false).join("\n"));
+    Ok((loaded, warnings))
+}
+
+fn read_path(path: &Path, overrides: &[&str]) -> Result<Loaded> {
+    let overrides: Vec<Override> = overrides.iter().map(|text| Override::parse(text)).collect::<Result<_>>()?;
+    let loaded = Loaded::read(path, &overrides, &AgentLoader::new(Roster::new()))?;
+    loaded.refuse(&loaded.keys_without_effect(false))?;
+    Ok(loaded)
 }
 
 fn shipped(path: impl AsRef<Path>) -> Config {
@@ -43,14 +48,23 @@ fn files_below(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
 }
 
+/// Those that can be run.
+fn shipped_configs() -> Vec<PathBuf> {
+    let mut paths = files_below(Path::new("configs"));
+    paths.retain(|path| {
+        !(path.starts_with("configs/sweeps") || path.ends_with("base.toml") || path.ends_with("README.md"))
+    });
+    paths
+}
+
 #[test]
 fn every_shipped_stage_file_ends_in_its_own_stage_and_is_stored_whole() {
-    for path in files_below(Path::new("configs")).iter().filter(|path| is_stage_file(path)) {
+    for path in shipped_configs().iter().filter(|path| is_stage_file(path)) {
         let (config, name) =
             (shipped(path.strip_prefix("configs").unwrap()), path.file_stem().unwrap().to_str().unwrap());
         assert_eq!(config.stages.last().unwrap().name, name);
         assert_eq!(config.stages.len(), 1 + usize::from(name.as_bytes()[5] - b'0'));
-        assert_eq!(Config::from_stored(&config.to_toml()).unwrap().differences(&config), [""; 0]);
+        assert_eq!(Config::from_stored(&config.to_toml()).unwrap().to_toml(), config.to_toml());
     }
 }
 
@@ -64,10 +78,10 @@ fn a_stage_of_small_batches_is_a_small_share_of_the_run() {
 
 #[test]
 fn every_shipped_curriculum_is_real() {
-    for path in files_below(Path::new("configs"))
+    for path in shipped_configs()
         .iter()
-        .filter(|path| path.ends_with("stage4_threeway.toml") || !(is_stage_file(path) || path.ends_with("base.toml")))
-        .filter(|path| !path.starts_with("configs/sweeps") && !OTHER_CURRICULA.iter().any(|name| path.ends_with(name)))
+        .filter(|path| path.ends_with("stage4_threeway.toml") || !is_stage_file(path))
+        .filter(|path| !OTHER_CURRICULA.iter().any(|name| path.ends_with(name)))
     {
         let config = shipped(path.strip_prefix("configs").unwrap());
         let budgets: Vec<u64> = config.stages.iter().map(|stage| stage.budget.updates + stage.budget.games).collect();
@@ -136,17 +150,56 @@ fn solitaire_earns_less_by_shaping_than_it_loses_by_putting_off_a_win() {
 
 #[test]
 fn the_reference_page_names_every_key() {
-    fn keys(path: &str, table: &Table) -> Vec<String> {
-        let below = |(key, value): (&String, &Value)| match value.as_table().filter(|table| !table.is_empty()) {
-            Some(inner) => keys(&tree::join(path, key), inner),
-            None => vec![tree::join(path, key)],
-        };
-        table.iter().flat_map(below).collect()
-    }
     let page = std::fs::read_to_string("docs/config.md").unwrap();
-    for key in keys("", &schema::DEFAULTS.parse().unwrap()) {
-        assert!(page.contains(&format!("| `{key}` |")), "{key}");
+    for defaults in [resolve::run_defaults(), resolve::stage_defaults()] {
+        for (key, _) in leaves(&defaults) {
+            assert!(page.contains(&format!("| `{key}` |")), "{key}");
+        }
     }
+}
+
+#[test]
+fn the_examples_of_the_reference_page_load_without_a_warning() {
+    let page = std::fs::read_to_string("docs/config.md").unwrap();
+    let examples: Vec<&str> = page.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    assert!(examples.len() >= 3);
+    for example in examples {
+        assert_eq!(read(&[("a.toml", &example.replace("\"configs/", "\"SHIPPED/"))], &[]).unwrap().1, "");
+    }
+}
+
+#[test]
+fn only_the_textbook_and_published_configs_train_without_search_targets() {
+    for path in shipped_configs() {
+        let is_plain =
+            path.starts_with("configs/reference") || path.ends_with("textbook.toml") || path.ends_with("simple.toml");
+        let loaded = read_path(&path, &[]).unwrap();
+        assert!(loaded.files.files.len() <= 8, "{path:?}");
+        for stage in &loaded.config.stages {
+            assert_eq!(stage.replay.transitions != Transitions::Valued, is_plain, "{path:?}");
+            assert_eq!(stage.play.search_evaluations == 0, is_plain, "{path:?}");
+        }
+    }
+}
+
+#[test]
+fn every_shipped_config_takes_either_network() {
+    for path in shipped_configs() {
+        for (setting, kind) in [("network.kind=simple", Kind::Simple), ("network.kind=residual", Kind::Residual)] {
+            assert_eq!(read_path(&path, &[setting]).unwrap().config.network.kind, kind, "{path:?}");
+        }
+    }
+}
+
+#[test]
+fn an_opponent_may_be_just_a_name() {
+    let opponents =
+        |overrides| load(&[("a.toml", STAGE)], overrides).map(|config| config.stages[0].play.opponents.clone());
+    let tables = opponents(&["play.opponents=[{agent='minimax:2'},{agent='self',weight=3}]"]).unwrap();
+    assert_eq!(opponents(&["play.opponents=['minimax:2',{agent='self',weight=3}]"]).unwrap(), tables);
+    assert_eq!(opponents(&["play.opponents=['minimax:2','self']", "play.opponents.1.weight=3"]).unwrap(), tables);
+    assert!(opponents(&["play.opponents=[2]"]).unwrap_err().contains("expected an agent's name in quotes, or a table"));
+    assert!(opponents(&["play.opponents=[{agent='self',wieght=2}]"]).unwrap_err().contains("did you mean `weight`"));
 }
 
 #[test]
@@ -158,6 +211,8 @@ fn a_stage_overrides_the_shared_settings_and_set_overrides_both() {
     assert_eq!(gammas(&[]), [0.7, 0.5]);
     assert_eq!(gammas(&["learner.gamma=1"]), [1.0, 1.0]);
     assert_eq!(gammas(&["stages.one.learner.gamma = 0.1"]), [0.1, 0.5]);
+    assert_eq!(gammas(&["stages.one.learner.gamma=0.1", "learner.gamma=1"]), [0.1, 1.0]);
+    assert_eq!(gammas(&["learner.gamma=1", "stages.one.learner.gamma=0.1"]), [0.1, 1.0]);
     let changed = load(&files, &["stages.two.play.opponents.0.agent=mcts:5", "game=connect4"]).unwrap();
     assert_eq!((changed.stages[1].play.opponents[0].agent.as_str(), changed.game.name()), ("mcts:5", "connect4"));
 }
@@ -196,7 +251,11 @@ fn each_problem_names_its_file_line_and_key() {
         ("learner.batch_size = 'big'", "a.toml:2: learner.batch_size: expected a whole number"),
         ("learner = 3", "a.toml:2: learner: expected a table"),
         ("play.epsilon = { from = 1 }", "a.toml:2: play.epsilon: missing field `to`"),
-        ("network.kind = 'deep'", "a.toml:2: network.kind: unknown variant `deep`"),
+        ("network.kind = 'simpel'", "a.toml:2: network.kind: unknown value `simpel`; did you mean `simple`?"),
+        ("network.dueling = 1", "a.toml:2: network.dueling: expected true or false, found 1"),
+        ("network.residual.block = 1", "a.toml:2: network.residual.block: unknown key `block`; did you mean `blocks`?"),
+        ("lerner.gamma = 1", "a.toml:2: lerner: unknown key `lerner`; did you mean `learner`?"),
+        ("evaluation.opponents = 'random'", "a.toml:2: evaluation.opponents: expected a list in square brackets"),
         ("network.residual = { blocks = 64, channels = 1024 }", "limit of 100000000"),
         ("replay.capacity_transitions = 1e12", "a.toml:2: replay.capacity_transitions: 1000000000000 is outside"),
         ("evaluation.opponents = ['rnadom']", "did you mean `random`"),
@@ -265,58 +324,121 @@ fn stage_names(config: &Config) -> String {
 }
 
 #[test]
-fn a_setting_that_does_nothing_is_warned_of() {
-    for (line, warning) in [
-        (
-            "rewards.weights.made_two_short = 1",
-            "a.toml:1: rewards.weights.made_two_short has no effect without rewards.shaped = true",
-        ),
-        (
-            "network.simple.channels = [4]",
-            "a.toml:1: network.simple.channels has no effect without network.kind = \"simple\"",
-        ),
+fn a_key_without_an_effect_is_refused_with_its_cause() {
+    for (line, key, needs) in [
+        ("rewards.weights.made_two_short = 1", "rewards.weights.made_two_short", "rewards.shaped = true"),
+        ("network.simple.channels = [4]", "network.simple.channels", "network.kind = \"simple\""),
         (
             "network = { kind = 'simple', residual.blocks = 2 }",
-            "a.toml:1: network.residual.blocks has no effect without network.kind = \"residual\"",
+            "network.residual.blocks",
+            "network.kind = \"residual\"",
         ),
-        ("pool.snapshots = 2", "a.toml:1: pool.snapshots has no effect without the opponent \"pool\""),
-        ("rewards.own_weight = 2", "a.toml:1: rewards.own_weight has no effect without a reward function"),
-        ("rewards = { shaped = true, weights.made_two_short = 1 }", ""),
+        ("pool.snapshots = 2", "pool.snapshots", "the opponent \"pool\""),
+        ("rewards.own_weight = 2", "rewards.own_weight", "a reward function"),
+        ("replay.priority = 2", "replay.priority", "replay.transitions = \"valued\""),
+        ("learner.muon_decay = 0.1", "learner.muon_decay", "learner.muon_scale above 0"),
     ] {
-        assert_eq!(read(&[("a.toml", &format!("{line}\n{STAGE}"))], &[]).unwrap().1, warning);
+        let file = format!("{line}\n{STAGE}");
+        let complaint = format!("{key} has no effect without {needs}");
+        assert_eq!(load(&[("a.toml", &file)], &[]).unwrap_err(), format!("a.toml:1: {complaint}"));
+        let setting = line.replacen(" = ", "=", 1);
+        assert_eq!(load(&[("a.toml", STAGE)], &[&setting]).unwrap_err(), format!("--set {setting}: {complaint}"));
+        assert!(load(&[("a.toml", "extends = 'b.toml'"), ("b.toml", &file)], &[]).is_ok(), "{line} may be inherited");
     }
-    let unshaped = [("a.toml", "extends = 'SHIPPED/stage4_threeway.toml'\nrewards.shaped = false")];
-    assert!(read(&unshaped, &[]).unwrap().1.starts_with("a.toml:2: rewards.shaped does not reach stage1_shaped"));
 }
 
 #[test]
-fn no_shipped_config_has_a_warning() {
-    for path in files_below(Path::new("configs"))
-        .iter()
-        .filter(|path| !path.starts_with("configs/sweeps") && !path.ends_with("base.toml"))
-    {
-        assert_eq!(Loaded::read(path, &[], &Roster::new()).unwrap().warnings(false), [""; 0], "{path:?}");
+fn a_key_is_accepted_if_it_has_an_effect_somewhere_or_switches_a_feature_off() {
+    let weights = format!("rewards.weights.made_two_short = 1\n{STAGE}");
+    assert!(load(&[("a.toml", &weights)], &["rewards.shaped=true"]).is_ok());
+    let second_stage = format!("{weights}{}rewards.shaped = true", STAGE.replace(".one", ".two"));
+    assert!(load(&[("a.toml", &second_stage)], &[]).is_ok());
+    assert!(load(&[("a.toml", STAGE)], &["replay.priority=1", "play.search_evaluations=0"]).is_ok());
+}
+
+#[test]
+fn an_override_may_switch_off_a_key_of_the_file_but_not_another_override() {
+    let files = [("a.toml", &*format!("network.residual.blocks = 2\n{STAGE}"))];
+    assert!(load(&files, &["network.kind=simple"]).is_ok());
+    assert!(load(&files, &["network.residual.blocks=1", "network.kind=simple"]).unwrap_err().contains("no effect"));
+    let error = load(&files, &["stages.one.learner.gamma=0.5", "learner.gamma=0.9"]).unwrap_err();
+    assert!(error.starts_with("--set learner.gamma=0.9: learner.gamma has no effect beside"), "{error}");
+}
+
+#[test]
+fn a_value_that_loses_to_stages_own_is_refused_unless_it_changes_another_stage() {
+    let extending = |line: &str| read(&[("a.toml", &format!("extends = 'SHIPPED/stage4_threeway.toml'\n{line}"))], &[]);
+    let error = |line| extending(line).err().unwrap();
+    assert!(error("rewards.shaped = false").starts_with("a.toml:2: rewards.shaped has no effect on stage1_shaped,"));
+    assert!(error("budget.updates = 5").contains("Set stages.stage0_sparse.budget.updates, or use --set"));
+    assert!(error("budget.updates = 1_800").contains("has no effect on stage3_mixed,"));
+    let (loaded, warning) = extending("learner.batch_size = 16").unwrap();
+    assert!(warning.starts_with("a.toml:2: learner.batch_size does not reach stage0_sparse, stage1_shaped"));
+    assert_eq!(loaded.config.last_stage().learner.batch_size, 16);
+    let dropped = error("order = ['stage0_sparse']\nstages.stage1_shaped.budget.updates = 5");
+    assert_eq!(dropped, "a.toml:3: stages.stage1_shaped has no effect since the `order` of a.toml:2 leaves it out");
+}
+
+#[test]
+fn a_search_that_a_reward_function_switches_off_is_warned_of() {
+    let loaded = read_path(Path::new("configs/generic.toml"), &[]).unwrap();
+    assert!(loaded.keys_without_effect(true).is_empty());
+    assert!(loaded.warnings(true)[0].contains("play.search_evaluations has no effect without sparse rewards"));
+}
+
+#[test]
+fn a_resolved_config_loads_although_it_spells_out_keys_without_an_effect() {
+    let text = shipped("stage4_threeway.toml").to_toml();
+    assert!(text.contains("[network.simple]"));
+    assert_eq!(load(&[("copy.toml", &text)], &[]).unwrap().to_toml(), text);
+    assert!(load(&[("copy.toml", &text)], &["network.simple.dense_units=3"]).unwrap_err().contains("no effect"));
+}
+
+#[test]
+fn keys_that_training_never_reads_make_no_difference() {
+    let inheriting =
+        |lines: &str| load(&[("a.toml", "extends = 'b.toml'"), ("b.toml", &format!("{lines}\n{STAGE}"))], &[]).unwrap();
+    let plain = inheriting("");
+    let unread = inheriting("replay.priority = 3\npool.snapshots = 2\nnetwork.simple.dense_units = 3");
+    assert_eq!(plain.differences(&unread), [""; 0]);
+    assert_eq!(plain.prefix_keys(), unread.prefix_keys());
+    let valued = inheriting("replay = { transitions = 'valued', priority = 3 }");
+    assert_eq!(plain.differences(&valued), ["stages.one.replay.transitions was \"negamax\" and is now \"valued\""]);
+    assert_ne!(plain.prefix_keys(), valued.prefix_keys());
+}
+
+/// Each file is the named one in turn, so every line of it is held to the same rules as a user's.
+#[test]
+fn no_shipped_config_has_a_warning_or_a_key_without_an_effect() {
+    for path in shipped_configs() {
+        let loaded = read_path(&path, &[]).unwrap();
+        assert_eq!(loaded.warnings(false), [""; 0], "{path:?}");
+        let file = format!("{}:", path.display());
+        let lines: Vec<_> = loaded.sources.origins.values().filter(|origin| origin.place.starts_with(&file)).collect();
+        assert!(!lines.is_empty() && lines.iter().all(|origin| origin.source == files::Source::NamedFile), "{path:?}");
     }
+    let base = std::fs::read_to_string("configs/base.toml").unwrap();
+    assert_eq!(read(&[("a.toml", &format!("{base}{STAGE}rewards.shaped = true"))], &[]).unwrap().1, "");
 }
 
 #[test]
 fn the_advice_in_the_self_play_stage_works_for_every_game() {
     let file = std::fs::read_to_string("configs/stage2_selfplay.toml").unwrap();
     let advice: Vec<&str> = file.lines().filter_map(|line| line.strip_prefix("#   ")).collect();
-    for folder in ["", "connect4/", "aggression/", "aggression/5x5/", "reference/"] {
-        let extends = advice[0].replace("\"stage", &format!("\"SHIPPED/{folder}stage"));
+    for folder in ["", "connect4/", "connect4/3d/", "aggression/", "aggression/5x5/"] {
+        let extends =
+            advice[0].replace("\"stage4", &format!("\"SHIPPED/{folder}stage4")).replace("\"stage2", "\"SHIPPED/stage2");
         let (loaded, warnings) = read(&[("a.toml", &format!("{extends}\n{}", advice[1]))], &[]).unwrap();
-        assert_eq!(
-            (stage_names(&loaded.config).as_str(), warnings.as_str()),
-            ("0_sparse 1_shaped 2_selfplay 3_mixed 4_threeway", "")
-        );
+        assert_eq!(stage_names(&loaded.config), "0_sparse 1_shaped 2_selfplay 3_mixed 4_threeway");
+        assert_eq!(warnings, "");
+        assert_eq!(loaded.config.network, shipped(format!("{folder}stage4_threeway.toml")).network);
         assert!(read(&[("a.toml", &extends)], &[]).unwrap().1.contains("runs after stage4_threeway"), "{folder}");
     }
 }
 
 #[test]
 fn order_drops_and_reorders_stages() {
-    let files = [("a.toml", "extends = 'SHIPPED/neutral.toml'\norder = ['stage3_mixed', 'stage0_sparse']")];
+    let files = [("a.toml", "extends = 'SHIPPED/stage4_threeway.toml'\norder = ['stage3_mixed', 'stage0_sparse']")];
     assert_eq!(stage_names(&load(&files, &[]).unwrap()), "3_mixed 0_sparse");
     assert_eq!(stage_names(&load(&files, &["order=['stage4_threeway']"]).unwrap()), "4_threeway");
     for (order, cause) in

@@ -1,12 +1,17 @@
 //! The targets and the loss, as pure functions of tensors.
 
-use burn::tensor::{Tensor, activation::log_softmax};
+use burn::tensor::{Device, Tensor, TensorData, activation::log_softmax};
 
 /// Sinks an illegal action's value. It is finite because −∞ times a discount of 0 is NaN.
 pub const ILLEGAL: f32 = 1e9;
 
 /// A move that is worth this much more than another should be e times as likely to be the best.
 pub const RANKING_TEMPERATURE: f32 = 0.1;
+
+pub fn matrix(values: Vec<f32>, rows: usize, device: &Device) -> Tensor<2> {
+    let shape = [rows, values.len() / rows];
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
 
 /// The value of each next state for its mover: the online network chooses, the target network judges.
 pub fn next_values(online: Tensor<2>, target: Tensor<2>, legal: Tensor<2>) -> Tensor<2> {
@@ -29,8 +34,11 @@ pub fn bounded(values: Tensor<2>) -> Tensor<2> {
 /// The weighted squared error of each row, averaged over the rows.
 pub fn squared_error(values: Tensor<2>, targets: Tensor<2>, weights: Option<Tensor<2>>) -> Tensor<1> {
     let errors = values - targets;
-    let squares = errors.clone() * errors;
-    weights.into_iter().fold(squares, Tensor::mul).sum_dim(1).mean()
+    let mut squares = errors.clone() * errors;
+    if let Some(weights) = weights {
+        squares = squares * weights;
+    }
+    squares.sum_dim(1).mean()
 }
 
 /// The cross-entropy from a softmax of the legal values to `weights`, averaged over the rows.

@@ -1,4 +1,4 @@
-//! Double DQN: the replay, the targets, the loss and the optimiser. The update sees only batches of numbers.
+//! Double DQN: the ways of learning, the loss and the optimiser. The update sees only batches of numbers.
 
 mod autodiff;
 mod batch;
@@ -6,23 +6,19 @@ mod batch;
 mod devices;
 #[cfg(feature = "gpu-untuned")]
 mod gpu;
-mod labels;
 mod learner;
 mod loss;
+pub mod method;
 mod muon;
 mod optimiser;
-mod replay;
-mod sampling;
+pub mod searched;
+mod terms;
 #[cfg(test)]
 mod tests;
-mod valued;
+pub mod transitions;
 
-pub use batch::{Batch, Labels, Steps};
-pub use labels::LabelCache;
-pub use learner::{Learner, UpdateSettings};
+pub use batch::Batch;
+pub use learner::{Learner, Networks, Sums, UpdateSettings};
+pub use method::{Method, Ply, Trace};
 pub use optimiser::Adam;
-pub use replay::{Replay, Transition, Transitions};
-#[cfg(test)]
-pub use sampling::Sample;
-pub use sampling::Sampler;
-pub use valued::{Evidence, Target, Valuation, ValuedReplay, ValuedSampler};
+pub use terms::{Labels, Steps, Term};

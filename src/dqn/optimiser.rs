@@ -3,6 +3,7 @@
 
 use burn::tensor::{Tensor, TensorData};
 
+use super::learner::MuonStep;
 use super::{UpdateSettings, muon};
 use crate::nn::cpu::{self, AdamStep};
 use crate::nn::{FlatGradients, Network, floats};
@@ -83,15 +84,18 @@ impl Adam {
         self.steps += 1;
         let adam_step = adam_step(self.steps, settings);
         let clip = Clip::new(&gradients, max_gradient_norm, cpu::serves(&network.device));
-        let (mut pending, mut momenta) = (std::mem::take(&mut self.moments).into_iter().zip(gradients), Vec::new());
+        let mut pending = std::mem::take(&mut self.moments).into_iter().zip(gradients);
+        let mut momenta = Vec::new();
         network.layers = network.layers.changed(&mut |shape, weight| {
             let ([mean, square], gradient) = pending.next().expect("there are moments for every tensor");
             // Under Muon both moments are still kept up, so that a later stage can go back to Adam.
             let takes_muon = muon_scale > 0.0 && shape.len() == CONVOLUTION_RANK && gradient.is_some();
             let step = if takes_muon { AdamStep { step_size: 0.0, ..adam_step } } else { adam_step };
-            let state = [weight, mean, square];
-            let [weight, mean, square] = gradient.into_iter().fold(state, |state, by| clip.step(step, state, by));
-            momenta.push(takes_muon.then(|| (mean.clone(), [shape[0], shape[CONVOLUTION_RANK - 1]])));
+            let [weight, mean, square] = match gradient {
+                Some(gradient) => clip.step(step, [weight, mean, square], gradient),
+                None => [weight, mean, square],
+            };
+            momenta.push(takes_muon.then(|| Momentum { values: mean.clone(), shape: shape.to_vec() }));
             self.moments.push([mean, square]);
             weight
         });
@@ -126,17 +130,34 @@ impl Adam {
     }
 }
 
-/// `momenta` has an entry for each tensor, with the first and the last of its sizes.
-fn muon_step(mut network: Network, momenta: Vec<Option<(Tensor<1>, [usize; 2])>>, [kept, size]: [f32; 2]) -> Network {
-    // Burn's convolutions have their outputs first, and ours last.
-    let step = |momentum: Option<(Tensor<1>, [usize; 2])>| match momentum? {
-        (mean, [outputs, _]) if !network.config.own.is_empty() => Some(muon::direction_by_rows(mean, outputs) * size),
-        (mean, [_, outputs]) => Some(muon::direction(mean, outputs) * size),
+/// The running mean of a convolution's gradient.
+struct Momentum {
+    values: Tensor<1>,
+    shape: Vec<usize>,
+}
+
+/// `momenta` has an entry for each of the network's tensors. Those that Muon leaves alone have `None`.
+fn muon_step(mut network: Network, momenta: Vec<Option<Momentum>>, MuonStep { kept, size }: MuonStep) -> Network {
+    let is_users = !network.config.own.is_empty();
+    let step_of = |momentum: Option<Momentum>| {
+        let Momentum { values, shape } = momentum?;
+        // Burn's convolutions have their outputs first, and ours last.
+        let direction = if is_users {
+            muon::direction_by_rows(values, shape[0])
+        } else {
+            muon::direction(values, shape[CONVOLUTION_RANK - 1])
+        };
+        Some(direction * size)
     };
-    let on_cpu = cpu::serves(&network.device);
-    let mut steps =
-        if on_cpu { threads::each_alone(momenta, step) } else { momenta.into_iter().map(step).collect() }.into_iter();
-    let descend = |weight: Tensor<1>, step| weight * kept - step;
-    network.layers = network.layers.changed(&mut |_, weight| steps.next().flatten().into_iter().fold(weight, descend));
+    let steps = if cpu::serves(&network.device) {
+        threads::each_alone(momenta, step_of)
+    } else {
+        momenta.into_iter().map(step_of).collect()
+    };
+    let mut steps = steps.into_iter();
+    network.layers = network.layers.changed(&mut |_, weight| match steps.next().flatten() {
+        Some(step) => weight * kept - step,
+        None => weight,
+    });
     network
 }

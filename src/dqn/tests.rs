@@ -19,7 +19,7 @@ pub const SETTINGS: UpdateSettings = UpdateSettings {
 };
 const COUNT: usize = 8;
 
-/// With every kind of target.
+/// With every term of the loss.
 pub fn batch(network: &Network, seed: u64) -> Batch {
     batch_of(network, COUNT, seed)
 }
@@ -27,17 +27,21 @@ pub fn batch(network: &Network, seed: u64) -> Batch {
 pub fn batch_of(network: &Network, count: usize, seed: u64) -> Batch {
     let (rng, encoder) = (&mut Rng::new(seed), &network.encoder);
     let mut values = |each: usize| (0..count * each).map(|_| rng.unit() as f32).collect::<Vec<f32>>();
-    let [now, next] = [(); 2].map(|()| Inputs {
+    let [positions, next] = [(); 2].map(|()| Inputs {
         count,
         planes: values(encoder.planes() * encoder.game.spec().cells()),
         legal: values(encoder.outputs()).into_iter().map(f32::round).collect(),
     });
-    let labels = Some(Labels { values: values(encoder.outputs()), weights: values(encoder.outputs()) });
+    let labels = Labels { values: values(encoder.outputs()), weights: values(encoder.outputs()) };
     let ranking =
-        Some(values(encoder.outputs()).iter().zip(&now.legal).map(|(weight, legal)| 0.01 * weight * legal).collect());
+        values(encoder.outputs()).iter().zip(&positions.legal).map(|(weight, legal)| 0.01 * weight * legal).collect();
     let steps =
         Steps { next, next_rows: (0..count as i32).collect(), rewards: values(1), discounts: vec![-0.9; count] };
-    Batch { now, taken: (0..count as i32).map(|row| row % 4).collect(), steps: Some(steps), labels, ranking }
+    Batch {
+        positions,
+        taken: (0..count as i32).map(|row| row % 4).collect(),
+        terms: vec![Term::TemporalDifference(steps), Term::Labels(labels), Term::Ranking(ranking)],
+    }
 }
 
 fn matrix<const R: usize, const C: usize>(values: [[f32; C]; R]) -> Tensor<2> {
@@ -45,7 +49,7 @@ fn matrix<const R: usize, const C: usize>(values: [[f32; C]; R]) -> Tensor<2> {
 }
 
 pub fn update(learner: &mut Learner, batch: &Batch, settings: UpdateSettings) {
-    learner.update(batch.now.count, |rows| batch.rows(rows), settings);
+    learner.update(batch.positions.count, |rows| batch.rows(rows), settings);
 }
 
 pub fn weights(network: &Network) -> Vec<f32> {
@@ -77,7 +81,7 @@ fn the_optimiser_is_burns_adam_on_gradients_clipped_by_their_global_norm() {
     // Adam ignores a constant scale, so only steps that are clipped by different factors can show a fault.
     for (step, scale) in [100.0, 0.001, 10.0, 0.01].into_iter().enumerate() {
         let loss = |tracked: &Network| {
-            let (planes, legal) = tracked.upload(batch(tracked, step as u64).now);
+            let (planes, legal) = tracked.upload(batch(tracked, step as u64).positions);
             (tracked.forward(planes, legal) - 1.0).powi_scalar(2).mean() * scale
         };
         let tracked = ours.tracked();
@@ -135,7 +139,7 @@ fn acting_neither_trains_batch_norm_nor_builds_a_graph() {
     let first = batch(learner.online(), 0);
     update(&mut learner, &first, SETTINGS);
     let (online, before) = (learner.online(), learner.online().sha256());
-    let (planes, legal) = online.upload(batch(online, 1).now);
+    let (planes, legal) = online.upload(batch(online, 1).positions);
     let values = online.forward(planes.clone(), legal.clone());
     assert!(
         !values.device().is_autodiff()
@@ -162,7 +166,7 @@ fn an_update_in_shards_is_the_whole_batchs_and_repeats_to_the_bit() {
                 update(&mut learner, &batch, UpdateSettings { muon_scale: 0.5, ..SETTINGS });
             }
             let online = learner.online();
-            let (planes, legal) = online.upload(batch(online, 5).now);
+            let (planes, legal) = online.upload(batch(online, 5).positions);
             (weights(online), learner.sums(), floats(online.forward(planes, legal)))
         })
     };
@@ -170,7 +174,7 @@ fn an_update_in_shards_is_the_whole_batchs_and_repeats_to_the_bit() {
     // The dueling head cancels the advantages' bias, so its gradient is rounding alone, which Adam scales up to a step.
     let without_that_bias = |weights: &[f32]| [&weights[..weights.len() - 2], &weights[weights.len() - 1..]].concat();
     assert_close(&without_that_bias(&shared.0), &without_that_bias(&alone.0), 1e-5);
-    assert_close(&shared.1, &alone.1, 1e-4);
+    assert_close(&[shared.1.loss, shared.1.mean_q], &[alone.1.loss, alone.1.mean_q], 1e-4);
     assert_close(&shared.2, &alone.2, 1e-5);
     assert_eq!(train(3), shared);
 }
@@ -180,9 +184,9 @@ fn plain_dqn_differs_from_double_dqn_only_while_the_two_networks_differ() {
     let loss = |target_seed, double| {
         let [online, target] = [1, target_seed].map(|seed| network("connect4:4x4", &tiny_configs()[3], seed));
         let (adam, batch) = (Adam::new(&online), batch(&online, 0));
-        let mut learner = Learner::resume(online, target, adam, [0.0; 2]);
+        let mut learner = Learner::resume(online, target, adam, Sums::default());
         update(&mut learner, &batch, UpdateSettings { double, ..SETTINGS });
-        learner.sums()[0]
+        learner.sums().loss
     };
     assert_eq!(loss(1, false), loss(1, true));
     assert_ne!(loss(2, false), loss(2, true));
@@ -203,7 +207,7 @@ fn bounded_network(bias: f32) -> Network {
 #[test]
 fn a_bounded_networks_values_are_the_tanh_of_a_plain_ones() {
     let (bounded, plain) = (bounded_network(1.5), with_value_bias(network("connect4:4x4", &tiny_configs()[1], 1), 1.5));
-    let inputs = batch(&plain, 0).now;
+    let inputs = batch(&plain, 0).positions;
     let expected: Vec<f32> = plain.q_values(inputs.clone()).into_iter().map(f32::tanh).collect();
     let (planes, legal) = bounded.upload(inputs.clone());
     assert_close(&floats(bounded.forward(planes, legal)), &expected, 1e-6);
@@ -215,8 +219,12 @@ fn a_sure_bounded_value_learns_fully_if_wrong_and_rests_if_it_can_get_no_nearer(
     let gradient_of_bias = |reward: f32| {
         let mut learner = Learner::new(bounded_network(20.0));
         let whole = batch(learner.online(), 0);
-        let steps = Steps { rewards: vec![reward; COUNT], discounts: vec![0.0; COUNT], ..whole.steps.unwrap() };
-        let batch = Batch { steps: Some(steps), labels: None, ranking: None, ..whole };
+        let steps = Steps {
+            rewards: vec![reward; COUNT],
+            discounts: vec![0.0; COUNT],
+            ..whole.terms[0].steps().unwrap().clone()
+        };
+        let batch = Batch { terms: vec![Term::TemporalDifference(steps)], ..whole };
         update(&mut learner, &batch, UpdateSettings { max_gradient_norm: 1e9, ..SETTINGS });
         let moments = Adam::from_bytes(learner.online(), &learner.adam_bytes()).unwrap().state().1;
         10.0 * moments.last().unwrap()[0].last().unwrap()

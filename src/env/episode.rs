@@ -18,7 +18,8 @@ pub struct Episode {
 impl Episode {
     pub fn new(game: &Game, opening: &[Action], rng: Rng) -> Result<Self> {
         let mut episode = Self { state: game.start(), moves: Vec::new(), rng };
-        episode.restart(opening).map(|()| episode)
+        episode.restart(opening)?;
+        Ok(episode)
     }
 
     pub fn restart(&mut self, opening: &[Action]) -> Result<()> {
@@ -33,38 +34,51 @@ impl Episode {
     /// An illegal action is an error that changes nothing.
     #[inline(always)]
     pub fn play(&mut self, action: Action) -> Result<Status> {
-        self.state.advance(action).inspect(|_| self.moves.push(action))
+        let status = self.state.advance(action)?;
+        self.moves.push(action);
+        Ok(status)
     }
 }
 
 /// The agent that is to move, with its game.
 pub type Turn<'a> = (&'a dyn Agent, &'a mut Episode);
 
+/// The turns of one agent, with their indices among all turns.
+struct AgentBatch<'a> {
+    agent: &'a dyn Agent,
+    indices: Vec<usize>,
+    turns: Vec<(&'a State, &'a mut Rng)>,
+}
+
 /// An action for each turn, with one batch for each agent.
 pub fn choose_replies(turns: Vec<Turn>) -> Result<Vec<Action>> {
     let mut actions = vec![0; turns.len()];
-    let mut groups: Vec<(&dyn Agent, Vec<_>)> = Vec::new();
-    for ((agent, episode), action) in turns.into_iter().zip(&mut actions) {
-        let question = ((&episode.state, &mut episode.rng), action);
-        match groups.iter_mut().find(|(known, _)| std::ptr::eq(*known, agent)) {
-            Some((_, questions)) => questions.push(question),
-            None => groups.push((agent, vec![question])),
+    let mut batches: Vec<AgentBatch> = Vec::new();
+    for (index, (agent, episode)) in turns.into_iter().enumerate() {
+        let turn = (&episode.state, &mut episode.rng);
+        match batches.iter_mut().find(|batch| std::ptr::eq(batch.agent, agent)) {
+            Some(batch) => {
+                batch.indices.push(index);
+                batch.turns.push(turn);
+            }
+            None => batches.push(AgentBatch { agent, indices: vec![index], turns: vec![turn] }),
         }
     }
-    for (agent, questions) in groups {
-        let (mut asked, slots): (Vec<_>, Vec<_>) = questions.into_iter().unzip();
-        slots.into_iter().zip(choose_all(agent, &mut asked)?).for_each(|(slot, action)| *slot = action);
+    for mut batch in batches {
+        for (index, action) in batch.indices.into_iter().zip(choose_all(batch.agent, &mut batch.turns)?) {
+            actions[index] = action;
+        }
     }
     Ok(actions)
 }
 
 /// A game with an agent in one seat or both.
-pub trait Seated: Send {
+pub trait PlayedByAgents: Send {
     /// `None` if no agent is to move.
     fn turn(&mut self) -> Option<Turn<'_>>;
 
-    /// Takes what the agent answered.
-    fn take(&mut self, choice: Result<Action>) -> Result<()>;
+    /// Plays the action that the agent chose, or deals with its failure.
+    fn play_choice(&mut self, choice: Result<Action>) -> Result<()>;
 
     fn has_agent_for_whole_games(&self) -> bool;
 
@@ -73,24 +87,33 @@ pub trait Seated: Send {
     fn play_alone(&mut self) -> Result<()> {
         while let Some((agent, episode)) = self.turn() {
             let choice = choose(agent, &episode.state, &mut episode.rng);
-            self.take(choice)?;
+            self.play_choice(choice)?;
         }
         Ok(())
     }
 }
 
 /// Plays until no agent is to move in any game. The agents take turns, so that each sees large batches.
-pub fn play_out<S: Seated>(games: &mut [&mut S]) -> Result<()> {
+pub fn play_out<S: PlayedByAgents>(games: &mut [&mut S]) -> Result<()> {
     if games.iter().any(|game| game.has_agent_for_whole_games()) {
         return games.par_iter_mut().with_max_len(1).try_for_each(|game| game.play_alone());
     }
     loop {
-        let due = games.iter_mut().enumerate().filter_map(|(at, game)| Some((at, game.turn()?)));
-        let mut due: Vec<(usize, Turn)> = due.collect();
-        let Some(&(_, (first, _))) = due.first() else { return Ok(()) };
-        due.retain(|(_, (agent, _))| std::ptr::eq(*agent, first));
-        let (places, turns): (Vec<usize>, _) = due.into_iter().unzip();
-        let actions = choose_replies(turns)?;
-        places.into_iter().zip(actions).try_for_each(|(at, action)| games[at].take(Ok(action)))?;
+        // Each round is for the agent that is to move in the first unfinished game.
+        let mut indices = Vec::new();
+        let mut turns: Vec<Turn> = Vec::new();
+        for (index, game) in games.iter_mut().enumerate() {
+            let Some((agent, episode)) = game.turn() else { continue };
+            if turns.first().is_none_or(|(first_agent, _)| std::ptr::eq(*first_agent, agent)) {
+                indices.push(index);
+                turns.push((agent, episode));
+            }
+        }
+        if turns.is_empty() {
+            return Ok(());
+        }
+        for (index, action) in indices.into_iter().zip(choose_replies(turns)?) {
+            games[index].play_choice(Ok(action))?;
+        }
     }
 }

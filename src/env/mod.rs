@@ -25,15 +25,15 @@ mod tests;
 mod turn;
 mod versus;
 
-pub use batch::{BatchEnv, BatchStep};
-pub(crate) use episode::{Episode, Seated, Turn, play_out};
+pub use batch::{Autoreset, BatchEnv, BatchSnapshot, BatchStep};
+pub(crate) use episode::{Episode, PlayedByAgents, Turn, play_out};
 pub use rewards::Rewards;
 pub use turn::{EnvOptions, TurnEnv};
-pub use versus::{Order, Seat, Snapshot, VersusEnv};
+pub use versus::{Seat, Snapshot, VersusEnv};
 #[cfg(feature = "train")]
 pub(crate) use {episode::choose_replies, rewards::RewardFunction};
 
-use crate::{Action, Outcome, Player, Result, State};
+use crate::{Action, Error, Outcome, Player, Result, State};
 
 /// A game that is played through `reset` and `step`.
 pub trait Environment {
@@ -45,6 +45,52 @@ pub trait Environment {
 
     /// The current position, which can be cloned and printed.
     fn state(&self) -> &State;
+
+    /// Like [`Self::reset`], from these moves in place of a random opening.
+    fn reset_to(&mut self, _seed: u64, _moves: &[Action]) -> Result<Step<'_>> {
+        Err(Error::input("this environment cannot start from given moves"))
+    }
+
+    /// Applies each command to the environment at its index, and shows `record` that index and the result.
+    /// An environment overrides this to share work among its games, and must give the same results.
+    fn apply_batch(envs: &mut [Self], commands: &[Option<Command>], record: impl FnMut(usize, &Step)) -> Result<()>
+    where
+        Self: Sized,
+    {
+        apply_one_by_one(envs, commands, record)
+    }
+}
+
+/// A call of an [`Environment`], as a value.
+#[derive(Clone, Copy, Debug)]
+pub enum Command<'a> {
+    /// [`Environment::reset`] with this seed.
+    Reset(u64),
+    /// [`Environment::reset_to`] with this seed and these moves.
+    ResetTo(u64, &'a [Action]),
+    /// [`Environment::step`] with this action.
+    Step(Action),
+}
+
+fn apply_one_by_one(
+    envs: &mut [impl Environment],
+    commands: &[Option<Command>],
+    mut record: impl FnMut(usize, &Step),
+) -> Result<()> {
+    for (index, (env, command)) in envs.iter_mut().zip(commands).enumerate() {
+        let result = match *command {
+            Some(Command::Reset(seed)) => env.reset(seed),
+            Some(Command::ResetTo(seed, moves)) => env.reset_to(seed, moves),
+            Some(Command::Step(action)) => env.step(action),
+            None => continue,
+        };
+        // Read in place: moving a step out of its result costs a quick game a tenth of its time.
+        match &result {
+            Ok(step) => record(index, step),
+            Err(error) => return Err(error.clone()),
+        }
+    }
+    Ok(())
 }
 
 /// What `reset` and `step` give. It borrows the environment's buffers, so stepping allocates nothing.

@@ -14,7 +14,7 @@ pub struct Rewards {
 
 type Function = dyn Fn(&State, Action, &State) -> Result<f32> + Send + Sync;
 
-/// A user's own reward for a move.
+/// A user's reward for a move.
 #[derive(Clone)]
 pub(crate) struct RewardFunction(Arc<Function>);
 
@@ -24,10 +24,12 @@ impl RewardFunction {
     }
 
     pub fn reward(&self, before: &State, action: Action, after: &State) -> Result<f32> {
-        let reward = Error::catch(|| match self.0(before, action, after)? {
-            reward if reward.is_finite() => Ok(reward),
-            other => Err(Error::input(format!("it gave {other}, and a reward must be finite"))),
-        });
+        let reward = match Error::catch(|| self.0(before, action, after)) {
+            Ok(reward) if !reward.is_finite() => {
+                Err(Error::input(format!("it gave {reward}, and a reward must be finite")))
+            }
+            result => result,
+        };
         let place = || format!("the reward function, for the move {}", before.inner.format_action(action));
         reward.map_err(|error| before.blame(error.at(place()), "in this position"))
     }

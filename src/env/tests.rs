@@ -115,6 +115,80 @@ fn one_illegal_action_stops_the_whole_batch() {
     assert_eq!(*batch.envs()[0].state(), game.position("a1").unwrap());
 }
 
+fn connect4_batch(opponent: &str, count: usize) -> BatchEnv<VersusEnv> {
+    let game = game("connect4");
+    BatchEnv::new(versus(EnvOptions::new(&game), &game, opponent, Seat::First), count).illegal_actions_lose()
+}
+
+/// Every field of 60 steps with random columns, some of which are full.
+fn transcript(batch: &mut BatchEnv<VersusEnv>) -> Vec<String> {
+    let mut rng = Rng::new(2);
+    let mut steps = Vec::new();
+    for _ in 0..60 {
+        let actions: Vec<Action> = batch.envs().iter().map(|_| rng.below(3)).collect();
+        steps.push(format!("{:?}", batch.step(&actions).unwrap()));
+    }
+    steps
+}
+
+#[test]
+fn batched_replies_give_the_same_games_as_replies_one_by_one() {
+    for autoreset in [Autoreset::SameStep, Autoreset::NextStep] {
+        let mut plain = connect4_batch("mcts:5", 6).autoreset(autoreset);
+        let mut batched = plain.clone().batched_replies();
+        plain.reset(1).unwrap();
+        batched.reset(1).unwrap();
+        assert_eq!(transcript(&mut plain), transcript(&mut batched));
+    }
+}
+
+#[test]
+fn an_illegal_action_loses_and_the_next_step_starts_a_new_game() {
+    let mut batch = connect4_batch("random", 2).autoreset(Autoreset::NextStep);
+    let before = batch.reset_to(0, &[0; 6]).unwrap().clone();
+    let step = batch.step(&[0, 3]).unwrap();
+    assert_eq!(step.rewards, [-1.0, 0.0]);
+    assert_eq!((&step.terminated, &step.illegal), (&vec![true, false], &vec![true, false]));
+    assert_eq!(step.observations[..126], before.observations[..126]);
+
+    let mut reset_early = batch.clone();
+    let step = batch.step(&[99, 3]).unwrap();
+    assert_eq!((step.rewards[0], step.terminated[0], step.illegal[0]), (0.0, false, false));
+    assert_eq!([step.infos[0].plies, step.infos[1].plies], [0, 10]);
+    let step = reset_early.reset_finished().unwrap();
+    assert_eq!([step.infos[0].plies, step.infos[1].plies], [0, 8]);
+    assert_eq!(batch.step(&[0, 7]).unwrap_err().to_string(), "game 1: the action 7 is outside 0 to 6");
+}
+
+#[test]
+fn a_restored_batch_goes_on_as_the_original_does() {
+    for autoreset in [Autoreset::SameStep, Autoreset::NextStep] {
+        let mut batch = connect4_batch("strategic:0.5", 3).autoreset(autoreset);
+        let mut twin = batch.clone();
+        batch.reset_to(4, &[0; 6]).unwrap();
+        batch.step(&[0, 1, 2]).unwrap();
+        twin.restore(batch.snapshot()).unwrap();
+        assert_eq!(transcript(&mut batch), transcript(&mut twin));
+        assert!(connect4_batch("random", 2).restore(batch.snapshot()).is_err());
+    }
+}
+
+#[test]
+fn a_batch_needs_a_reset_after_an_opponent_fails_but_not_after_a_refused_action() {
+    struct Failing;
+    impl crate::Agent for Failing {
+        fn act(&self, _: &State, _: &mut Rng) -> Result<Action> {
+            Err(Error::failure("no move"))
+        }
+    }
+    let env = VersusEnv::new(EnvOptions::new(&game("connect4")), std::sync::Arc::new(Failing), Seat::First);
+    let mut batch = BatchEnv::new(env, 2);
+    batch.reset(0).unwrap();
+    assert!(batch.step(&[0, 9]).is_err() && batch.last_step().is_some());
+    assert!(batch.step(&[0, 0]).unwrap_err().to_string().contains("no move"));
+    assert!(batch.step(&[0, 0]).unwrap_err().to_string().contains("call reset"));
+}
+
 #[test]
 fn a_reset_always_gives_a_game_to_play() {
     for (game, plies) in [(game("aggression"), 4), (game("connect4"), 8), (game("gomoku:3x3:3"), 7)] {
@@ -138,11 +212,11 @@ fn a_reset_always_gives_a_game_to_play() {
 fn a_game_may_start_from_given_moves_and_go_on_from_a_snapshot() {
     let game = game("connect4");
     let [mut env, mut twin] = [(); 2].map(|()| versus(EnvOptions::new(&game), &game, "random", Seat::Random));
-    assert_eq!(env.obey(Order::ResetTo(1, &[3, 3, 2])).unwrap().info.viewer, Player::Second);
+    assert_eq!(env.reset_to(1, &[3, 3, 2]).unwrap().info.viewer, Player::Second);
     assert_eq!(*env.state(), game.position("443").unwrap());
     twin.restore(env.snapshot()).unwrap();
     assert_eq!(env.step(0).unwrap().observation, twin.step(0).unwrap().observation);
-    assert!(env.obey(Order::ResetTo(1, &[0, 1, 0, 1, 0, 1, 0])).is_err());
+    assert!(env.reset_to(1, &[0, 1, 0, 1, 0, 1, 0]).is_err());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 use super::rewards::RewardFunction;
 use super::{Environment, Episode, Info, Rewards, Step};
+use crate::rules::Status;
 use crate::{Action, Encoding, Error, Game, Player, Result, Rng, State};
 
 /// The settings that all environments share.
@@ -15,8 +16,13 @@ pub struct EnvOptions {
 impl EnvOptions {
     /// Basic planes and sparse rewards, from the empty board to the end of the game.
     pub fn new(game: &Game) -> Self {
-        let (encoding, rewards) = (Encoding::Basic, Rewards::sparse(game));
-        Self { game: game.clone(), encoding, rewards, opening_plies: 0, max_plies: usize::MAX }
+        Self {
+            game: game.clone(),
+            encoding: Encoding::Basic,
+            rewards: Rewards::sparse(game),
+            opening_plies: 0,
+            max_plies: usize::MAX,
+        }
     }
 
     /// Sets the observation's planes.
@@ -65,17 +71,22 @@ impl TurnEnv {
 
     /// Starts from the given moves or, without any, from the seed's random opening.
     pub(super) fn restart(&mut self, seed: u64, moves: Option<&[Action]>) -> Result<()> {
-        match (moves, self.options.opening_plies) {
-            (None, plies @ 1..) => self.episode.restart(&self.options.game.random_opening(plies, &mut Rng::new(seed))?),
-            (moves, _) => self.episode.restart(moves.unwrap_or_default()),
-        }?;
-        let (status, plies) = (self.episode.state.inner.status(), self.episode.moves.len());
+        let opening_plies = self.options.opening_plies;
+        match moves {
+            Some(moves) => self.episode.restart(moves)?,
+            None if opening_plies == 0 => self.episode.restart(&[])?,
+            None => self.episode.restart(&self.options.game.random_opening(opening_plies, &mut Rng::new(seed))?)?,
+        }
+        let status = self.episode.state.inner.status();
+        let plies = self.episode.moves.len();
         self.info = Info { viewer: status.to_move().unwrap_or(Player::First), outcome: status.outcome(), plies };
         Ok(())
     }
 
-    pub(super) fn game(&self) -> &Game {
-        &self.options.game
+    /// Who moves after `moves`, which must be legal and must not end the game.
+    pub(super) fn mover_after(&self, moves: &[Action]) -> Result<Player> {
+        let opening = Episode::new(&self.options.game, moves, Rng::new(0))?;
+        opening.state.to_move().ok_or_else(|| Error::input("the game is over after these moves"))
     }
 
     /// Who must act, unless the game has ended or been cut short.
@@ -94,20 +105,32 @@ impl TurnEnv {
         if self.is_truncated() {
             return Err(Error::input("the game was truncated: call reset"));
         }
-        let (mover, rewards) = (self.info.viewer, &self.options.rewards);
+        let mover = self.info.viewer;
+        let rewards = &self.options.rewards;
         let shaping = if rewards.is_shaped() { rewards.shaping(self.episode.state.inner.shaping(action)) } else { 0.0 };
-        let own = if rewards.function.is_some() { self.own_reward(action)? } else { 0.0 };
+        let custom = match &rewards.function {
+            Some(function) => self.custom_reward(function, action)?,
+            None => 0.0,
+        };
         let status = self.episode.play(action)?;
-        let viewer = status.to_move().unwrap_or(mover.opponent());
-        self.info = Info { viewer, outcome: status.outcome(), plies: self.info.plies + 1 };
-        Ok(own + status.outcome().map_or(shaping, |outcome| outcome.value_for(mover).into()))
+        self.info.plies += 1;
+        self.info.outcome = status.outcome();
+        match status {
+            Status::ToMove(next_mover) => {
+                self.info.viewer = next_mover;
+                Ok(custom + shaping)
+            }
+            Status::Over(outcome) => {
+                self.info.viewer = mover.opponent();
+                Ok(custom + f32::from(outcome.value_for(mover)))
+            }
+        }
     }
 
     /// Out of line, so that a step without a reward function stays small.
     #[cold]
-    fn own_reward(&self, action: Action) -> Result<f32> {
-        let reward = |function: &RewardFunction| function.reward(self.state(), action, &self.state().after(action)?);
-        self.options.rewards.function.as_ref().map_or(Ok(0.0), reward)
+    fn custom_reward(&self, function: &RewardFunction, action: Action) -> Result<f32> {
+        function.reward(self.state(), action, &self.state().after(action)?)
     }
 
     #[inline(always)]
@@ -128,6 +151,12 @@ impl TurnEnv {
 impl Environment for TurnEnv {
     fn reset(&mut self, seed: u64) -> Result<Step<'_>> {
         self.restart(seed, None)?;
+        Ok(self.report(self.info.viewer, 0.0))
+    }
+
+    fn reset_to(&mut self, seed: u64, moves: &[Action]) -> Result<Step<'_>> {
+        self.mover_after(moves)?;
+        self.restart(seed, Some(moves))?;
         Ok(self.report(self.info.viewer, 0.0))
     }
 

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EnvOptions, Environment, Seated, Step, Turn, TurnEnv, play_out};
+use super::{Command, EnvOptions, Environment, PlayedByAgents, Step, Turn, TurnEnv, play_out};
 use crate::{Action, Agent, Error, Mix, Player, Result, Rng, State};
 
 /// A start in which the game ends before the learner's first move is drawn again, up to this often.
@@ -37,18 +37,6 @@ pub struct VersusEnv {
     reward: f32,
 }
 
-/// What [`VersusEnv::obey_all`] is to do with one environment.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Order<'a> {
-    /// [`Environment::reset`] with this seed.
-    Reset(u64),
-    /// The same, from these moves in place of a random opening. With [`Seat::Random`] the learner moves next.
-    ResetTo(u64, &'a [Action]),
-    /// [`Environment::step`] with this action.
-    Step(Action),
-}
-
 /// A [`VersusEnv`]'s game in progress, in a form that can be stored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Snapshot {
@@ -69,43 +57,34 @@ impl VersusEnv {
         Self { turns: TurnEnv::new(options), opponents, seat, learner: None, opponent: 0, reward: 0.0 }
     }
 
-    /// Carries out one order.
-    #[inline]
-    pub fn obey(&mut self, order: Order) -> Result<Step<'_>> {
-        self.begin(order)?;
-        self.play_alone()?;
-        self.redraw_while_over(order)?;
-        self.last_step()
+    /// All that [`Self::restore`] needs to go on with this game.
+    pub fn snapshot(&self) -> Snapshot {
+        let episode = &self.turns.episode;
+        Snapshot {
+            moves: episode.moves.clone(),
+            rng: episode.rng.clone(),
+            learner: self.learner,
+            opponent: self.opponent,
+        }
     }
 
-    /// Carries out an order in each environment, and asks each opponent for all its replies at once.
-    /// The results are those of [`Self::obey`], and [`Self::last_step`] gives them.
-    pub fn obey_all(orders: &mut [(&mut Self, Order)]) -> Result<()> {
-        orders.iter_mut().try_for_each(|(env, order)| env.begin(*order))?;
-        play_out(&mut orders.iter_mut().map(|(env, _)| &mut **env).collect::<Vec<_>>())?;
-        orders.iter_mut().try_for_each(|(env, order)| env.redraw_while_over(*order))
+    /// Goes on with the game of an environment that had the same settings.
+    pub fn restore(&mut self, snapshot: Snapshot) -> Result<()> {
+        if snapshot.opponent >= self.opponents.agents().len() {
+            return Err(Error::input("the snapshot is of an environment with more opponents"));
+        }
+        self.turns.restart(0, Some(&snapshot.moves))?;
+        self.turns.episode.rng = snapshot.rng;
+        self.learner = snapshot.learner;
+        self.opponent = snapshot.opponent;
+        self.reward = 0.0;
+        Ok(())
     }
 
     /// What the last reset or step gave.
     #[inline]
-    pub fn last_step(&mut self) -> Result<Step<'_>> {
+    pub(super) fn last_step(&mut self) -> Result<Step<'_>> {
         Ok(self.turns.report(self.learner()?, self.reward))
-    }
-
-    /// All that [`Self::restore`] needs to go on with this game.
-    pub fn snapshot(&self) -> Snapshot {
-        let (moves, rng) = (self.turns.episode.moves.clone(), self.turns.episode.rng.clone());
-        Snapshot { moves, rng, learner: self.learner, opponent: self.opponent }
-    }
-
-    /// Goes on with the game of an environment that had the same settings.
-    pub fn restore(&mut self, Snapshot { moves, rng, learner, opponent }: Snapshot) -> Result<()> {
-        if opponent >= self.opponents.agents().len() {
-            return Err(Error::input("the snapshot is of an environment with more opponents"));
-        }
-        self.turns.restart(0, Some(&moves))?;
-        (self.turns.episode.rng, self.learner, self.opponent, self.reward) = (rng, learner, opponent, 0.0);
-        Ok(())
     }
 
     #[inline]
@@ -113,19 +92,27 @@ impl VersusEnv {
         self.learner.ok_or_else(|| Error::input("call reset before the first step"))
     }
 
-    /// An order's part up to the opponent's replies.
     #[inline]
-    fn begin(&mut self, order: Order) -> Result<()> {
-        match order {
-            Order::Reset(seed) => self.start(seed, None, None),
-            Order::ResetTo(seed, moves) => {
-                let opening = super::Episode::new(self.turns.game(), moves, Rng::new(0))?;
-                let mover =
-                    opening.state.to_move().ok_or_else(|| Error::input("the game is over after these moves"))?;
-                self.start(seed, Some(moves), (self.seat == Seat::Random).then_some(mover))
+    fn apply(&mut self, command: Command) -> Result<Step<'_>> {
+        self.apply_up_to_replies(command)?;
+        self.play_alone()?;
+        self.restart_while_over(command)?;
+        self.last_step()
+    }
+
+    #[inline]
+    fn apply_up_to_replies(&mut self, command: Command) -> Result<()> {
+        match command {
+            Command::Reset(seed) => self.start(seed, None, None),
+            Command::ResetTo(seed, moves) => {
+                let mover = self.turns.mover_after(moves)?;
+                let learner = if self.seat == Seat::Random { Some(mover) } else { None };
+                self.start(seed, Some(moves), learner)
             }
-            Order::Step(action) => {
-                self.learner().and_then(|_| self.turns.play(action)).map(|reward| self.reward = reward)
+            Command::Step(action) => {
+                self.learner()?;
+                self.reward = self.turns.play(action)?;
+                Ok(())
             }
         }
     }
@@ -142,12 +129,13 @@ impl VersusEnv {
         self.turns.restart(seed, moves)
     }
 
+    /// After a reset, draws other games until the learner gets to move in one.
     #[inline]
-    fn redraw_while_over(&mut self, order: Order) -> Result<()> {
-        let moves = match order {
-            Order::Step(_) => return Ok(()),
-            Order::Reset(_) => None,
-            Order::ResetTo(_, moves) => Some(moves),
+    fn restart_while_over(&mut self, command: Command) -> Result<()> {
+        let moves = match command {
+            Command::Step(_) => return Ok(()),
+            Command::Reset(_) => None,
+            Command::ResetTo(_, moves) => Some(moves),
         };
         for attempt in 0..MAX_STARTS {
             if self.state().outcome().is_none() {
@@ -155,7 +143,8 @@ impl VersusEnv {
                 return Ok(());
             }
             // The seat is kept while there is hope for it, so that both seats stay equally likely.
-            let (seed, learner) = (self.turns.episode.rng.seed(), self.learner.filter(|_| attempt < MAX_STARTS / 2));
+            let learner = if attempt < MAX_STARTS / 2 { self.learner } else { None };
+            let seed = self.turns.episode.rng.seed();
             self.start(seed, moves, learner)?;
             self.play_alone()?;
         }
@@ -163,18 +152,21 @@ impl VersusEnv {
     }
 }
 
-impl Seated for VersusEnv {
+impl PlayedByAgents for VersusEnv {
     #[inline]
     fn turn(&mut self) -> Option<Turn<'_>> {
-        let is_due = self.turns.waiting_for()? == self.learner?.opponent();
-        is_due.then(|| (&*self.opponents.agents()[self.opponent], &mut self.turns.episode))
+        if self.turns.waiting_for()? == self.learner? {
+            return None;
+        }
+        Some((&*self.opponents.agents()[self.opponent], &mut self.turns.episode))
     }
 
     #[inline]
-    fn take(&mut self, choice: Result<Action>) -> Result<()> {
-        let earned = self.turns.play(choice?);
-        self.reward -=
-            earned.map_err(|error| self.state().blame(error.at("the opponent's move"), "in this position"))?;
+    fn play_choice(&mut self, choice: Result<Action>) -> Result<()> {
+        match self.turns.play(choice?) {
+            Ok(opponents_reward) => self.reward -= opponents_reward,
+            Err(error) => return Err(self.state().blame(error.at("the opponent's move"), "in this position")),
+        }
         Ok(())
     }
 
@@ -185,14 +177,42 @@ impl Seated for VersusEnv {
 
 impl Environment for VersusEnv {
     fn reset(&mut self, seed: u64) -> Result<Step<'_>> {
-        self.obey(Order::Reset(seed))
+        self.apply(Command::Reset(seed))
+    }
+
+    /// With [`Seat::Random`], the learner takes the side that moves next.
+    fn reset_to(&mut self, seed: u64, moves: &[Action]) -> Result<Step<'_>> {
+        self.apply(Command::ResetTo(seed, moves))
     }
 
     fn step(&mut self, action: Action) -> Result<Step<'_>> {
-        self.obey(Order::Step(action))
+        self.apply(Command::Step(action))
     }
 
     fn state(&self) -> &State {
         self.turns.state()
+    }
+
+    /// Asks each opponent for all its replies at once.
+    fn apply_batch(
+        envs: &mut [Self],
+        commands: &[Option<Command>],
+        mut record: impl FnMut(usize, &Step),
+    ) -> Result<()> {
+        let mut waiting = Vec::new();
+        for (env, command) in envs.iter_mut().zip(commands) {
+            if let Some(command) = *command {
+                env.apply_up_to_replies(command)?;
+                waiting.push(env);
+            }
+        }
+        play_out(&mut waiting)?;
+        for (index, (env, command)) in envs.iter_mut().zip(commands).enumerate() {
+            if let Some(command) = *command {
+                env.restart_while_over(command)?;
+                record(index, &env.last_step()?);
+            }
+        }
+        Ok(())
     }
 }

@@ -3,9 +3,10 @@
 use prost::Message;
 
 use super::onnx_messages::{Attribute, BOOL, Constant, Entry, FLOAT, Graph, INT64, Model, Node, OperatorSet, Port};
-use super::{listed_slots, little_endian, metadata, operations, reads_landing_cells};
+use super::{listed_slots, little_endian, metadata, reads_landing_cells};
 use crate::Result;
-use crate::nn::{Head, Network, Operation};
+use crate::nn::architecture::{Operation, Step};
+use crate::nn::{BATCH_NORM_EPSILON, ExportedTensor, Head, Layers, Network};
 
 const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 17;
@@ -45,7 +46,9 @@ impl Builder {
     }
 
     fn channels(&mut self, value: &str, start: i64, end: i64) -> String {
-        let [start, end, axis] = [start, end, 1].map(|number| self.integer(number));
+        let start = self.integer(start);
+        let end = self.integer(end);
+        let axis = self.integer(1);
         self.node("Slice", &[value, &start, &end, &axis], [])
     }
 
@@ -54,40 +57,57 @@ impl Builder {
         self.node("ReduceSum", &[value, &axis], [])
     }
 
-    fn layers(&mut self, operations: &[Operation]) -> String {
-        let (mut value, mut skip) = (OBSERVATION.to_owned(), String::new());
-        for operation in operations {
-            if matches!(operation, Operation::Linear(_)) {
-                value = self.node("Flatten", &[&value], []);
+    fn weights(&mut self, tensor: &ExportedTensor) -> String {
+        let shape = tensor.shape.iter().map(|&size| size as i64).collect();
+        let name = tensor.name.clone();
+        self.0.constants.push(Constant { shape, element: FLOAT, name: name.clone(), bytes: little_endian(tensor) });
+        name
+    }
+
+    fn relu_if(&mut self, relu: bool, value: String) -> String {
+        if relu { self.node("Relu", &[&value], []) } else { value }
+    }
+
+    fn layers(&mut self, layers: &Layers) -> String {
+        let mut value = OBSERVATION.to_owned();
+        let mut skip = String::new();
+        for (step, layer) in layers.steps() {
+            if step.opens_skip {
+                skip.clone_from(&value);
             }
-            let mut inputs = vec![value.as_str()];
-            for weights in operation.weights() {
-                let shape = weights.shape.iter().map(|&size| size as i64).collect();
-                self.0.constants.push(Constant {
-                    shape,
-                    element: FLOAT,
-                    name: weights.name.clone(),
-                    bytes: little_endian(weights),
-                });
-                inputs.push(&weights.name);
-            }
-            value = match operation {
-                Operation::Convolution([weight, _]) => {
-                    self.node("Conv", &inputs, [Attribute::of_integers("pads", &[weight.shape[2] as i64 / 2; 4])])
-                }
-                Operation::Linear(_) => self.node("Gemm", &inputs, [Attribute::of_integer("transB", 1)]),
-                Operation::BatchNorm(_, epsilon) => {
-                    self.node("BatchNormalization", &inputs, [Attribute::of_float("epsilon", *epsilon as f32)])
-                }
-                Operation::Relu => self.node("Relu", &inputs, []),
-                Operation::AddSkip => self.node("Add", &[&value, &skip], []),
-                Operation::BeginSkip => {
-                    skip.clone_from(&value);
-                    continue;
-                }
-            };
+            let weights: Vec<String> = layer.exported_tensors(step).iter().map(|tensor| self.weights(tensor)).collect();
+            value = self.step(step, &value, &weights, &skip);
         }
         value
+    }
+
+    fn step(&mut self, step: &Step, input: &str, weights: &[String], skip: &str) -> String {
+        let mut inputs = vec![input];
+        inputs.extend(weights.iter().map(String::as_str));
+        match step.operation {
+            Operation::Convolution { adds_skip, relu, .. } => {
+                let mut sum = self.node("Conv", &inputs, [Attribute::of_integers("pads", &[1; 4])]);
+                if adds_skip {
+                    sum = self.node("Add", &[&sum, skip], []);
+                }
+                self.relu_if(relu, sum)
+            }
+            Operation::Pointwise { relu, .. } => {
+                let sum = self.node("Conv", &inputs, [Attribute::of_integers("pads", &[0; 4])]);
+                self.relu_if(relu, sum)
+            }
+            Operation::Dense { relu, .. } => {
+                let flattened = self.node("Flatten", &[input], []);
+                inputs[0] = &flattened;
+                let sum = self.node("Gemm", &inputs, [Attribute::of_integer("transB", 1)]);
+                self.relu_if(relu, sum)
+            }
+            Operation::BatchNormRelu => {
+                let epsilon = Attribute::of_float("epsilon", BATCH_NORM_EPSILON as f32);
+                let normalised = self.node("BatchNormalization", &inputs, [epsilon]);
+                self.node("Relu", &[&normalised], [])
+            }
+        }
     }
 
     /// From the last layer's outputs for each cell to those for each action.
@@ -95,7 +115,8 @@ impl Builder {
         if reads_landing_cells(network) {
             let stones = self.channels(OBSERVATION, 0, 2);
             let stones = self.sum(&stones, 1);
-            let (heights, top) = (self.sum(&stones, 2), self.float(network.encoder.game.spec().rows as f32 - 1.0));
+            let heights = self.sum(&stones, 2);
+            let top = self.float(network.encoder.game.spec().rows as f32 - 1.0);
             let rows = self.node("Min", &[&heights, &top], []);
             let rows = self.node("Cast", &[&rows], [Attribute::of_integer("to", INT64.into())]);
             by_cell = self.node("GatherElements", &[&by_cell, &rows], [Attribute::of_integer("axis", 2)]);
@@ -103,11 +124,13 @@ impl Builder {
         let channels_last = self.node("Transpose", &[&by_cell], [Attribute::of_integers("perm", &[0, 2, 3, 1])]);
         let outputs = self.node("Flatten", &[&channels_last], []);
         let Some(slots) = listed_slots(network) else { return outputs };
-        let (name, bytes) = ("action_outputs", slots.iter().flat_map(|&slot| (slot as i64).to_le_bytes()).collect());
+        let name = "action_outputs";
+        let bytes = slots.iter().flat_map(|&slot| (slot as i64).to_le_bytes()).collect();
         self.0.constants.push(Constant { shape: vec![slots.len() as i64], element: INT64, name: name.into(), bytes });
         self.node("Gather", &[&outputs, name], [Attribute::of_integer("axis", 1)])
     }
 
+    /// From the last layer's outputs to the Q-values before any tanh.
     fn unbounded(&mut self, raw: &str, network: &Network) -> String {
         let mut advantages = if network.config.dueling { self.channels(raw, 0, -1) } else { raw.to_owned() };
         if network.config.head == Head::Convolutional {
@@ -121,7 +144,9 @@ impl Builder {
         let value = self.node("ReduceMean", &[&value], [Attribute::of_integers("axes", &[1])]);
         let legal = self.node("Cast", &[MASK], [Attribute::of_integer("to", FLOAT.into())]);
         let masked = self.node("Mul", &[&advantages, &legal], []);
-        let (total, count, one) = (self.sum(&masked, 1), self.sum(&legal, 1), self.float(1.0));
+        let total = self.sum(&masked, 1);
+        let count = self.sum(&legal, 1);
+        let one = self.float(1.0);
         let count = self.node("Max", &[&count, &one], []);
         let mean = self.node("Div", &[&total, &count], []);
         let shift = self.node("Sub", &[&value, &mean], []);
@@ -130,8 +155,9 @@ impl Builder {
 }
 
 pub fn as_onnx(network: &Network) -> Result<Vec<u8>> {
-    let (game, mut builder) = (&network.encoder.game, Builder(Graph::default()));
-    let raw = builder.layers(&operations(network)?);
+    let game = &network.encoder.game;
+    let mut builder = Builder(Graph::default());
+    let raw = builder.layers(&network.built_in_layers()?);
     let values = builder.unbounded(&raw, network);
     let mut graph = builder.0;
     graph.nodes.push(Node {

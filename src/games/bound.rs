@@ -4,7 +4,7 @@ use std::{any::Any, sync::Arc};
 
 use super::erased::AnyPosition;
 use super::plain::{self, ActionNames};
-use crate::rules::{Look, Proof, Rules, Scene, Slots, Spec, Status, Terms, survey};
+use crate::rules::{Look, Proof, Rules, Scene, SearchHints, Slots, Spec, Status, Terms, survey};
 use crate::search::{self, Solution, Solver, SolverOptions, Unsolved, Watch};
 use crate::{Action, Encoding, Error, Player, Result, Rng};
 
@@ -15,67 +15,77 @@ struct Shared<R> {
     names: ActionNames,
 }
 
+/// A position, bound to its rules.
 pub struct Bound<R: Rules> {
     shared: Arc<Shared<R>>,
     pub position: R::Position,
-    /// Kept only for games from outside: they may have no packing, and their errors must say where they arose.
+    /// A game without packing is stored as these, and an error in a game's code quotes them.
     moves: Vec<u16>,
-    /// Whether they lead here from the start. They do not if the position was unpacked or handed in.
-    pub has_history: bool,
+    /// Whether the moves lead here from the start. They do not if the position was unpacked or handed in.
+    has_history: bool,
 }
 
 impl<R: Rules> Bound<R> {
     pub fn start(rules: R) -> Result<Self> {
-        let spec = if R::IS_BUILT_IN { rules.spec() } else { survey::complete(&rules)? };
-        let names = if R::IS_BUILT_IN { ActionNames::default() } else { ActionNames::new(&rules, &spec)? };
+        let spec = survey::complete(&rules)?;
+        let names = ActionNames::new(&rules, &spec)?;
         let position = rules.start();
-        Ok(Self {
-            shared: Arc::new(Shared { rules: Arc::new(rules), spec, names }),
-            position,
-            moves: Vec::new(),
-            has_history: true,
-        })
+        let shared = Arc::new(Shared { rules: Arc::new(rules), spec, names });
+        Ok(Self { shared, position, moves: Vec::new(), has_history: true })
+    }
+
+    /// Takes a position that no known moves lead to.
+    pub fn set_position(&mut self, position: R::Position) {
+        self.position = position;
+        self.moves.clear();
+        self.has_history = false;
     }
 
     /// Runs the game's code on this position. A panic in it goes on with the moves that led here.
     #[inline(always)]
-    fn ask<T>(&self, question: impl FnOnce(&R, &R::Position) -> T) -> T {
-        if R::IS_BUILT_IN {
-            return question(&self.shared.rules, &self.position);
+    fn call<T>(&self, method: impl FnOnce(&R, &R::Position) -> T) -> T {
+        match Error::catch_value(|| method(&self.shared.rules, &self.position)) {
+            Ok(value) => value,
+            Err(error) => self.raise(error, None),
         }
-        Error::catch(|| Ok(question(&self.shared.rules, &self.position)))
-            .unwrap_or_else(|error| self.blame(error, None))
     }
 
+    /// Unwinds with `error` and the moves that led to it or, without any, a diagram of the position.
     #[cold]
-    fn blame(&self, error: Error, playing: Option<Action>) -> ! {
+    fn raise(&self, error: Error, being_played: Option<Action>) -> ! {
+        let game = &self.shared.spec.name;
         if !self.has_history {
-            let stones = || self.shared.rules.stones(&self.position);
-            let text =
-                || self.shared.rules.render(&self.position).or_else(|| Some(plain::diagram(self, Some(stones()?))));
-            let text =
-                Error::catch(|| Ok(text())).ok().flatten().unwrap_or_else(|| "a position without a history".into());
-            error.in_position(|error| format!("{}: {error}\n{}", self.shared.spec.name, text.trim_end())).raise()
+            let diagram = self.diagram_for_error();
+            error.in_position(|error| format!("{game}: {error}\n{}", diagram.trim_end())).raise()
         }
-        let actions = self.moves.iter().map(|&action| action.into()).chain(playing);
+        let actions = self.moves.iter().map(|&action| action.into()).chain(being_played);
         let moves: Vec<String> = actions.map(|action| self.format_action(action)).collect();
         let place = if moves.is_empty() { "at the start".to_owned() } else { format!("after `{}`", moves.join(" ")) };
-        error.in_position(|error| format!("{} {place}: {error}", self.shared.spec.name)).raise()
+        error.in_position(|error| format!("{game} {place}: {error}")).raise()
     }
 
-    #[inline]
-    fn objection(&self, action: Action) -> Option<&'static str> {
-        if self.status().outcome().is_some() {
-            Some("the game is over")
-        } else if action >= self.shared.spec.actions {
-            Some("the game has no such action")
-        } else {
-            self.ask(|rules, position| rules.objection(position, action))
+    /// It avoids [`Self::call`], since the code that draws may be the very code that fails.
+    fn diagram_for_error(&self) -> String {
+        let rules = &self.shared.rules;
+        let stones_diagram = || rules.stones(&self.position).map(|stones| plain::stones_diagram(self.spec(), &stones));
+        match Error::catch_value(|| rules.render(&self.position).or_else(stones_diagram)) {
+            Ok(Some(diagram)) => diagram,
+            _ => "a position without a history".to_owned(),
         }
     }
 
-    fn stones(&self) -> Option<Vec<Option<Player>>> {
-        self.ask(R::stones)
+    /// Out of line, so that the code for the basic planes stays small.
+    #[inline(never)]
+    fn observe_with_features(&self, viewer: Player, planes: &mut [f32]) {
+        planes.fill(0.0);
+        let spec = self.spec();
+        if spec.has_feature_planes {
+            self.call(|rules, position| rules.observe(position, viewer, planes));
+        } else {
+            let (basic, features) = planes.split_at_mut(spec.basic_planes * spec.cells());
+            self.call(|rules, position| rules.observe(position, viewer, basic));
+            plain::write_feature_planes(self, viewer, features);
+        }
     }
 }
 
@@ -84,99 +94,123 @@ impl<R: Rules> AnyPosition for Bound<R> {
         &self.shared.spec
     }
 
-    fn is_built_in(&self) -> bool {
-        R::IS_BUILT_IN
-    }
-
     fn boxed_clone(&self) -> Box<dyn AnyPosition> {
-        let (position, moves) = (self.position.clone(), self.moves.clone());
-        Box::new(Self { shared: self.shared.clone(), position, moves, has_history: self.has_history })
+        Box::new(Self {
+            shared: self.shared.clone(),
+            position: self.position.clone(),
+            moves: self.moves.clone(),
+            has_history: self.has_history,
+        })
     }
 
     fn restart(&mut self) {
         self.moves.clear();
         self.has_history = true;
-        self.position = self.ask(|rules, _| rules.start());
+        self.position = self.call(|rules, _| rules.start());
     }
 
+    #[inline]
     fn status(&self) -> Status {
-        self.ask(R::status)
+        self.call(R::status)
     }
 
-    fn allows(&self, action: Action) -> bool {
-        self.objection(action).is_none()
-    }
-
-    fn try_play(&mut self, action: Action) -> Result<Status, &'static str> {
-        self.objection(action).map_or(Ok(()), Err)?;
-        if R::IS_BUILT_IN {
-            self.shared.rules.play(&mut self.position, action);
+    #[inline(always)]
+    fn why_illegal(&self, action: Action) -> Option<&'static str> {
+        if self.status().outcome().is_some() {
+            Some("the game is over")
+        } else if action >= self.shared.spec.actions {
+            Some("the game has no such action")
         } else {
-            let played = Error::catch(|| Ok(self.shared.rules.after(&self.position, action)));
-            self.position = played.unwrap_or_else(|error| self.blame(error, Some(action)));
-            self.moves.push(action as u16);
+            self.call(|rules, position| rules.why_illegal(position, action))
         }
-        Ok(self.status())
     }
 
+    fn try_play(&mut self, action: Action) -> Option<Status> {
+        if self.why_illegal(action).is_some() {
+            return None;
+        }
+        // Asked for straight after the move, the status is still in registers.
+        let played = Error::catch_value(|| {
+            self.shared.rules.play(&mut self.position, action);
+            self.shared.rules.status(&self.position)
+        });
+        let status = played.unwrap_or_else(|error| self.raise(error, Some(action)));
+        self.moves.push(action as u16);
+        Some(status)
+    }
+
+    #[inline]
     fn write_mask(&self, mask: &mut [bool]) {
         match self.status() {
-            Status::ToMove(_) => self.ask(|rules, position| rules.write_mask(position, mask)),
+            Status::ToMove(_) => self.call(|rules, position| rules.write_mask(position, mask)),
             Status::Over(_) => mask.fill(false),
         }
     }
 
     fn legal_actions(&self) -> Vec<Action> {
-        let mut actions = if self.status().outcome().is_none() { self.ask(R::legal_actions) } else { Vec::new() };
-        if !R::IS_BUILT_IN {
-            actions.sort_unstable();
+        if self.status().outcome().is_some() {
+            return Vec::new();
         }
+        let mut actions = self.call(R::legal_actions);
+        actions.sort_unstable();
         actions
     }
 
-    fn random_action(&self, rng: &mut Rng) -> Action {
-        self.ask(|rules, position| rules.random_action(position, rng))
+    fn random_action(&self, rng: &mut Rng) -> Option<Action> {
+        self.status().to_move()?;
+        Some(self.call(|rules, position| rules.random_action(position, rng)))
     }
 
     fn parse_word(&self, word: &str) -> Result<Vec<Action>> {
-        self.shared.rules.parse_word(word).unwrap_or_else(|| Ok(vec![self.shared.names.parse(word)?]))
+        match self.shared.rules.parse_word(word) {
+            Some(actions) => actions,
+            None => Ok(vec![self.shared.names.parse(word)?]),
+        }
     }
 
     fn format_action(&self, action: Action) -> String {
-        let known = self.shared.names.get(action).map(str::to_owned);
-        known.or_else(|| self.shared.rules.action_name(action)).unwrap_or_else(|| action.to_string())
+        match self.shared.names.get(action) {
+            Some(name) => name.to_owned(),
+            None => action.to_string(),
+        }
     }
 
     fn render(&self) -> String {
-        self.ask(R::render).unwrap_or_else(|| plain::diagram(self, self.stones()))
+        if let Some(text) = self.call(R::render) {
+            return text;
+        }
+        match self.call(R::stones) {
+            Some(stones) => plain::stones_diagram(self.spec(), &stones),
+            None => plain::planes_diagram(self),
+        }
     }
 
     fn scene(&self) -> Scene {
-        self.ask(R::scene).unwrap_or_else(|| match self.stones() {
-            Some(stones) => Scene::new(Look::Stones, stones),
-            None => Scene::new(Look::Text, []),
-        })
+        let Some(stones) = self.call(R::stones) else { return Scene::new(Look::Text, Vec::new()) };
+        let mut scene = Scene::new(Look::Stones, stones);
+        self.call(|rules, position| rules.annotate_scene(position, &mut scene));
+        scene
     }
 
     fn cell_of(&self, action: Action) -> Option<usize> {
-        self.shared.rules.landing_cell(&self.position, action).or_else(|| self.spec().fixed_cell(action))
+        let landing = self.call(|rules, position| rules.landing_cell(position, action));
+        landing.or_else(|| self.spec().fixed_cell(action))
     }
 
+    #[inline]
     fn observe(&self, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
-        if self.shared.rules.write_planes(&self.position, viewer, encoding, planes) {
-            return;
-        }
-        planes.fill(0.0);
-        let (basic, added) = planes.split_at_mut(self.spec().basic_planes * self.spec().cells());
-        self.ask(|rules, position| rules.observe(position, viewer, basic));
         if encoding != Encoding::Basic {
-            plain::write_added_planes(self, viewer, added);
+            return self.observe_with_features(viewer, planes);
         }
+        if !self.spec().overwrites_basic_planes {
+            planes.fill(0.0);
+        }
+        self.call(|rules, position| rules.observe(position, viewer, planes));
     }
 
-    fn restore(&mut self, planes: &[f32]) -> Option<Player> {
-        let (position, viewer) = self.shared.rules.restore(planes)?;
-        self.position = position;
+    fn read_observation(&mut self, planes: &[f32]) -> Option<Player> {
+        let (position, viewer) = self.shared.rules.read_observation(planes)?;
+        self.set_position(position);
         Some(viewer)
     }
 
@@ -190,34 +224,36 @@ impl<R: Rules> AnyPosition for Bound<R> {
     }
 
     fn shaping(&self, action: Action) -> Terms {
-        if self.spec().shaping.is_empty() || self.objection(action).is_some() {
+        if self.spec().shaping.is_empty() || !self.allows(action) {
             return Terms::default();
         }
-        self.ask(|rules, position| match rules.status(&rules.after(position, action)) {
+        self.call(|rules, position| match rules.status(&rules.after(position, action)) {
             Status::ToMove(_) => rules.shaping(position, action),
             Status::Over(_) => Terms::default(),
         })
     }
 
     fn proofs(&self) -> Vec<Proof> {
-        self.ask(R::proofs)
+        self.call(R::proofs)
     }
 
     fn forcing_proofs(&self) -> Vec<Proof> {
-        self.ask(R::forcing_proofs)
+        let mut proofs = self.proofs();
+        proofs.extend(self.call(|rules, position| rules.search_hints().threat_search(position)));
+        proofs
     }
 
     fn searched_proofs(&self, states: u64) -> Vec<Proof> {
         let mut proofs = self.proofs();
-        let mut open = self.legal_actions();
-        open.retain(|&action| proofs.iter().all(|proof| proof.action != action));
-        let game = (self.shared.rules.clone(), self.spec());
-        proofs.extend(self.ask(|_, position| search::solved_proofs(game, position, &open, states)));
+        let mut unproven = self.legal_actions();
+        unproven.retain(|&action| proofs.iter().all(|proof| proof.action != action));
+        let Shared { rules, spec, .. } = &*self.shared;
+        proofs.extend(self.call(|_, position| search::solved_proofs(rules, spec, position, &unproven, states)));
         proofs
     }
 
     fn exploring_action(&self, rng: &mut Rng) -> Action {
-        self.ask(|rules, position| rules.exploring_action(position, rng))
+        self.call(|rules, position| rules.exploring_action(position, rng))
     }
 
     fn packed(&self) -> Vec<u8> {
@@ -225,52 +261,71 @@ impl<R: Rules> AnyPosition for Bound<R> {
             return self.moves.iter().flat_map(|action| action.to_le_bytes()).collect();
         };
         let mut bytes = vec![0; size];
-        self.ask(|rules, position| rules.pack(position, &mut bytes));
+        self.call(|rules, position| rules.pack(position, &mut bytes));
         bytes
     }
 
     fn unpack(&mut self, bytes: &[u8]) -> Option<()> {
         if let Some(size) = self.spec().packed_bytes {
-            self.moves.clear();
-            self.has_history = false;
-            self.position = (bytes.len() == size).then(|| self.shared.rules.unpack(bytes))??;
+            if bytes.len() != size {
+                return None;
+            }
+            self.set_position(self.shared.rules.unpack(bytes)?);
             return Some(());
         }
         let (moves, []) = bytes.as_chunks() else { return None };
         self.restart();
-        moves.iter().try_for_each(|&action| self.try_play(u16::from_le_bytes(action).into()).ok().map(drop))
+        for &action in moves {
+            self.try_play(u16::from_le_bytes(action).into())?;
+        }
+        Some(())
     }
 
     fn threatening_action(&self, rng: &mut Rng) -> Option<Action> {
-        self.ask(|rules, position| rules.threatening_action(position, rng))
+        self.call(|rules, position| rules.threatening_action(position, rng))
     }
 
     fn strategic_action(&self, rng: &mut Rng) -> Option<Action> {
-        self.ask(|rules, position| rules.strategic_action(position, rng))
+        self.call(|rules, position| rules.strategic_action(position, rng))
     }
 
     fn style_action(&self, style: usize, rng: &mut Rng) -> Option<Action> {
-        self.ask(|rules, position| rules.style_action(style, position, rng))
+        self.call(|rules, position| rules.style_action(style, position, rng))
     }
 
     fn minimax_action(&self, depth: usize, rank: usize, rng: &mut Rng, watch: &mut Watch) -> Result<Action, Unsolved> {
-        self.ask(|rules, position| search::minimax_action(rules, position, (depth, rank), rng, watch))
+        self.call(|rules, position| search::minimax_action(rules, position, depth, rank, rng, watch))
     }
 
     fn resisting_action(&self, depth: usize, rng: &mut Rng, watch: &mut Watch) -> Result<Action, Unsolved> {
-        self.ask(|rules, position| search::resisting_action(rules, position, depth, rng, watch))
+        self.call(|rules, position| search::resisting_action(rules, position, depth, rng, watch))
     }
 
     fn mcts_action(&self, playouts: usize, rng: &mut Rng, go_on: &dyn Fn() -> bool) -> Action {
-        self.ask(|rules, position| search::mcts_action(rules, position, playouts, rng, go_on))
+        self.call(|rules, position| search::mcts_action(rules, position, playouts, rng, go_on))
     }
 
     fn key(&self) -> Option<u128> {
-        self.ask(R::key)
+        self.call(R::key)
     }
 
-    fn solver(&self, options: SolverOptions) -> Box<dyn Solver<dyn AnyPosition>> {
-        Box::new(BoundSolver::<R>(self.shared.rules.clone().solver(options)))
+    fn most_positions(&self) -> Option<usize> {
+        self.call(|rules, _| rules.search_hints().most_positions())
+    }
+
+    fn hinted_actions(&self) -> Vec<Vec<Action>> {
+        self.call(|rules, position| {
+            let hints = rules.search_hints();
+            let candidates = hints.candidate_actions(position);
+            let at_horizon = hints.horizon_actions(position);
+            let sufficient = hints.sufficient_actions(position);
+            [candidates, at_horizon, sufficient].into_iter().flatten().collect()
+        })
+    }
+
+    fn solver(&self, options: SolverOptions) -> Result<Box<dyn Solver<dyn AnyPosition>>> {
+        let solver = search::solver_for(&self.shared.rules, self.spec(), options)?;
+        Ok(Box::new(BoundSolver::<R>(solver)))
     }
 }
 
@@ -290,10 +345,10 @@ impl<R: Rules> Solver<dyn AnyPosition> for BoundSolver<R> {
         value: i8,
         watch: &mut Watch,
     ) -> Result<bool, Unsolved> {
-        Self::bound(position).ask(|_, position| self.0.reaches(position, side, value, watch))
+        Self::bound(position).call(|_, position| self.0.reaches(position, side, value, watch))
     }
 
     fn solve(&self, position: &dyn AnyPosition, watch: &mut Watch) -> Result<Solution, Unsolved> {
-        Self::bound(position).ask(|_, position| self.0.solve(position, watch))
+        Self::bound(position).call(|_, position| self.0.solve(position, watch))
     }
 }

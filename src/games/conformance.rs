@@ -47,6 +47,13 @@ fn for_each_position(mut check: impl FnMut(&Game, &[Action], &State)) {
 }
 
 #[test]
+fn every_built_in_game_passes_the_check_that_users_games_get() {
+    for game in games().filter(|game| game.action_count() <= 100) {
+        super::laws::check_briefly(&game).unwrap();
+    }
+}
+
+#[test]
 fn a_name_gives_its_game_back() {
     for game in games() {
         assert_eq!(Game::new(&game.name().to_uppercase()).unwrap(), game);
@@ -306,7 +313,7 @@ fn a_scene_shows_every_move_and_why_the_game_ended() {
 }
 
 #[test]
-fn an_observation_gives_the_position_back_and_whose_it_is() {
+fn an_observation_gives_back_its_position_and_its_viewer() {
     for_each_position(|game, _, state| {
         if let Some(mover) = state.to_move() {
             assert_eq!(game.state_showing(&state.observation(mover, Encoding::Basic)).unwrap(), (state.clone(), mover));

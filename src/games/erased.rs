@@ -9,16 +9,19 @@ use crate::{Action, Encoding, Player, Result, Rng};
 /// A position together with its rules. Most methods are those of [`Rules`](crate::rules::Rules).
 pub trait AnyPosition: Any + Send + Sync {
     fn spec(&self) -> &Spec;
-    fn is_built_in(&self) -> bool;
     fn boxed_clone(&self) -> Box<dyn AnyPosition>;
     fn restart(&mut self);
     fn status(&self) -> Status;
-    fn allows(&self, action: Action) -> bool;
-    /// Plays an action unless there is an objection to it.
-    fn try_play(&mut self, action: Action) -> Result<Status, &'static str>;
+    fn why_illegal(&self, action: Action) -> Option<&'static str>;
+    fn allows(&self, action: Action) -> bool {
+        self.why_illegal(action).is_none()
+    }
+    /// Plays an action and tells who moves next, or gives `None` if it is illegal.
+    fn try_play(&mut self, action: Action) -> Option<Status>;
     fn write_mask(&self, mask: &mut [bool]);
     fn legal_actions(&self) -> Vec<Action>;
-    fn random_action(&self, rng: &mut Rng) -> Action;
+    /// `None` once the game is over.
+    fn random_action(&self, rng: &mut Rng) -> Option<Action>;
 
     fn parse_word(&self, word: &str) -> Result<Vec<Action>>;
     fn format_action(&self, action: Action) -> String;
@@ -27,14 +30,16 @@ pub trait AnyPosition: Any + Send + Sync {
     /// The cell of the scene that a legal action fills.
     fn cell_of(&self, action: Action) -> Option<usize>;
 
+    /// Overwrites all of `planes`.
     fn observe(&self, viewer: Player, encoding: Encoding, planes: &mut [f32]);
     /// Becomes the position of these basic planes, if there is one, and tells who sees it.
-    fn restore(&mut self, planes: &[f32]) -> Option<Player>;
+    fn read_observation(&mut self, planes: &[f32]) -> Option<Player>;
     /// Each legal action with its output in a convolutional head.
     fn slots(&self) -> Vec<(Action, usize)>;
     /// Zero for an action that is illegal or ends the game.
     fn shaping(&self, action: Action) -> Terms;
     fn proofs(&self) -> Vec<Proof>;
+    /// [`Self::proofs`], and those that the game's threat search adds.
     fn forcing_proofs(&self) -> Vec<Proof>;
     /// [`Self::proofs`], and those that a search of about `states` positions adds.
     fn searched_proofs(&self, states: u64) -> Vec<Proof>;
@@ -52,5 +57,8 @@ pub trait AnyPosition: Any + Send + Sync {
     fn mcts_action(&self, playouts: usize, rng: &mut Rng, go_on: &dyn Fn() -> bool) -> Action;
 
     fn key(&self) -> Option<u128>;
-    fn solver(&self, options: SolverOptions) -> Box<dyn Solver<dyn AnyPosition>>;
+    fn most_positions(&self) -> Option<usize>;
+    /// The lists of actions that the game's search hints give here, for the laws to check.
+    fn hinted_actions(&self) -> Vec<Vec<Action>>;
+    fn solver(&self, options: SolverOptions) -> Result<Box<dyn Solver<dyn AnyPosition>>>;
 }

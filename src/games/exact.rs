@@ -5,6 +5,9 @@ use super::{Game, State};
 use crate::search::{Solution, Solver, SolverOptions, Unsolved, Watch};
 use crate::{Error, Outcome, Player, Result};
 
+/// One bucket of the table for each position leaves few collisions.
+const TABLE_BYTES_PER_POSITION: usize = 64;
+
 /// A game's exact solver, for states of that game, finished or not.
 pub(crate) struct ExactSolver(Box<dyn Solver<dyn AnyPosition>>);
 
@@ -12,14 +15,13 @@ impl ExactSolver {
     /// Takes up to `memory_bytes` for its table, and less on boards too small to fill it.
     pub fn new(game: &Game, memory_bytes: usize, uses_book: bool) -> Result<Self> {
         let start = game.start();
-        let enough = match start.inner.key() {
-            None => 0,
-            Some(_) if game.is_built_in() => {
-                4_usize.saturating_pow(start.scene().cells.len() as u32).saturating_mul(64)
-            }
-            Some(_) => usize::MAX,
+        let useful_bytes = match (start.inner.key(), start.inner.most_positions()) {
+            (None, _) => 0,
+            (Some(_), Some(positions)) => positions.saturating_mul(TABLE_BYTES_PER_POSITION),
+            (Some(_), None) => usize::MAX,
         };
-        Ok(Self(start.inner.solver(SolverOptions::new(game.spec(), memory_bytes.min(enough), uses_book)?)))
+        let options = SolverOptions { memory_bytes: memory_bytes.min(useful_bytes), uses_book };
+        Ok(Self(start.inner.solver(options)?))
     }
 
     /// Whether `side` gets at least `value` (1 a win, 0 a draw) under perfect play.

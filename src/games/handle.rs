@@ -3,7 +3,7 @@ use std::{any::Any, fmt, str::FromStr, sync::Arc};
 use super::bound::Bound;
 use super::erased::AnyPosition;
 use super::{State, registry};
-use crate::rules::{Rules, Scene, Spec};
+use crate::rules::{Rules, Spec};
 use crate::{Action, Encoding, Error, Player, Result, Rng};
 
 /// A game at one size, such as `gomoku` or `connect4:7x7`. Cheap to clone.
@@ -69,8 +69,10 @@ impl Game {
         let lower = moves.to_lowercase();
         let words = lower.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty());
         let mut actions = Vec::new();
-        for (_, word) in words.enumerate().filter(|&first| first != (0, "start")) {
-            actions.extend(self.0.parse_word(word)?);
+        for (index, word) in words.enumerate() {
+            if index > 0 || word != "start" {
+                actions.extend(self.0.parse_word(word)?);
+            }
         }
         Ok(actions)
     }
@@ -90,7 +92,8 @@ impl Game {
     pub(crate) fn random_opening(&self, plies: usize, rng: &mut Rng) -> Result<Vec<Action>> {
         const ATTEMPTS: usize = 10_000;
         for _ in 0..ATTEMPTS {
-            let (mut state, mut actions) = (self.start(), Vec::new());
+            let mut state = self.start();
+            let mut actions = Vec::new();
             while let Some(action) = state.random_action(rng) {
                 if actions.len() == plies {
                     return Ok(actions);
@@ -109,17 +112,28 @@ impl Game {
         Ok(state)
     }
 
-    /// The position, finished or not, that an observation of a built-in game shows, and whose side it takes.
+    /// The position, finished or not, that an observation shows, and whose side it takes.
+    /// The game needs [`Rules::read_observation`], as all the built-in ones have.
     pub fn state_showing(&self, planes: &[f32]) -> Result<(State, Player)> {
-        if !self.is_built_in() {
-            return Err(Error::input(format!("an observation of {self} does not give its position back")));
-        }
-        let basic = planes.get(..self.observation_shape(Encoding::Basic).iter().product());
         let mut state = self.start();
-        let viewer = basic.and_then(|basic| state.inner.restore(basic)).filter(|&viewer| {
-            state.observation(viewer, Encoding::Basic).iter().zip(planes).all(|(a, b)| (a - b).abs() < 1e-3)
-        });
-        Ok((state, viewer.ok_or_else(|| Error::input(format!("this is no observation of {self}")))?))
+        let basic_values = self.observation_shape(Encoding::Basic).iter().product();
+        if let Some(basic) = planes.get(..basic_values)
+            && let Some(viewer) = state.inner.read_observation(basic)
+            && state.observation(viewer, Encoding::Basic).iter().zip(basic).all(|(a, b)| (a - b).abs() < 1e-3)
+        {
+            return Ok((state, viewer));
+        }
+        if self.reads_observations() {
+            Err(Error::input(format!("this is no observation of {self}")))
+        } else {
+            Err(Error::input(format!("an observation of {self} does not give its position back")))
+        }
+    }
+
+    pub(super) fn reads_observations(&self) -> bool {
+        let mut start = self.start();
+        let planes = start.observation(Player::First, Encoding::Basic);
+        start.inner.read_observation(&planes).is_some()
     }
 
     /// A position of your own rules as a state, if this is their game. It has no history, so without
@@ -127,7 +141,7 @@ impl Game {
     pub fn state_of<R: Rules>(&self, position: R::Position) -> Option<State> {
         let mut state = self.start();
         let bound = (&mut *state.inner as &mut dyn Any).downcast_mut::<Bound<R>>()?;
-        (bound.position, bound.has_history) = (position, false);
+        bound.set_position(position);
         Some(state)
     }
 
@@ -137,28 +151,32 @@ impl Game {
 
     /// Whether the two differ in no more than the size of the board, as a convolutional network sees it.
     pub(crate) fn shares_networks_with(&self, other: &Self) -> bool {
-        let traits = |game: &Self| {
-            let (spec, Scene { look, line_length, .. }) = (game.spec(), game.start().scene());
-            let is_size = |part: &&str| {
-                part.chars().all(|c| c.is_ascii_digit() || c == 'x') && (game.is_built_in() || part.contains('x'))
-            };
-            let mut parts = game.name().split(':');
-            let words: Vec<String> =
-                parts.next().into_iter().chain(parts.filter(|part| !is_size(part))).map(str::to_owned).collect();
-            (
-                words,
-                look,
-                line_length,
-                spec.planes(Encoding::Threats),
-                spec.slots_per_cell,
-                spec.has_amounts.then_some(spec.rows),
-            )
-        };
-        self == other || traits(self) == traits(other)
+        if self == other {
+            return true;
+        }
+        let (spec, other_spec) = (self.spec(), other.spec());
+        let (scene, other_scene) = (self.start().scene(), other.start().scene());
+        self.name_without_sizes() == other.name_without_sizes()
+            && scene.look == other_scene.look
+            && scene.line_length == other_scene.line_length
+            && spec.planes(Encoding::Threats) == other_spec.planes(Encoding::Threats)
+            && spec.slots_per_cell == other_spec.slots_per_cell
+            && spec.has_amounts == other_spec.has_amounts
+            && (!spec.has_amounts || spec.rows == other_spec.rows)
     }
 
+    /// A bare number in a built-in name is a winning length, which the scene tells. In a user's it may be anything.
+    fn name_without_sizes(&self) -> Vec<&str> {
+        let is_size = |part: &str| {
+            part.chars().all(|c| c.is_ascii_digit() || c == 'x') && (self.is_built_in() || part.contains('x'))
+        };
+        let parts = self.name().split(':').enumerate();
+        parts.filter(|&(index, part)| index == 0 || !is_size(part)).map(|(_, part)| part).collect()
+    }
+
+    /// Whether the game's code is the library's own, and so is covered by the library's version.
     pub(crate) fn is_built_in(&self) -> bool {
-        self.0.is_built_in()
+        registry::is_built_in(self.name())
     }
 
     pub(crate) fn spec(&self) -> &Spec {

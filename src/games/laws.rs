@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Game, State};
-use crate::rules::{Look, Status, survey::MAX_PLIES};
+use crate::rules::{Look, Slots, Status, survey::MAX_PLIES};
 use crate::{Action, Encoding, Error, Outcome, Player, Result, Rng};
 
 /// Games are played until they have shown this many positions.
@@ -23,17 +23,17 @@ pub(crate) fn check_briefly(game: &Game) -> Result<()> {
 }
 
 fn check_positions(game: &Game, positions: usize) -> Result<()> {
-    let mut trial = Trial { game, rng: Rng::new(1), moves: Vec::new(), keyed: HashMap::new(), positions: 0 };
+    let mut checker = Checker { game, rng: Rng::new(1), moves: Vec::new(), keyed: HashMap::new(), positions: 0 };
     Error::catch(|| {
-        trial.require(Game::new(game.name()).is_ok_and(|again| again == *game), "its name gives the game back")?;
-        while trial.positions < positions {
-            trial.play_game()?;
+        checker.require(Game::new(game.name()).is_ok_and(|again| again == *game), "its name gives the game back")?;
+        while checker.positions < positions {
+            checker.play_game()?;
         }
         Ok(())
     })
 }
 
-struct Trial<'a> {
+struct Checker<'a> {
     game: &'a Game,
     rng: Rng,
     /// Those of the game in hand.
@@ -58,7 +58,7 @@ impl Appearance {
     }
 }
 
-impl Trial<'_> {
+impl Checker<'_> {
     fn require(&self, holds: bool, law: &str) -> Result<()> {
         if holds {
             return Ok(());
@@ -69,24 +69,27 @@ impl Trial<'_> {
 
     fn play_game(&mut self) -> Result<()> {
         self.moves.clear();
-        let (game, mut keys, mut seen) = (self.game, HashSet::new(), Vec::new());
+        let game = self.game;
+        let mut keys = HashSet::new();
+        let mut seen = Vec::new();
         let mut state = game.start();
         self.require(state.to_move() == Some(Player::First), "the first player moves at the start")?;
         let mut images: Vec<State> = game.spec().symmetries.iter().map(|_| game.start()).collect();
         loop {
             self.positions += 1;
-            self.legality(&state)?;
+            self.check_legality(&state)?;
             let appearance = Appearance::of(&state);
-            self.planes(&state, &appearance)?;
-            self.symmetries(&appearance, &images)?;
-            self.storage(&state, &appearance, &mut keys)?;
+            self.check_planes(&state, &appearance)?;
+            self.check_symmetries(&appearance, &images)?;
+            self.check_storage(&state, &appearance, &mut keys)?;
             if state.outcome().is_some() {
                 seen.push(appearance);
-                return self.repeatability(&seen);
+                return self.check_repeatability(&seen);
             }
             self.require(self.moves.len() < MAX_PLIES, &format!("every game ends, here within {MAX_PLIES} plies"))?;
             if self.rng.below(appearance.legal.len().pow(2)) < LOOKAHEAD_BUDGET {
-                self.foresight(&state)?;
+                self.check_proofs(&state)?;
+                self.check_suggested_actions(&state)?;
             }
             let action = state.inner.exploring_action(&mut self.rng);
             self.moves.push(action);
@@ -102,43 +105,78 @@ impl Trial<'_> {
         }
     }
 
-    fn legality(&self, state: &State) -> Result<()> {
-        let (legal, count) = (state.legal_actions(), self.game.action_count());
+    fn check_legality(&self, state: &State) -> Result<()> {
+        let legal = state.legal_actions();
+        let count = self.game.action_count();
         self.require(legal.is_empty() == state.outcome().is_some(), "a game that goes on has a legal action")?;
         self.require(legal.iter().all(|&action| action < count), &format!("actions are below their count, {count}"))?;
         self.require(legal.is_sorted_by(|a, b| a < b), "each legal action is listed once")?;
         let mut mask = vec![true; count];
         state.inner.write_mask(&mut mask);
-        self.require(
-            (0..count).filter(|&action| mask[action]).eq(legal),
-            "a position always has the same legal actions",
-        )
+        let masked = (0..count).filter(|&action| mask[action]);
+        self.require(masked.eq(legal), "a position always has the same legal actions")?;
+        // One action a position, since the default lists all legal actions to answer.
+        let action = self.positions % count;
+        self.require(state.inner.allows(action) == mask[action], "`why_illegal` refuses exactly the illegal actions")
     }
 
-    fn planes(&self, state: &State, appearance: &Appearance) -> Result<()> {
+    fn check_planes(&self, state: &State, appearance: &Appearance) -> Result<()> {
         self.require(appearance.planes.iter().flatten().all(|value| value.is_finite()), "planes are finite")?;
+        let mut reused = vec![f32::NAN; self.game.observation_shape(Encoding::Basic).iter().product()];
+        state.inner.observe(Player::First, Encoding::Basic, &mut reused);
+        let is_same = appearance.planes[0].starts_with(&reused);
+        self.require(
+            is_same,
+            "the basic planes are the same in every encoding, and are overwritten if the spec says so",
+        )?;
         let scene = state.scene();
-        let fits = scene.look != Look::Stones || scene.cells.len() == self.game.spec().cells();
+        let cells = self.game.spec().cells();
+        let fits = match scene.look {
+            Look::Text => true,
+            Look::Beads => !scene.cells.is_empty() && scene.cells.len().is_multiple_of(cells),
+            _ => scene.cells.len() == cells,
+        };
         self.require(fits, "`stones` has one entry for each cell")?;
-        self.require(!state.to_string().is_empty(), "a position has a text")
+        self.require(!state.to_string().is_empty(), "a position has a text")?;
+        if self.game.spec().slots == Slots::Landing {
+            self.check_landing_cells(state, appearance)?;
+        }
+        if let Some(mover) = state.to_move()
+            && self.game.reads_observations()
+        {
+            let shown = self.game.state_showing(&appearance.planes[mover.index()]);
+            let is_same = shown.is_ok_and(|(shown, _)| shown.legal_actions() == appearance.legal);
+            self.require(is_same, "`read_observation` gives the position back")?;
+        }
+        Ok(())
     }
 
-    fn symmetries(&self, appearance: &Appearance, images: &[State]) -> Result<()> {
+    /// An exported network finds a column's landing cell by counting the pieces in the first two planes.
+    fn check_landing_cells(&self, state: &State, appearance: &Appearance) -> Result<()> {
+        let spec = self.game.spec();
+        let pieces = appearance.planes[0].iter().take(2 * spec.cells());
+        for &column in &appearance.legal {
+            let height: f32 = pieces.clone().skip(column).step_by(spec.columns).sum();
+            let lands_on_top = state.cell_of(column) == Some(height as usize * spec.columns + column);
+            self.require(lands_on_top, "a piece lands on those that the first two planes show in its column")?;
+        }
+        Ok(())
+    }
+
+    fn check_symmetries(&self, appearance: &Appearance, images: &[State]) -> Result<()> {
         let spec = self.game.spec();
         for (image, symmetry) in images.iter().map(Appearance::of).zip(&spec.symmetries).skip(1) {
             let is_alike = image.status == appearance.status && image.legal.len() == appearance.legal.len();
             self.require(is_alike, "a symmetry keeps the mover, the number of moves and the result")?;
             let planes = appearance.planes.iter().flat_map(|planes| planes.chunks(spec.cells()));
             let moved = image.planes.iter().flat_map(|planes| planes.chunks(spec.cells()));
-            let follows = |(plane, moved): (&[f32], &[f32])| {
-                plane.iter().zip(&symmetry.cells).all(|(value, &cell)| *value == moved[cell])
-            };
-            self.require(planes.zip(moved).all(follows), "a symmetry moves the cells of every plane with the actions")?;
+            let follows = planes.zip(moved).all(|(plane, moved)| symmetry.maps(plane, moved));
+            self.require(follows, "a symmetry moves the cells of every plane with the actions")?;
         }
         Ok(())
     }
 
-    fn storage(&mut self, state: &State, appearance: &Appearance, keys: &mut HashSet<u128>) -> Result<()> {
+    fn check_storage(&mut self, state: &State, appearance: &Appearance, keys: &mut HashSet<u128>) -> Result<()> {
         if self.game.spec().packed_bytes.is_some() {
             let unpacked = self.game.state_from_bytes(&state.to_bytes());
             self.require(unpacked.is_ok_and(|state| Appearance::of(&state) == *appearance), "packing loses nothing")?;
@@ -152,9 +190,11 @@ impl Trial<'_> {
         Ok(())
     }
 
-    fn foresight(&mut self, state: &State) -> Result<()> {
-        let (mover, legal, mut proven) = (state.mover()?, state.legal_actions(), HashSet::new());
-        for proof in state.inner.proofs() {
+    fn check_proofs(&self, state: &State) -> Result<()> {
+        let mover = state.mover()?;
+        let legal = state.legal_actions();
+        let mut proven = HashSet::new();
+        for proof in state.inner.forcing_proofs() {
             let is_sound = legal.contains(&proof.action) && proven.insert(proof.action) && proof.plies > 0;
             self.require(is_sound && (-1..=1).contains(&proof.value), "each proof is of another legal action")?;
             let next = state.after(proof.action)?;
@@ -171,12 +211,27 @@ impl Trial<'_> {
                 &format!("proofs are true, and that of {} is not", self.game.format_action(proof.action)),
             )?;
         }
-        let scripted = [state.inner.threatening_action(&mut self.rng), state.inner.strategic_action(&mut self.rng)];
-        self.require(scripted.iter().flatten().all(|action| legal.contains(action)), "scripts play legal moves")
+        Ok(())
     }
 
-    fn repeatability(&mut self, seen: &[Appearance]) -> Result<()> {
-        let (mut state, moves) = (self.game.start(), std::mem::take(&mut self.moves));
+    fn check_suggested_actions(&mut self, state: &State) -> Result<()> {
+        let legal = state.legal_actions();
+        let rng = &mut self.rng;
+        let mut scripted = vec![state.inner.threatening_action(rng), state.inner.strategic_action(rng)];
+        for style in 0..self.game.spec().styles.len() {
+            scripted.push(state.inner.style_action(style, rng));
+        }
+        self.require(scripted.iter().flatten().all(|action| legal.contains(action)), "scripts play legal moves")?;
+        for actions in state.inner.hinted_actions() {
+            let are_legal = !actions.is_empty() && actions.iter().all(|action| legal.contains(action));
+            self.require(are_legal, "a search hint lists legal actions, and at least one")?;
+        }
+        Ok(())
+    }
+
+    fn check_repeatability(&mut self, seen: &[Appearance]) -> Result<()> {
+        let moves = std::mem::take(&mut self.moves);
+        let mut state = self.game.start();
         for (ply, appearance) in seen.iter().enumerate() {
             self.require(Appearance::of(&state) == *appearance, "the same moves always give the same position")?;
             if let Some(&action) = moves.get(ply) {

@@ -3,10 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::erased::AnyPosition;
-use crate::rules::{Rules, Spec, notation};
+use crate::rules::{Rules, Slots, Spec, notation};
 use crate::{Action, Encoding, Error, Player, Result};
 
-#[derive(Default)]
 pub struct ActionNames {
     names: Vec<String>,
     actions: HashMap<String, Action>,
@@ -14,25 +13,25 @@ pub struct ActionNames {
 
 impl ActionNames {
     pub fn new(rules: &impl Rules, spec: &Spec) -> Result<Self> {
-        let mut cells = HashSet::new();
-        let cells_name_actions = spec.columns <= notation::LETTERS
-            && (0..spec.actions).filter_map(|action| spec.fixed_cell(action)).all(|cell| cells.insert(cell));
-        let mut all = Self::default();
+        let cells_are_names = spec.columns <= notation::LETTERS && has_one_action_a_cell(spec);
+        let mut names = Vec::new();
+        let mut actions = HashMap::new();
         for action in 0..spec.actions {
-            let cell = spec.fixed_cell(action).filter(|_| cells_name_actions);
-            let name = rules.action_name(action).or(cell.map(|cell| notation::format_cell(cell, spec)));
-            let name = name.map_or_else(|| action.to_string(), |name| name.to_lowercase());
-            let is_word = !name.contains(|c: char| c.is_whitespace() || c.is_control() || ",;#\"".contains(c));
-            if !is_word || ["", "start"].contains(&name.as_str()) || all.actions.insert(name.clone(), action).is_some()
-            {
+            let name = match (rules.action_name(action), spec.fixed_cell(action)) {
+                (Some(name), _) => name.to_lowercase(),
+                (None, Some(cell)) if cells_are_names => notation::format_cell(cell, spec),
+                (None, _) => action.to_string(),
+            };
+            if !is_usable_name(&name) || actions.contains_key(&name) {
                 return Err(Error::input(format!(
                     "action {action} is named `{name}`, but a name must be one word that no other action has, \
                      without any of , ; # \" and other than `start`"
                 )));
             }
-            all.names.push(name);
+            actions.insert(name.clone(), action);
+            names.push(name);
         }
-        Ok(all)
+        Ok(Self { names, actions })
     }
 
     pub fn get(&self, action: Action) -> Option<&str> {
@@ -46,27 +45,45 @@ impl ActionNames {
     }
 }
 
-/// The stones or, without any, the planes as the first player sees them.
-pub fn diagram(position: &dyn AnyPosition, stones: Option<Vec<Option<Player>>>) -> String {
+fn has_one_action_a_cell(spec: &Spec) -> bool {
+    let mut cells = HashSet::new();
+    (0..spec.actions).filter_map(|action| spec.fixed_cell(action)).all(|cell| cells.insert(cell))
+}
+
+/// Whether a list of moves, also in a CSV file, can hold it.
+fn is_usable_name(name: &str) -> bool {
+    let separates = |c: char| c.is_whitespace() || c.is_control() || ",;#\"".contains(c);
+    !name.is_empty() && name != "start" && !name.contains(separates)
+}
+
+pub fn stones_diagram(spec: &Spec, stones: &[Option<Player>]) -> String {
+    notation::lettered_diagram(spec, 1, |cell| notation::mark(stones[cell]))
+}
+
+/// The basic planes as the first player sees them.
+pub fn planes_diagram(position: &dyn AnyPosition) -> String {
     let spec = position.spec();
-    if let Some(stones) = stones {
-        return notation::lettered_diagram(spec, 1, |cell| notation::mark(stones[cell]));
-    }
     let mut planes = vec![0.0; spec.basic_planes * spec.cells()];
     position.observe(Player::First, Encoding::Basic, &mut planes);
     let entries: Vec<String> = planes.iter().map(|value| ((value * 100.0).round() / 100.0).to_string()).collect();
     let width = entries.iter().map(String::len).max().unwrap_or(1);
-    let plane = |(index, entries): (usize, &[String])| {
-        format!("plane {index}\n{}", notation::lettered_diagram(spec, width, |cell| entries[cell].clone()))
-    };
-    entries.chunks(spec.cells()).enumerate().map(plane).collect()
+    let mut text = String::new();
+    for (index, plane) in entries.chunks(spec.cells()).enumerate() {
+        text += &format!("plane {index}\n");
+        text += &notation::lettered_diagram(spec, width, |cell| plane[cell].clone());
+    }
+    text
 }
 
-/// Adds the viewer's seat and the cells of the legal actions to zeroed planes.
-pub fn write_added_planes(position: &dyn AnyPosition, viewer: Player, planes: &mut [f32]) {
+/// Writes the viewer's seat and the cells of the legal actions into two zeroed planes.
+pub fn write_feature_planes(position: &dyn AnyPosition, viewer: Player, planes: &mut [f32]) {
     let (seat, playable) = planes.split_at_mut(position.spec().cells());
     seat.fill(viewer.sign(Player::First).into());
-    for cell in position.legal_actions().into_iter().filter_map(|action| position.spec().fixed_cell(action)) {
-        playable[cell] = 1.0;
+    for action in position.legal_actions() {
+        let spec = position.spec();
+        let cell = if spec.slots == Slots::Landing { position.cell_of(action) } else { spec.fixed_cell(action) };
+        if let Some(cell) = cell {
+            playable[cell] = 1.0;
+        }
     }
 }

@@ -15,13 +15,12 @@ type Builder = dyn Fn(&[&str]) -> Result<Game> + Send + Sync;
 #[derive(Clone)]
 pub struct Entry {
     name: &'static str,
-    is_built_in: bool,
     build: Arc<Builder>,
 }
 
 impl Entry {
     pub fn new<R: Rules>(name: &'static str, build: impl Fn(&[&str]) -> Result<R> + Send + Sync + 'static) -> Self {
-        Self { name, is_built_in: R::IS_BUILT_IN, build: Arc::new(move |options| Game::from_rules(build(options)?)) }
+        Self { name, build: Arc::new(move |options| Game::from_rules(build(options)?)) }
     }
 
     fn takes(&self, parts: &[&str]) -> bool {
@@ -39,6 +38,12 @@ fn entries() -> Vec<Entry> {
 
 pub fn names() -> Vec<&'static str> {
     entries().iter().map(|entry| entry.name).collect()
+}
+
+/// A user's game can never take the family name of a built-in one.
+pub fn is_built_in(name: &str) -> bool {
+    let family = name.split(':').next();
+    super::built_in().iter().any(|entry| Some(entry.name) == family)
 }
 
 pub fn build(name: &str) -> Result<Game> {
@@ -60,9 +65,11 @@ pub fn register<R: Rules>(name: &str, build: impl Fn(&[&str]) -> Result<R> + Sen
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "_-".contains(c)) {
         return Err(Error::input(format!("`{name}` cannot name a game: use lower-case letters, digits, _ and -")));
     }
+    if is_built_in(name) {
+        return Err(Error::input(format!("`{name}` is a built-in game")));
+    }
     let mut entries = ENTRIES.write().unwrap_or_else(PoisonError::into_inner);
     match entries.iter_mut().find(|entry| entry.name == name) {
-        Some(entry) if entry.is_built_in => return Err(Error::input(format!("`{name}` is a built-in game"))),
         Some(entry) => *entry = Entry::new(entry.name, build),
         None => entries.push(Entry::new(name.to_owned().leak(), build)),
     }

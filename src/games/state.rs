@@ -3,16 +3,17 @@ use std::{any::Any, fmt};
 use super::bound::Bound;
 use super::erased::AnyPosition;
 use crate::rules::{Rules, Scene, Status};
-use crate::{Action, Encoding, Error, ErrorKind, Outcome, Player, Result, Rng};
+use crate::{Action, Encoding, Error, ErrorKind, Outcome, Player, Result, Rng, TimeLimit};
 
 /// A position in any game. `Display` draws the board.
 pub struct State {
     pub(crate) inner: Box<dyn AnyPosition>,
+    time_limit: TimeLimit,
 }
 
 impl State {
     pub(super) fn new(inner: Box<dyn AnyPosition>) -> Self {
-        Self { inner }
+        Self { inner, time_limit: TimeLimit::NONE }
     }
 
     /// Who moves, or `None` once the game is over. The same player may move twice in a row.
@@ -35,7 +36,7 @@ impl State {
     /// A uniformly random legal action, or `None` once the game is over.
     #[inline]
     pub fn random_action(&self, rng: &mut Rng) -> Option<Action> {
-        self.to_move().map(|_| self.inner.random_action(rng))
+        self.inner.random_action(rng)
     }
 
     /// Plays an action. An illegal one is an error that leaves the position as it was.
@@ -55,18 +56,30 @@ impl State {
     /// Like [`Self::play`], and tells who moves next.
     #[inline]
     pub(crate) fn advance(&mut self, action: Action) -> Result<Status> {
-        self.inner.try_play(action).map_err(|reason| self.refusal(action, reason))
+        self.inner.try_play(action).ok_or_else(|| self.refusal(action))
     }
 
     #[cold]
-    fn refusal(&self, action: Action, reason: &str) -> Error {
+    fn refusal(&self, action: Action) -> Error {
+        let reason = self.inner.why_illegal(action).unwrap_or("the rules refused it");
         Error::input(format!("`{}` is illegal: {reason}", describe_action(&*self.inner, action)))
     }
 
     /// The position that an action leads to.
     pub fn after(&self, action: Action) -> Result<Self> {
         let mut next = self.clone();
-        next.play(action).map(|()| next)
+        next.play(action)?;
+        Ok(next)
+    }
+
+    /// A copy for an agent that must answer within `limit`. The positions that are made from the copy keep the limit.
+    pub fn with_time_limit(&self, limit: &TimeLimit) -> Self {
+        Self { inner: self.inner.boxed_clone(), time_limit: limit.clone() }
+    }
+
+    /// How long an agent may think about this position.
+    pub fn time_limit(&self) -> &TimeLimit {
+        &self.time_limit
     }
 
     /// Who moves, for callers that cannot go on once the game is over.
@@ -91,7 +104,7 @@ impl State {
 
     /// The cell of the scene that a legal action fills.
     pub(crate) fn cell_of(&self, action: Action) -> Option<usize> {
-        self.inner.allows(action).then(|| self.inner.cell_of(action))?
+        if self.inner.allows(action) { self.inner.cell_of(action) } else { None }
     }
 
     /// Shows this position below a failure that arose in it, unless the error has a place already.
@@ -110,7 +123,7 @@ pub(super) fn describe_action(position: &dyn AnyPosition, action: Action) -> Str
 
 impl Clone for State {
     fn clone(&self) -> Self {
-        Self::new(self.inner.boxed_clone())
+        Self { inner: self.inner.boxed_clone(), time_limit: self.time_limit.clone() }
     }
 }
 

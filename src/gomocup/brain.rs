@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{cell_at, format_cell, parse_numbers, split_command, winning_length};
 use crate::records::other_gomoku_rules;
-use crate::{Agent, Error, Game, Player, Result, Rng, Roster};
+use crate::{Agent, AgentLoader, Error, Game, Player, Result, Rng, TimeLimit};
 
 /// The time for a move until the manager names one.
 const DEFAULT_TURN_MS: f64 = 5000.0;
@@ -30,7 +30,7 @@ struct Board {
 }
 
 pub struct Brain {
-    roster: Roster,
+    agents: AgentLoader,
     agent: String,
     length: usize,
     rng: Rng,
@@ -46,11 +46,11 @@ pub struct Brain {
 
 impl Brain {
     /// `game` gives the winning length; the manager gives the size.
-    pub fn new(roster: &Roster, agent: &str, game: &Game, seed: u64) -> Result<Self> {
+    pub fn new(agents: &AgentLoader, agent: &str, game: &Game, seed: u64) -> Result<Self> {
         let length = winning_length(game)?;
-        roster.agent(agent, game)?;
+        agents.agent(agent, game)?;
         Ok(Self {
-            roster: roster.clone(),
+            agents: agents.clone(),
             agent: agent.to_owned(),
             length,
             rng: Rng::new(seed),
@@ -97,7 +97,7 @@ impl Brain {
         let [width, height] = size.ok_or_else(|| Error::input("write START SIZE or RECTSTART WIDTH,HEIGHT"))?;
         let game = Game::new(&format!("gomoku:{height}x{width}:{}", self.length))?;
         self.board =
-            Some(Board { agent: self.roster.agent(&self.agent, &game)?, stones: vec![None; width * height], game });
+            Some(Board { agent: self.agents.agent(&self.agent, &game)?, stones: vec![None; width * height], game });
         Ok(())
     }
 
@@ -169,7 +169,8 @@ impl Brain {
         let seat = if count(true) < count(false) { Player::Second } else { Player::First };
         let owners = stones.iter().map(|stone| stone.map(|own| if own { seat } else { seat.opponent() }));
         let state = game.gomoku_position(owners, seat);
-        let cell = agent.act_while(&state, &mut rng, &|| started.elapsed() < allowed)?;
+        let limit = TimeLimit::when(move || started.elapsed() >= allowed);
+        let cell = agent.act(&state.with_time_limit(&limit), &mut rng)?;
         state.after(cell)?;
         stones[cell] = Some(true);
         let answer = format_cell(cell, game.spec());

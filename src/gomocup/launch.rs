@@ -55,7 +55,8 @@ fn is_on_path(program: &Path) -> bool {
 
 /// A backslash escapes what a shell gives a meaning to. Before a letter or a digit it is a Windows path's.
 fn split(command: &str) -> Option<Vec<String>> {
-    let (mut marked, mut rest) = (String::new(), command);
+    let mut marked = String::new();
+    let mut rest = command;
     while let Some((before, after)) = rest.split_once('\\') {
         marked += before;
         let begins_word = marked.is_empty() || marked.ends_with([' ', '"']);
@@ -66,7 +67,8 @@ fn split(command: &str) -> Option<Vec<String>> {
             Some(_) => ("\\".to_owned(), 0),
             None => (KEPT_BACKSLASH.to_owned(), 0),
         };
-        (marked, rest) = (marked + &kept, &after[skipped..]);
+        marked += &kept;
+        rest = &after[skipped..];
     }
     Some(shlex::split(&(marked + rest))?.into_iter().map(|word| word.replace(KEPT_BACKSLASH, "\\")).collect())
 }

@@ -28,7 +28,9 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// For a process that is about to exit without running destructors. No program starts afterwards.
 pub fn kill_all() {
     let groups = locked(&GROUPS);
-    groups.iter().for_each(|group| drop(locked(group).start_kill()));
+    for group in groups.iter() {
+        locked(group).start_kill().ok();
+    }
     std::mem::forget(groups);
 }
 

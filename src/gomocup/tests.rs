@@ -3,7 +3,7 @@ use super::*;
 use crate::{Rng, Roster};
 
 fn brain(agent: &str) -> Brain {
-    Brain::new(&Roster::new(), agent, &Game::new("gomoku").unwrap(), 0).unwrap()
+    Brain::new(&crate::AgentLoader::new(Roster::new()), agent, &Game::new("gomoku").unwrap(), 0).unwrap()
 }
 
 /// The answers to commands that are separated by `;`.

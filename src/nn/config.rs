@@ -1,26 +1,46 @@
+//! The settings that choose a network, and their limits.
+
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
+use super::architecture::{Architecture, Operation, Shape};
 use super::{Network, own};
 use crate::rules::Slots;
 use crate::{Encoding, Error, Game, Result};
 
 const MAX_WEIGHTS: usize = 100_000_000;
 
-/// A network's architecture: the `[network]` table of a config.
+/// The `[network]` table of a config, from which [`Architecture`] lists the network's operations.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct NetworkConfig {
     pub kind: Kind,
     pub planes: Encoding,
     pub head: Head,
     pub dueling: bool,
     /// Whether the Q-values are the tanh of the head's.
-    #[serde(default)]
     pub bounded: bool,
     pub simple: SimpleSizes,
     pub residual: ResidualSizes,
     /// The name of a user's own module, which takes the place of all but `planes`.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub own: String,
+}
+
+impl Default for NetworkConfig {
+    fn default() -> Self {
+        Self {
+            kind: Kind::Residual,
+            planes: Encoding::Extended,
+            head: Head::Convolutional,
+            dueling: true,
+            bounded: false,
+            simple: SimpleSizes::default(),
+            residual: ResidualSizes::default(),
+            own: String::new(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,16 +58,30 @@ pub enum Head {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct SimpleSizes {
     pub channels: Vec<usize>,
     pub dense_units: usize,
 }
 
+impl Default for SimpleSizes {
+    fn default() -> Self {
+        Self { channels: vec![64, 128, 128], dense_units: 512 }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ResidualSizes {
     pub blocks: usize,
     pub channels: usize,
     pub dense_head_channels: usize,
+}
+
+impl Default for ResidualSizes {
+    fn default() -> Self {
+        Self { blocks: 3, channels: 32, dense_head_channels: 32 }
+    }
 }
 
 impl NetworkConfig {
@@ -76,25 +110,13 @@ impl NetworkConfig {
         }
     }
 
-    /// Each key whose size is beyond its limit, with a complaint.
+    /// Each key that is wrong for `game`, with the reason.
     pub fn problems(&self, game: &Game) -> Vec<(&'static str, String)> {
-        let Self { simple, residual, .. } = self;
-        let sizes = [
-            ("network.simple.dense_units", simple.dense_units, 1..=16_384),
-            ("network.residual.blocks", residual.blocks, 0..=64),
-            ("network.residual.channels", residual.channels, 1..=1024),
-            ("network.residual.dense_head_channels", residual.dense_head_channels, 1..=1024),
-        ];
-        let widths = simple.channels.iter().map(|&width| ("network.simple.channels", width, 1..=1024));
-        let outside = widths.chain(sizes).filter(|(_, size, range)| !range.contains(size));
-        let mut problems: Vec<_> = outside
-            .map(|(key, size, range)| (key, format!("{size} is outside {} to {}", range.start(), range.end())))
-            .collect();
-        if !(1..=64).contains(&simple.channels.len()) {
-            problems.push(("network.simple.channels", "list 1 to 64 widths".to_owned()));
-        }
-        if !self.own.is_empty() {
-            problems.extend(own::check_name(&self.own).err().map(|error| ("network.own", error.to_string())));
+        let mut problems = self.size_problems();
+        if !self.own.is_empty()
+            && let Err(error) = own::check_name(&self.own)
+        {
+            problems.push(("network.own", error.to_string()));
         }
         if self.clone().suited_to(game) != *self {
             problems.push(("network.head", format!("it does not suit {game} or the module")));
@@ -106,17 +128,56 @@ impl NetworkConfig {
         problems
     }
 
-    /// Fails on the first of [`Self::problems`].
-    pub fn check(&self, game: &Game) -> Result<()> {
-        self.problems(game).first().map_or(Ok(()), |(key, complaint)| Err(Error::input(format!("{key}: {complaint}"))))
+    fn size_problems(&self) -> Vec<(&'static str, String)> {
+        let mut problems = Vec::new();
+        let mut require = |key, size: usize, range: RangeInclusive<usize>| {
+            if !range.contains(&size) {
+                problems.push((key, format!("{size} is outside {} to {}", range.start(), range.end())));
+            }
+        };
+        for &width in &self.simple.channels {
+            require("network.simple.channels", width, 1..=1024);
+        }
+        require("network.simple.dense_units", self.simple.dense_units, 1..=16_384);
+        require("network.residual.blocks", self.residual.blocks, 0..=64);
+        require("network.residual.channels", self.residual.channels, 1..=1024);
+        require("network.residual.dense_head_channels", self.residual.dense_head_channels, 1..=1024);
+        if !(1..=64).contains(&self.simple.channels.len()) {
+            problems.push(("network.simple.channels", "list 1 to 64 widths".to_owned()));
+        }
+        problems
     }
 
-    /// The output channels of each 3×3 convolution.
+    /// Fails on the first of [`Self::problems`].
+    pub fn check(&self, game: &Game) -> Result<()> {
+        fail_on_first(&self.problems(game))
+    }
+
+    /// The part of [`Self::check`] that needs no game.
+    pub fn check_sizes(&self) -> Result<()> {
+        fail_on_first(&self.size_problems())
+    }
+
+    /// The output channels of each 3×3 convolution. Those of a user's own module are unknown.
     pub fn convolution_widths(&self) -> Vec<usize> {
-        match self.kind {
-            _ if !self.own.is_empty() => Vec::new(),
-            Kind::Simple => self.simple.channels.clone(),
-            Kind::Residual => vec![self.residual.channels; 1 + 2 * self.residual.blocks],
+        if !self.own.is_empty() {
+            return Vec::new();
         }
+        // The widths are the same in every game, so any board serves.
+        let architecture = Architecture::new(self, Shape { rows: 1, columns: 1, channels: 1 }, 1);
+        let mut widths = Vec::new();
+        for step in architecture.steps() {
+            if let Operation::Convolution { channels, .. } = step.operation {
+                widths.push(channels);
+            }
+        }
+        widths
+    }
+}
+
+fn fail_on_first(problems: &[(&str, String)]) -> Result<()> {
+    match problems.first() {
+        Some((key, reason)) => Err(Error::input(format!("{key}: {reason}"))),
+        None => Ok(()),
     }
 }

@@ -48,7 +48,8 @@ impl Encoder {
     /// Each legal action with the output that holds its value once the board is seen under `symmetry`.
     pub fn action_outputs(&self, state: &State, symmetry: usize) -> Vec<(Action, usize)> {
         let spec = self.game.spec();
-        let (Symmetry { cells, actions }, per_cell) = (&spec.symmetries[symmetry], spec.slots_per_cell);
+        let Symmetry { cells, actions } = &spec.symmetries[symmetry];
+        let per_cell = spec.slots_per_cell;
         let mut pairs = state.inner.slots();
         for (action, output) in &mut pairs {
             *output = match self.head {
@@ -69,7 +70,9 @@ impl Encoder {
     /// The same for `viewer(index, mover)`.
     pub fn encode_as(&self, states: &[(&State, usize)], viewer: impl Fn(usize, Player) -> Player + Sync) -> Inputs {
         let spec = self.game.spec();
-        let (count, planes, cells) = (states.len(), self.planes(), spec.cells());
+        let count = states.len();
+        let planes = self.planes();
+        let cells = spec.cells();
         let mut inputs =
             Inputs { count, planes: vec![0.0; count * cells * planes], legal: vec![0.0; count * self.outputs()] };
         let rows = inputs.planes.par_chunks_mut(cells * planes).zip(inputs.legal.par_chunks_mut(self.outputs()));

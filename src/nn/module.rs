@@ -6,25 +6,21 @@ use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
 use burn::store::ModuleRecord;
 use burn::tensor::{Bytes, Gradients, Tensor, TensorData};
 
-use super::Inputs;
 use crate::{Error, Result};
 
 /// One entry for each of [`AnyModule::tensors`]; running statistics have no gradient.
 pub type FlatGradients = Vec<Option<Tensor<1>>>;
 
-/// Is given each of [`AnyModule::tensors`] in turn, with its shape, and gives its new values.
+/// A function from the shape and the values of each of [`AnyModule::tensors`], in turn, to its new values.
 pub type Change<'a> = &'a mut dyn FnMut(&[usize], Tensor<1>) -> Tensor<1>;
 
+/// A network's layers, whatever their type: built in, in our GPU kernels, or a user's own Burn module.
 pub trait AnyModule: Any + Debug + Send + Sync {
     /// From planes laid out as position, row, column, plane.
     fn forward(&self, planes: Tensor<4>) -> Tensor<2>;
-    /// The Q-values before any tanh, from layers that have kernels of their own for the head too.
-    fn q_values(&self, _: &Inputs) -> Option<Vec<f32>> {
-        None
-    }
     /// An independent copy for inference.
     fn snapshot(&self) -> Box<dyn AnyModule>;
-    /// A snapshot that is a Burn module.
+    /// A snapshot as a Burn module. A network in our GPU kernels is copied to the host for it.
     fn in_burn(&self) -> Box<dyn AnyModule> {
         self.snapshot()
     }
@@ -32,19 +28,24 @@ pub trait AnyModule: Any + Debug + Send + Sync {
     fn tracked(&self) -> Box<dyn AnyModule>;
     /// Every parameter and running statistic, flattened, in a fixed order.
     fn tensors(&self) -> Vec<Tensor<1>>;
+    /// Picks the gradients of [`Self::tensors`] out of a backward pass's.
     fn gradients(&self, gradients: Gradients) -> FlatGradients;
     fn changed(self: Box<Self>, change: Change) -> Box<dyn AnyModule>;
     fn to_bytes(&self) -> Result<Vec<u8>>;
+    /// The same layers with the weights that [`Self::to_bytes`] stored.
     fn loaded(self: Box<Self>, bytes: &[u8]) -> Result<Box<dyn AnyModule>>;
 }
 
-/// `module` with `values` in place of its tensors' own.
+/// `module` with its tensors overwritten by `values`, in the order of [`AnyModule::tensors`].
 pub fn filled(module: Box<dyn AnyModule>, mut values: impl Iterator<Item = f32>) -> Box<dyn AnyModule> {
     module.changed(&mut |_, old| {
-        Tensor::from_data(TensorData::new(values.by_ref().take(old.dims()[0]).collect(), old.dims()), &old.device())
+        let [length] = old.dims();
+        let new: Vec<f32> = values.by_ref().take(length).collect();
+        Tensor::from_data(TensorData::new(new, [length]), &old.device())
     })
 }
 
+/// A Burn module and its forward pass, as an [`AnyModule`].
 #[derive(Debug)]
 pub struct Erased<M> {
     pub module: M,
@@ -77,16 +78,19 @@ impl<M: Module + Sync + 'static> AnyModule for Erased<M> {
     }
 
     fn gradients(&self, gradients: Gradients) -> FlatGradients {
-        struct Collector(Gradients, FlatGradients);
+        struct Collector {
+            all: Gradients,
+            in_order: FlatGradients,
+        }
         impl ModuleVisitor for Collector {
             fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
-                let gradient = param.val().grad_remove(&mut self.0);
-                self.1.push(gradient.map(|gradient| gradient.reshape([-1])));
+                let gradient = param.val().grad_remove(&mut self.all);
+                self.in_order.push(gradient.map(|gradient| gradient.reshape([-1])));
             }
         }
-        let mut collector = Collector(gradients, Vec::new());
+        let mut collector = Collector { all: gradients, in_order: Vec::new() };
         self.module.visit(&mut collector);
-        collector.1
+        collector.in_order
     }
 
     fn changed(self: Box<Self>, change: Change) -> Box<dyn AnyModule> {

@@ -1,84 +1,100 @@
 //! A Q-network for one game.
 
 use std::any::Any;
+use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor, TensorData};
+use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::layers::{Initialiser, Layers};
+use super::architecture::Architecture;
 use super::module::{AnyModule, Erased};
-use super::{Encoder, Head, Inputs, Kind, NetworkConfig, cpu, own, require_memory};
+use super::{Encoder, Head, Inputs, Layers, NetworkConfig, cpu, own, require_memory};
 use crate::{Action, Error, Game, Result, Rng, State, threads};
 
 /// Loading holds the file, its record, the first weights and the loaded ones.
 const COPIES_TO_LOAD: usize = 4;
 /// Each shard prepares the weights anew, which fewer positions than this do not repay.
 const POSITIONS_PER_SHARD: usize = 4;
+/// Picking the legal moves' values out of fewer positions than this is not worth another thread.
+const ROWS_PER_TASK: usize = 64;
+/// With a dense head and so many weights, a gradient for each shard costs more than sharding saves.
+const TOO_MANY_WEIGHTS_TO_SHARD: usize = 1 << 19;
 
 /// Not `Clone`, because clones of a Burn module share batch norm's statistics: see [`Self::snapshot`].
 #[derive(Debug)]
 pub struct Network {
     pub layers: Box<dyn AnyModule>,
     pub config: NetworkConfig,
+    /// `None` for a user's own module.
+    pub architecture: Option<Arc<Architecture>>,
     pub encoder: Encoder,
     pub device: Device,
-}
-
-/// The last layer's width: the advantages, then the state's value if the head is dueling.
-fn output_width(game: &Game, config: &NetworkConfig) -> usize {
-    let advantages = match config.head {
-        Head::Dense => game.spec().actions,
-        Head::Convolutional => game.spec().slots_per_cell,
-    };
-    advantages + usize::from(config.dueling)
 }
 
 pub fn floats<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
     tensor.try_into_vec_as().expect("the device returns its tensors")
 }
 
+/// A new built-in network: in our GPU kernels if the device is a GPU and they can run it, and otherwise a Burn module.
+#[cfg_attr(not(feature = "gpu-untuned"), expect(unused_variables, reason = "only the GPU's kernels include the head"))]
+pub(super) fn built_in(
+    architecture: &Arc<Architecture>,
+    dueling: bool,
+    rng: &mut Rng,
+    device: &Device,
+) -> Box<dyn AnyModule> {
+    let mut burn_module = |device: &Device| {
+        Box::new(Erased { module: Layers::new(architecture.clone(), rng, device), forward: Layers::forward })
+    };
+    #[cfg(feature = "gpu-untuned")]
+    if super::device::is_gpu(device)
+        && let Some(plan) = super::gpu::Plan::new(architecture, dueling)
+    {
+        return Box::new(super::gpu::GpuNetwork::new(Arc::new(plan), burn_module(&Device::flex())));
+    }
+    burn_module(device)
+}
+
 impl Network {
     pub fn new(game: &Game, config: &NetworkConfig, rng: &mut Rng, device: &Device) -> Result<Self> {
         config.check(game)?;
         require_memory(COPIES_TO_LOAD * size_of::<f32>() * Self::weight_count(game, config), "the network")?;
-        let encoder = Encoder::new(game, config);
-        let mut built_in = |device: &Device| {
-            let init = &mut Initialiser { rng, device };
-            let module = Layers::new(config, encoder.planes(), game.spec().cells(), output_width(game, config), init);
-            Box::new(Erased { module, forward: Layers::forward })
-        };
-        let layers: Box<dyn AnyModule> = match config.own.as_str() {
-            #[cfg(feature = "gpu-untuned")]
-            "" if super::device::is_gpu(device) => {
-                let plan = super::gpu::Plan::new(config, &encoder);
-                Box::new(super::gpu::Resident::new(plan.into(), built_in(&Device::flex())))
+        let architecture = Architecture::for_game(game, config).map(Arc::new);
+        let layers = match &architecture {
+            Some(architecture) => built_in(architecture, config.dueling, rng, device),
+            None => {
+                let observation_shape = game.observation_shape(config.planes);
+                own::build(&config.own, observation_shape, game.action_count(), rng.seed(), device)?
             }
-            "" => built_in(device),
-            name => own::build(name, game.observation_shape(config.planes), game.action_count(), rng.seed(), device)?,
         };
-        Ok(Self { layers, config: config.clone(), encoder, device: device.clone() })
+        let encoder = Encoder::new(game, config);
+        Ok(Self { layers, config: config.clone(), architecture, encoder, device: device.clone() })
     }
 
-    /// About how many parameters such a network has, without making one. Nothing is known of a user's own.
+    /// About how many parameters such a network has, without making one. It is 0 for a user's own module.
     pub fn weight_count(game: &Game, config: &NetworkConfig) -> usize {
-        let (planes, cells) = (game.spec().planes(config.planes), game.spec().cells());
-        if config.own.is_empty() { Layers::weight_count(config, planes, cells, output_width(game, config)) } else { 0 }
+        Architecture::for_game(game, config).map_or(0, |architecture| architecture.weight_count())
     }
 
-    /// The layers, unless they are a user's own.
+    /// A copy of the layers. It fails for a user's own module.
     pub fn built_in_layers(&self) -> Result<Layers> {
-        let layers =
-            (self.layers.in_burn() as Box<dyn Any>).downcast::<Erased<Layers>>().ok().map(|erased| erased.module);
-        layers.ok_or_else(|| Error::input(format!("only Burn knows the layers of the network `{}`", self.config.own)))
+        let module: Box<dyn Any> = self.layers.in_burn();
+        match module.downcast::<Erased<Layers>>() {
+            Ok(erased) => Ok(erased.module),
+            Err(_) => Err(Error::input(format!("only Burn knows the layers of the network `{}`", self.config.own))),
+        }
     }
 
-    /// The fewest positions of a batch that a thread may learn from by itself. Batch norm, which a user's module may
-    /// have too, needs the whole batch, and each shard of a dense head would make a large gradient of its own.
+    /// The fewest positions of a batch that a thread may learn from by itself, or `usize::MAX` to keep it whole.
     pub fn least_training_shard(&self) -> usize {
-        let NetworkConfig { kind, head, own, .. } = &self.config;
-        let is_light = *head == Head::Convolutional || Self::weight_count(&self.encoder.game, &self.config) < 1 << 19;
-        let splits = cpu::serves(&self.device) && *kind == Kind::Residual && own.is_empty() && is_light;
-        if splits { 2 * POSITIONS_PER_SHARD } else { usize::MAX }
+        // Batch norm needs the whole batch, and a user's own module may have it.
+        let Some(architecture) = &self.architecture else { return usize::MAX };
+        let is_large = self.config.head == Head::Dense && architecture.weight_count() >= TOO_MANY_WEIGHTS_TO_SHARD;
+        if architecture.has_batch_norm() || is_large || !cpu::serves(&self.device) {
+            return usize::MAX;
+        }
+        2 * POSITIONS_PER_SHARD
     }
 
     /// An independent copy for inference.
@@ -100,7 +116,13 @@ impl Network {
     }
 
     fn with_layers(&self, layers: Box<dyn AnyModule>, device: Device) -> Self {
-        Self { layers, config: self.config.clone(), encoder: self.encoder.clone(), device }
+        Self {
+            layers,
+            config: self.config.clone(),
+            architecture: self.architecture.clone(),
+            encoder: self.encoder.clone(),
+            device,
+        }
     }
 
     /// The planes and the legal mask, on this network's device.
@@ -120,10 +142,12 @@ impl Network {
     /// The Q-values before any tanh.
     pub fn unbounded(&self, planes: Tensor<4>, legal: Tensor<2>) -> Tensor<2> {
         let raw = self.layers.forward(planes);
-        let ([count, outputs], [rows, width]) = (legal.dims(), raw.dims());
+        let [count, outputs] = legal.dims();
         if !self.config.dueling {
             return raw.reshape([count, outputs]);
         }
+        // The last column is the state's value, which a convolutional head gives once for each cell.
+        let [rows, width] = raw.dims();
         let advantages = raw.clone().narrow(1, 0, width - 1).reshape([count, outputs]);
         let value = raw.narrow(1, width - 1, 1).reshape([count, rows / count]).mean_dim(1);
         let mean_legal = (advantages.clone() * legal.clone()).sum_dim(1) / legal.sum_dim(1).clamp_min(1.0);
@@ -132,20 +156,24 @@ impl Network {
 
     /// What [`Self::forward`] gives, on the host.
     pub fn q_values(&self, inputs: Inputs) -> Vec<f32> {
-        let values = self.layers.q_values(&inputs).unwrap_or_else(|| {
-            let (planes, legal) = self.upload(inputs);
-            floats(self.unbounded(planes, legal))
-        });
+        let values = self.unbounded_values(inputs);
         if self.config.bounded { values.into_iter().map(f32::tanh).collect() } else { values }
+    }
+
+    fn unbounded_values(&self, inputs: Inputs) -> Vec<f32> {
+        #[cfg(feature = "gpu-untuned")]
+        if let Some(network) = super::gpu::GpuNetwork::of(self) {
+            return network.q_values(inputs);
+        }
+        let (planes, legal) = self.upload(inputs);
+        floats(self.unbounded(planes, legal))
     }
 
     /// For each state, each legal action with its Q-value for the mover.
     pub fn action_values(&self, states: &[&State]) -> Vec<Vec<(Action, f32)>> {
         let least = if cpu::serves(&self.device) { POSITIONS_PER_SHARD } else { usize::MAX };
-        threads::in_shards(states.len(), least, |shard| self.values_of_shard(&states[shard]))
-            .into_iter()
-            .flatten()
-            .collect()
+        let shards = threads::in_shards(states.len(), least, |shard| self.values_of_shard(&states[shard]));
+        shards.into_iter().flatten().collect()
     }
 
     fn values_of_shard(&self, states: &[&State]) -> Vec<Vec<(Action, f32)>> {
@@ -154,7 +182,8 @@ impl Network {
         let of_state = |(state, row): (&&State, &[f32])| {
             self.encoder.action_outputs(state, 0).into_iter().map(|(action, output)| (action, row[output])).collect()
         };
-        states.iter().zip(values.chunks(self.encoder.outputs())).map(of_state).collect()
+        let rows = states.par_iter().zip(values.par_chunks(self.encoder.outputs()));
+        rows.with_min_len(threads::least_per_task(ROWS_PER_TASK)).map(of_state).collect()
     }
 
     /// Every parameter and running statistic, flattened, in a fixed order.

@@ -16,7 +16,11 @@ pub fn convolve(
 ) -> Tensor<4> {
     let options = ConvOptions::new([1, 1], [1, 1], [1, 1], 1);
     let output = conv2d(input.permute([0, 3, 1, 2]), weight.permute([3, 2, 0, 1]), Some(bias), options);
-    finish(skip.into_iter().fold(output.permute([0, 2, 3, 1]), Tensor::add), relu)
+    let mut sum = output.permute([0, 2, 3, 1]);
+    if let Some(skip) = skip {
+        sum = sum + skip;
+    }
+    finish(sum, relu)
 }
 
 pub fn dense(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, relu: bool) -> Tensor<2> {

@@ -1,5 +1,5 @@
-use burn::module::Module;
-use burn::tensor::Device;
+use burn::module::{Module, ModuleVisitor, Param};
+use burn::tensor::{Device, Tensor};
 
 use super::*;
 use crate::testing::assert_close;
@@ -15,8 +15,8 @@ pub fn tiny_configs() -> Vec<NetworkConfig> {
     ];
     let build = |(kind, head, dueling)| {
         let mut config = NetworkConfig { head, dueling, planes: Encoding::Extended, ..NetworkConfig::reference(kind) };
-        (config.simple.channels, config.simple.dense_units) = (vec![4, 6], 8);
-        (config.residual.blocks, config.residual.channels, config.residual.dense_head_channels) = (1, 8, 2);
+        config.simple = config::SimpleSizes { channels: vec![4, 6], dense_units: 8 };
+        config.residual = config::ResidualSizes { blocks: 1, channels: 8, dense_head_channels: 2 };
         config
     };
     variants.map(build).to_vec()
@@ -24,6 +24,27 @@ pub fn tiny_configs() -> Vec<NetworkConfig> {
 
 pub fn network(game: &str, config: &NetworkConfig, seed: u64) -> Network {
     Network::new(&Game::new(game).unwrap(), config, &mut Rng::new(seed), &Device::flex()).unwrap()
+}
+
+/// A network with batch norm after a ReLU, which our GPU kernels cannot run. Its weights are the same on any device.
+#[cfg(feature = "gpu-untuned")]
+pub fn network_without_gpu_kernels(device: &Device) -> Network {
+    use architecture::{Architecture, Operation};
+
+    let usual = network("connect4:4x4", &tiny_configs()[1], 1);
+    let mut architecture = Architecture::empty(usual.architecture.as_ref().unwrap().steps()[0].input);
+    architecture.add("", "stem", Operation::Convolution { channels: 4, adds_skip: false, relu: true });
+    architecture.add("", "norm", Operation::BatchNormRelu);
+    architecture.add("", "output", Operation::Pointwise { channels: 2, relu: false });
+    let architecture = std::sync::Arc::new(architecture);
+    let layers = network::built_in(&architecture, usual.config.dueling, &mut Rng::new(1), device);
+    Network { layers, architecture: Some(architecture), device: device.clone(), ..usual }
+}
+
+#[test]
+fn convolution_widths_follow_the_architecture() {
+    assert_eq!(tiny_configs()[0].convolution_widths(), [4, 6]);
+    assert_eq!(tiny_configs()[3].convolution_widths(), [8, 8, 8]);
 }
 
 #[test]
@@ -45,7 +66,8 @@ fn every_network_serves_every_game_and_survives_being_stored() {
     for (name, config) in Game::names().flat_map(|name| tiny_configs().into_iter().map(move |config| (name, config))) {
         let network = network(name, &config, 1);
         let game = &network.encoder.game;
-        let (start, next) = (game.start(), game.start().after(0).unwrap());
+        let start = game.start();
+        let next = start.after(0).unwrap();
         let values = network.action_values(&[&start, &next]);
         let (actions, in_batch): (Vec<_>, Vec<_>) = values[1].iter().copied().unzip();
         assert_eq!(actions, next.legal_actions());
@@ -63,13 +85,59 @@ fn the_seed_alone_decides_the_first_weights() {
     assert_ne!(hash(1), hash(2));
 }
 
+/// The optimiser's stored state has no names, so it fits only this order.
+#[test]
+fn tensors_keep_the_names_and_the_order_that_stored_runs_have() {
+    #[derive(Default)]
+    struct Names {
+        path: Vec<String>,
+        layers: Vec<String>,
+    }
+    impl ModuleVisitor for Names {
+        fn enter_module(&mut self, name: &str, _: &str) {
+            self.path.push(name.to_owned());
+        }
+
+        fn exit_module(&mut self, _: &str, _: &str) {
+            self.path.pop();
+        }
+
+        fn visit_float<const D: usize>(&mut self, _: &Param<Tensor<D>>) {
+            self.layers.push(self.path[..self.path.len() - 1].join("."));
+        }
+    }
+    let stored_layers = |config: &NetworkConfig| {
+        let mut names = Names::default();
+        network("connect4:4x4", config, 1).built_in_layers().unwrap().visit(&mut names);
+        names.layers.dedup();
+        names.layers
+    };
+    let simple = [
+        "body.Simple.convolutions.0",
+        "body.Simple.convolutions.1",
+        "body.Simple.norms.0",
+        "body.Simple.norms.1",
+        "body.Simple.hidden.0",
+        "body.Simple.hidden.1",
+        "output",
+    ];
+    assert_eq!(stored_layers(&tiny_configs()[0]), simple);
+    let residual = [
+        "body.Residual.stem",
+        "body.Residual.blocks.0.0",
+        "body.Residual.blocks.0.1",
+        "body.Residual.squeeze",
+        "output",
+    ];
+    assert_eq!(stored_layers(&tiny_configs()[3]), residual);
+}
+
 #[test]
 fn weights_of_another_shape_are_refused() {
-    let (config, other) = (&tiny_configs()[0], Game::new("gomoku:8x8").unwrap());
-    assert!(
-        Network::from_bytes(&other, config, &network("gomoku", config, 1).to_bytes().unwrap(), &Device::flex())
-            .is_err()
-    );
+    let config = &tiny_configs()[0];
+    let weights = network("gomoku", config, 1).to_bytes().unwrap();
+    let other = Game::new("gomoku:8x8").unwrap();
+    assert!(Network::from_bytes(&other, config, &weights, &Device::flex()).is_err());
 }
 
 #[test]
@@ -86,12 +154,14 @@ fn the_dueling_mean_is_over_legal_actions_only() {
 fn a_symmetry_moves_the_board_the_mask_and_the_action_alike() {
     for (name, config) in Game::names().flat_map(|name| tiny_configs().into_iter().map(move |config| (name, config))) {
         let game = Game::new(name).unwrap();
-        let (encoder, moves) = (Encoder::new(&game, &config), game.random_opening(3, &mut Rng::new(2)).unwrap());
+        let encoder = Encoder::new(&game, &config);
+        let moves = game.random_opening(3, &mut Rng::new(2)).unwrap();
         let state = moves.iter().fold(game.start(), |state, &action| state.after(action).unwrap());
         for (index, symmetry) in game.spec().symmetries.iter().enumerate() {
             let image =
                 moves.iter().fold(game.start(), |state, &action| state.after(symmetry.actions[action]).unwrap());
-            let (seen, real) = (encoder.encode(&[(&state, index)]), encoder.encode(&[(&image, 0)]));
+            let seen = encoder.encode(&[(&state, index)]);
+            let real = encoder.encode(&[(&image, 0)]);
             assert_eq!((seen.planes, seen.legal), (real.planes, real.legal));
             for (action, output) in encoder.action_outputs(&state, index) {
                 assert!(encoder.action_outputs(&image, 0).contains(&(symmetry.actions[action], output)));

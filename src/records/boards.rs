@@ -109,7 +109,8 @@ impl OrderSearch<'_> {
         if discs_left == 0 {
             return Some(state.clone());
         }
-        let (mover, key) = (state.to_move()?, self.heights.iter().fold(0, |key, &height| key << 4 | height as u64));
+        let mover = state.to_move()?;
+        let key = self.heights.iter().fold(0, |key, &height| key << 4 | height as u64);
         if self.tried.len() >= MAX_PARTIAL_BOARDS || !self.tried.insert(key) {
             return None;
         }

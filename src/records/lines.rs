@@ -53,7 +53,8 @@ impl Lines {
             let column = MOVES_HEADINGS.iter().find_map(|known| headings.iter().position(|heading| heading == known));
             let count = headings.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
             if let Some(column) = column {
-                (self.title_rows, self.columns) = (at + 1, Some((column, count)));
+                self.title_rows = at + 1;
+                self.columns = Some((column, count));
                 return Ok(());
             }
             let is_title = is_title(row, &self.game);
@@ -106,7 +107,8 @@ impl Lines {
             return cells;
         }
         // A solver writes the empty board as nothing, and then a space.
-        let (mut words, is_indented) = (row.words(), row.fields.len() == 1 && row.fields[0].starts_with(' '));
+        let mut words = row.words();
+        let is_indented = row.fields.len() == 1 && row.fields[0].starts_with(' ');
         if is_indented && scores::could_follow_the_empty_board(&words, &self.game) {
             words.insert(0, "");
         }

@@ -101,7 +101,10 @@ impl Position {
     /// The position after these moves.
     pub fn new(game: &Game, moves: Vec<Action>) -> Result<Self> {
         let mut position = Self::start(game, 0);
-        moves.into_iter().try_for_each(|action| position.play(action)).map(|()| position)
+        for action in moves {
+            position.play(action)?;
+        }
+        Ok(position)
     }
 
     /// Reads moves as [`Game::parse_moves`] does or, failing that, one record in any other form.
@@ -121,7 +124,8 @@ impl Position {
     }
 
     fn start(game: &Game, line: usize) -> Self {
-        let (moves, state) = (Vec::new(), game.start());
+        let moves = Vec::new();
+        let state = game.start();
         Self { game: game.clone(), line, moves, has_order: true, state, action_scores: None, other_rules: None }
     }
 
@@ -178,12 +182,16 @@ impl Records {
             _ => Form::Lines(Lines::survey(name, &mut text, &hints).map_err(located)?),
         };
         let mut records = Self { name: name.to_owned(), text, hints, form, games: Vec::new(), count: 0 };
-        let (mut games, mut count, mut foreign, mut foreign_count) = (Vec::new(), 0, None, 0);
+        let mut games = Vec::new();
+        let mut count = 0;
+        let mut foreign = None;
+        let mut foreign_count = 0;
         for position in records.reading() {
             let Position { game, line, other_rules, .. } = position.map_err(located)?;
             games.extend((!games.contains(&game)).then_some(game));
             foreign_count += usize::from(other_rules.is_some());
-            (count, foreign) = (count + 1, foreign.or(other_rules.map(|rules| (line, rules))));
+            count += 1;
+            foreign = foreign.or(other_rules.map(|rules| (line, rules)));
         }
         if let Some((line, rules)) = foreign {
             tracing::warn!(
@@ -194,7 +202,8 @@ impl Records {
         if count == 0 {
             return Err(Error::input(format!("{name} holds no positions; write `start` for the empty board")));
         }
-        (records.games, records.count) = (games, count);
+        records.games = games;
+        records.count = count;
         Ok(records)
     }
 

@@ -16,7 +16,8 @@ pub fn is_header(line: &str) -> bool {
 pub fn read<'a>(text: &'a str, hints: &'a Hints) -> Reading<'a> {
     let mut lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()).peekable();
     Box::new(std::iter::from_fn(move || {
-        let (header, rest) = (lines.next()?, lines.clone().take_while(|(_, line)| !is_header(line)));
+        let header = lines.next()?;
+        let rest = lines.clone().take_while(|(_, line)| !is_header(line));
         while lines.next_if(|(_, line)| !is_header(line)).is_some() {}
         Some(read_one(header, rest, hints))
     }))

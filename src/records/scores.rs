@@ -49,7 +49,8 @@ pub fn could_follow_the_empty_board(words: &[&str], game: &Game) -> bool {
 
 /// Also tells whether it has a score for each action and none for the position.
 pub fn classify(tokens: &[&str], game: &Game) -> (Kind, bool) {
-    let (scores, actions) = (tokens.get(1..).unwrap_or_default(), game.action_count());
+    let scores = tokens.get(1..).unwrap_or_default();
+    let actions = game.action_count();
     if scores.is_empty() {
         return (
             if tokens.iter().flat_map(|token| words_of(token)).count() > 1 { Kind::Moves } else { Kind::Bare },
@@ -60,7 +61,8 @@ pub fn classify(tokens: &[&str], game: &Game) -> (Kind, bool) {
         return (Kind::Moves, false);
     }
     let moves_in = |text: &str| game.parse_moves(text).map(|moves| moves.len()).ok();
-    let (is_row, is_indented) = (scores.len() == actions && actions > 1, tokens[0].is_empty());
+    let is_row = scores.len() == actions && actions > 1;
+    let is_indented = tokens[0].is_empty();
     let kind = match moves_in(tokens[0]) {
         None => Kind::Moves,
         Some(_) if scores.iter().any(|word| moves_in(word).is_none()) => Kind::Certain,
@@ -141,7 +143,8 @@ fn with_scores(tokens: &[&str], game: &Game) -> Result<Position> {
         [best, ref each @ ..] if each.len() == game.action_count() => (Some(best), each),
         _ => return Err(misshapen(tokens, game)),
     };
-    let (position, best) = (Position::new(game, game.parse_moves(tokens[0])?)?, best.map(score).transpose()?);
+    let position = Position::new(game, game.parse_moves(tokens[0])?)?;
+    let best = best.map(score).transpose()?;
     let each = each.iter().map(|word| if word.eq_ignore_ascii_case("x") { Ok(NO_SCORE[0]) } else { score(word) });
     position.scored(each.collect::<Result<_>>()?, best)
 }

@@ -24,14 +24,18 @@ pub fn read<'a>(mut text: &'a str, hints: &'a Hints) -> Reading<'a> {
         line += text[..start].matches('\n').count();
         let (record, node_lines) = first_record(&text[start..], line);
         let position = read_one(record, &node_lines, line, hints);
-        (text, line) = (&text[start + record.len()..], line + record.matches('\n').count());
+        text = &text[start + record.len()..];
+        line += record.matches('\n').count();
         Some(position)
     }))
 }
 
 /// Up to the bracket that closes the first, with the line of each node.
 fn first_record(text: &str, mut line: usize) -> (&str, Vec<usize>) {
-    let (mut depth, mut in_value, mut is_escaped, mut node_lines) = (0, false, false, Vec::new());
+    let mut depth = 0;
+    let mut in_value = false;
+    let mut is_escaped = false;
+    let mut node_lines = Vec::new();
     for (at, sign) in text.char_indices() {
         line += usize::from(sign == '\n');
         match sign {
@@ -108,7 +112,8 @@ fn play(position: &mut Position, name: &str, value: &str) -> Result<()> {
         "AB" | "AW" | "AE" => return Err(Error::input(format!("{name} sets stones up, and only moves are read"))),
         _ => return Ok(()),
     };
-    let (game, number) = (position.game.clone(), position.moves.len() + 1);
+    let game = position.game.clone();
+    let number = position.moves.len() + 1;
     if position.state.to_move() == Some(colour.opponent()) {
         return Err(Error::input(format!("move {number}, {name}[{value}], is out of turn")));
     }
@@ -126,8 +131,9 @@ fn play(position: &mut Position, name: &str, value: &str) -> Result<()> {
 
 /// `names` are those of the first and the second player.
 pub fn write(game: &Game, [black, white]: [&str; 2], played: &PlayedGame) -> Result<String> {
-    let (spec, is_gomoku, text) =
-        (game.spec(), game.gomoku_length().is_some(), |text: &str| SimpleText { text: text.to_owned() });
+    let spec = game.spec();
+    let is_gomoku = game.gomoku_length().is_some();
+    let text = |text: &str| SimpleText { text: text.to_owned() };
     let result = match played.outcome {
         Outcome::Win(winner) => {
             format!("{}+{}", ["B", "W"][winner.index()], if played.forfeit.is_some() { "F" } else { "" })
@@ -147,7 +153,8 @@ pub fn write(game: &Game, [black, white]: [&str; 2], played: &PlayedGame) -> Res
         true => [action % spec.columns, action / spec.columns].map(column_letter).into_iter().collect(),
         false => game.format_action(action),
     };
-    let (mut state, mut record) = (game.start(), format!("({}", SgfNode::new(root, Vec::new(), true)));
+    let mut state = game.start();
+    let mut record = format!("({}", SgfNode::new(root, Vec::new(), true));
     for &action in &played.moves {
         record += &format!(";{}", [Prop::B, Prop::W][state.mover()?.index()](point(action)));
         state.play(action)?;

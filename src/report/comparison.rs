@@ -10,7 +10,7 @@ use super::{Group, Overview};
 use crate::arena::{Match, Pairing, mean_and_margin, sparse_ratings};
 use crate::config::Config;
 use crate::store::RunFolder;
-use crate::{Agent, Error, Game, Result, Rng, Roster};
+use crate::{Agent, AgentLoader, Error, Game, Result, Rng};
 
 /// Unless the user says, the table and the ratings each get about this many games in all, within these limits a match.
 const TOTAL_GAMES: usize = 24_000;
@@ -93,24 +93,26 @@ impl Terms {
         let games = self
             .games
             .unwrap_or((TOTAL_GAMES / matches.max(1)).clamp(GAMES_A_MATCH[0], GAMES_A_MATCH[1]).next_multiple_of(2));
-        let series =
-            self.opening_plies.into_iter().fold(Match::new(game).games(games).seed(seed), Match::opening_plies);
+        let mut series = Match::new(game).games(games).seed(seed);
+        if let Some(plies) = self.opening_plies {
+            series = series.opening_plies(plies);
+        }
         (series.with_some_opening(), games)
     }
 }
 
 impl Comparison {
     /// Runs that have not finished are left out, with a warning.
-    pub fn play(groups: &[Group], terms: &Terms, roster: &Roster) -> Result<Self> {
-        let entrants = entrants(groups, roster)?;
+    pub fn play(groups: &[Group], terms: &Terms, agents: &AgentLoader) -> Result<Self> {
+        let entrants = entrants(groups, agents)?;
         let first = &entrants.first().ok_or_else(|| Error::input("none of these runs has finished"))?.config;
-        let usual = || first.stages[first.stages.len() - 1].evaluation.opponents.clone();
+        let usual = || first.last_stage().evaluation.opponents.clone();
         let opponents = if terms.opponents.is_empty() { usual() } else { terms.opponents.clone() };
         let matches = entrants.len() * opponents.len();
         let score = |Entrant { config, agent, folder, .. }: &Entrant| {
             // Each seed has games of its own, so that the intervals take in their luck too.
             let (series, _) = terms.series(&config.game, matches, Rng::new(terms.seed).seed() ^ config.seed);
-            let against = |name: &String| series.play(&**agent, &*roster.resuming(folder).agent(name, &config.game)?);
+            let against = |name: &String| series.play(&**agent, &*agents.resuming(folder).agent(name, &config.game)?);
             opponents.iter().map(|name| Ok(against(name)?.total().score())).collect::<Result<Vec<f64>>>()
         };
         let scores: Vec<Vec<f64>> = entrants.par_iter().map(score).collect::<Result<_>>()?;
@@ -149,7 +151,7 @@ impl Comparison {
     }
 }
 
-fn entrants(groups: &[Group], roster: &Roster) -> Result<Vec<Entrant>> {
+fn entrants(groups: &[Group], agents: &AgentLoader) -> Result<Vec<Entrant>> {
     let runs: Vec<(usize, &RunFolder)> = groups
         .iter()
         .enumerate()
@@ -160,7 +162,7 @@ fn entrants(groups: &[Group], roster: &Roster) -> Result<Vec<Entrant>> {
             return Ok(None);
         }
         let config = Config::from_stored(&Overview::config_text(folder)?)?;
-        let agent = roster.trained(&folder.path, None, &config.game)?;
+        let agent = agents.trained(&folder.path, None, &config.game)?;
         Ok(Some(Entrant { group, config, agent, folder: folder.clone() }))
     };
     let entrants: Vec<Option<Entrant>> = runs.par_iter().map(enter).collect::<Result<_>>()?;

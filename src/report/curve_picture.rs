@@ -29,7 +29,8 @@ fn colour(index: usize, count: usize) -> RGBColor {
     if count <= COLOURS.len() {
         return COLOURS[index];
     }
-    let (hue, lightness) = ((0.57 + index as f64 * 0.381_966).fract(), [0.42, 0.28, 0.58][index % 3]);
+    let hue = (0.57 + index as f64 * 0.381_966).fract();
+    let lightness = [0.42, 0.28, 0.58][index % 3];
     let (red, green, blue) = HSLColor(hue, 0.8, lightness).to_backend_color().rgb;
     RGBColor(red, green, blue)
 }
@@ -156,7 +157,8 @@ impl Picture for CurvePicture {
         let (legend, panels) = area.split_vertically(self.legend_height());
         let names = self.runs.iter().map(|(name, _)| name.clone()).take(MAX_LEGEND_LINES);
         for (index, text) in names.chain(self.notes()).enumerate() {
-            let (y, is_name) = ((index as i32 + 1) * LEGEND_LINE as i32, index < self.runs.len().min(MAX_LEGEND_LINES));
+            let y = (index as i32 + 1) * LEGEND_LINE as i32;
+            let is_name = index < self.runs.len().min(MAX_LEGEND_LINES);
             if is_name {
                 legend.draw(&Rectangle::new([(24, y - 3), (56, y + 3)], colour(index, self.runs.len()).filled()))?;
             }

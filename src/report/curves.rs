@@ -92,7 +92,8 @@ impl Curve {
 impl Curves {
     /// Records that have no place on the axis are left out.
     pub fn new(records: &[Record], axis: Axis) -> Self {
-        let (mut all, mut scalars) = (Self::default(), Scalars::default());
+        let mut all = Self::default();
+        let mut scalars = Scalars::default();
         for (record, place) in records.iter().filter_map(|record| Some((record, axis.of(record)?))) {
             if all.stages.last().is_none_or(|(name, _)| *name != record.stage) {
                 all.stages.push((record.stage.clone(), place));

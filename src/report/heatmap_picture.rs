@@ -28,7 +28,8 @@ impl HeatmapPicture<'_> {
     }
 
     fn extent(&self) -> (i32, i32) {
-        let (columns, rows) = (self.heatmap.columns.len() as i32, self.heatmap.rows.len() as i32);
+        let columns = self.heatmap.columns.len() as i32;
+        let rows = self.heatmap.rows.len() as i32;
         let title_width = self.title().chars().count() as i32 * TITLE_SIZE / 2;
         (2 * MARGIN + title_width.max(columns * CELL), TOP + rows * CELL + LEGEND)
     }
@@ -53,7 +54,8 @@ impl Picture for HeatmapPicture<'_> {
         let write = |text: &str, at: (i32, i32), size: i32, colour: RGBColor| {
             area.draw_text(text, &(FONT, size).into_font().color(&colour).pos(Pos::new(HPos::Center, VPos::Center)), at)
         };
-        let ((width, height), [low, high]) = (self.extent(), heatmap.range);
+        let (width, height) = self.extent();
+        let [low, high] = heatmap.range;
         let left = (width - heatmap.columns.len() as i32 * CELL) / 2;
         area.fill(&WHITE)?;
         write(&self.title(), (width / 2, 28), TITLE_SIZE, BLACK)?;
@@ -73,7 +75,8 @@ impl Picture for HeatmapPicture<'_> {
                 )?;
             }
         }
-        let (steps, y) = (40, height - LEGEND / 2);
+        let steps = 40;
+        let y = height - LEGEND / 2;
         for step in 0..steps {
             let x = width / 2 + 4 * step - 2 * steps;
             area.draw(&Rectangle::new(

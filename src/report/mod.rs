@@ -8,6 +8,7 @@ mod heatmap_picture;
 mod overview;
 mod picture;
 mod results;
+mod seeds;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -19,4 +20,5 @@ pub use groups::Group;
 pub use heatmap_picture::HeatmapPicture;
 pub use overview::Overview;
 pub use picture::{Format, write_picture};
+pub use seeds::SeedResults;
 pub use table::as_csv;

@@ -95,7 +95,8 @@ impl Overview {
         let config = Self::config_text(folder).and_then(|text| Config::outline(&text));
         let records = read_records(&folder.metrics());
         let problem = config.as_ref().err().or(records.as_ref().err()).map(ToString::to_string);
-        let ((game, config), records) = (config.ok().unzip(), records.unwrap_or_default());
+        let (game, config) = config.ok().unzip();
+        let records = records.unwrap_or_default();
         let ends_the_run = |record: &Record| {
             let last_stage = config.as_ref().and_then(|config| config.stages.last());
             matches!(record.event, Event::StageEnd { .. }) && last_stage.is_some_and(|stage| stage.name == record.stage)

@@ -50,7 +50,8 @@ pub fn write_picture(picture: &impl Picture, format: Format, path: &Path) -> Res
             text.into_bytes()
         }
         Format::Png => {
-            let (mut pixels, mut bytes) = (vec![0; 3 * (size.0 * size.1) as usize], Vec::new());
+            let mut pixels = vec![0; 3 * (size.0 * size.1) as usize];
+            let mut bytes = Vec::new();
             picture.draw(&BitMapBackend::with_buffer(&mut pixels, size).into_drawing_area()).map_err(Error::failure)?;
             let mut encoder = png::Encoder::new(&mut bytes, size.0, size.1);
             encoder.set_color(png::ColorType::Rgb);

@@ -1,16 +1,17 @@
-//! The agent registry: from text such as `mcts:200`, or a run's path, to an agent.
+//! The agent registry: from text such as `mcts:200` to an agent.
 
 mod built_in;
+mod loader;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "train")]
 mod trained;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 use std::{sync::Arc, time::Duration};
 
 pub(crate) use built_in::search_arguments;
+pub use loader::AgentLoader;
 
 use crate::agent::{Script, Scripted};
 use crate::error::unknown;
@@ -25,7 +26,7 @@ const MAX_ENGINE_TIME: Duration = Duration::from_millis(i32::MAX as u64);
 
 type Factory = dyn Fn(&str, &Game) -> Result<Arc<dyn Agent>> + Send + Sync;
 
-/// Finds agents by name: the built-in ones, trained ones by their path, and your own.
+/// The agents that have a name: the built-in ones, and your own.
 ///
 /// ```
 /// use boardgym::{Action, Agent, Game, Result, Rng, Roster, State, arena::Match};
@@ -52,18 +53,11 @@ type Factory = dyn Fn(&str, &Game) -> Result<Arc<dyn Agent>> + Send + Sync;
 pub struct Roster {
     factories: BTreeMap<String, Arc<Factory>>,
     /// Those of their names that are not built in.
-    own_names: BTreeSet<String>,
-    /// Where a run that is given by its name alone is looked for.
-    runs: PathBuf,
-    /// A run whose copies of opponents stand for their originals.
-    #[cfg(feature = "train")]
-    resumed: Option<crate::store::RunFolder>,
+    users_names: BTreeSet<String>,
     /// An engine's time for a move, or `None` where no program may be started.
     pub(crate) engine_time: Option<Duration>,
     /// What an engine is told beside that, each a key and its value.
     pub(crate) engine_infos: Vec<String>,
-    #[cfg(feature = "train")]
-    pub(crate) device: burn::tensor::Device,
 }
 
 impl Default for Roster {
@@ -77,22 +71,13 @@ impl Roster {
     pub fn new() -> Self {
         let mut roster = Self {
             factories: BTreeMap::new(),
-            own_names: BTreeSet::new(),
-            runs: "runs".into(),
-            #[cfg(feature = "train")]
-            resumed: None,
+            users_names: BTreeSet::new(),
             engine_time: Some(DEFAULT_MOVE_TIME),
             engine_infos: Vec::new(),
-            #[cfg(feature = "train")]
-            device: burn::tensor::Device::flex(),
         };
         built_in::register_all(&mut roster);
-        Self { own_names: BTreeSet::new(), ..roster }
-    }
-
-    /// Sets the folder in which a run is found by its name alone. By default it is `runs`.
-    pub fn with_runs(self, runs: impl Into<PathBuf>) -> Self {
-        Self { runs: runs.into(), ..self }
+        roster.users_names.clear();
+        roster
     }
 
     /// Sets the time that every `engine:` is told it has for a move. By default it is a second.
@@ -120,34 +105,37 @@ impl Roster {
         name: &str,
         factory: impl Fn(&str, &Game) -> Result<A> + Send + Sync + 'static,
     ) {
-        self.own_names.insert(name.to_lowercase());
+        self.users_names.insert(name.to_lowercase());
         self.factories
             .insert(name.to_lowercase(), Arc::new(move |arguments, game| Ok(Arc::new(factory(arguments, game)?))));
     }
 
     /// Makes `name` stand for this very agent, in any game.
     pub fn register_shared(&mut self, name: &str, agent: Arc<dyn Agent>) {
-        self.own_names.insert(name.to_lowercase());
+        self.users_names.insert(name.to_lowercase());
         let factory = move |arguments: &str, _: &Game| built_in::no_arguments(arguments).map(|()| agent.clone());
         self.factories.insert(name.to_lowercase(), Arc::new(factory));
     }
 
     /// Whether `text` names an agent that is not built in.
-    pub(crate) fn is_own(&self, text: &str) -> bool {
-        self.own_names.contains(&split(text).0)
+    pub(crate) fn is_users(&self, text: &str) -> bool {
+        self.users_names.contains(&split(text).0)
     }
 
-    /// The agent that `text` stands for in `game`. A name wins over a path that is spelt the same.
+    /// Whether `text` names an outside program.
+    pub(crate) fn is_engine(text: &str) -> bool {
+        split(text).0 == ENGINE
+    }
+
+    /// Whether `name` is that of an agent, and so no path.
+    fn knows(&self, name: &str, styles: &[&str]) -> bool {
+        self.factories.contains_key(name) || name == ENGINE || styles.contains(&name)
+    }
+
+    /// The agent that `text` stands for in `game`. That may be a trained one, which is looked for at its path or in
+    /// `runs`, and runs on the CPU. An [`AgentLoader`] can change both.
     pub fn agent(&self, text: &str, game: &Game) -> Result<Arc<dyn Agent>> {
-        let (name, arguments) = split(text);
-        let agent = match self.path_in(text, game.spec().styles) {
-            _ if name == SEARCH && !self.factories.contains_key(SEARCH) => {
-                search_arguments(arguments).and_then(|(evaluations, path)| self.trained(path, Some(evaluations), game))
-            }
-            Some(path) => self.trained(path, None, game),
-            _ => return self.by_name(text, game),
-        };
-        agent.map_err(|error| error.at(format!("agent `{text}`")))
+        AgentLoader::new(self.clone()).agent(text, game)
     }
 
     /// Like [`Self::agent`], but it reads no file.
@@ -173,52 +161,11 @@ impl Roster {
         agent.map_err(|error| error.at(format!("agent `{text}`")))
     }
 
-    /// For names that come from a file or a web page.
-    pub(crate) fn without_programs(&self) -> Self {
-        Self { engine_time: None, ..self.clone() }
-    }
-
     fn engine(&self, command: &str, game: &Game) -> Result<Arc<dyn Agent>> {
         let refusal =
             || Error::input("a config or a web page never starts a program; name engines on the command line");
         Ok(Arc::new(Engine::new(command, game, self.engine_time.ok_or_else(refusal)?)?.with_infos(&self.engine_infos)))
     }
-
-    /// The run or checkpoint that `text` names, as it is written there. A style's name wins over a path too.
-    pub(crate) fn path_in<'a>(&self, text: &'a str, styles: &[&str]) -> Option<&'a Path> {
-        let (name, arguments) = split(text);
-        if self.factories.contains_key(&name) || name == ENGINE || styles.contains(&name.as_str()) {
-            return None;
-        }
-        if name == SEARCH {
-            return search_arguments(arguments).ok().map(|(_, path)| path);
-        }
-        let path = Path::new(text);
-        (self.locate(path).exists()
-            || is_pretrained(path)
-            || text.contains(std::path::is_separator)
-            || text.ends_with(".ckpt"))
-        .then_some(path)
-    }
-
-    /// Where a run or checkpoint is: at its path, or else in the folder of the runs.
-    pub(crate) fn locate(&self, path: &Path) -> PathBuf {
-        #[cfg(feature = "train")]
-        if let Some(copy) = self.resumed.as_ref().map(|run| run.opponent(path)).filter(|copy| copy.exists()) {
-            return copy;
-        }
-        let by_name = self.runs.join(path);
-        if path.exists() || path.as_os_str().is_empty() || !by_name.exists() { path.to_owned() } else { by_name }
-    }
-
-    #[cfg(not(feature = "train"))]
-    fn trained(&self, _: &Path, _: Option<usize>, _: &Game) -> Result<Arc<dyn Agent>> {
-        Err(Error::input("trained agents need boardgym's `train` feature"))
-    }
-}
-
-fn is_pretrained(path: &Path) -> bool {
-    path.to_str().is_some_and(|text| text.trim().eq_ignore_ascii_case(PRETRAINED))
 }
 
 /// The lower-case name before the first colon, and what follows it.

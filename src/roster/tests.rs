@@ -34,15 +34,3 @@ fn a_bad_agent_is_refused_with_the_cause() {
         assert!(error.kind() == ErrorKind::Input && error.to_string().contains(cause), "{error}");
     }
 }
-
-#[test]
-fn every_searching_agent_answers_when_it_is_told_to_stop() {
-    for (game, name) in
-        [("aggression:12x12", "minimax:20"), ("gomoku:20x20", "mcts:1e7"), ("aggression:3x4", "perfect")]
-    {
-        let game = Game::new(game).unwrap();
-        let action =
-            Roster::new().agent(name, &game).unwrap().act_while(&game.start(), &mut crate::Rng::new(0), &|| false);
-        assert!(game.start().after(action.unwrap()).is_ok());
-    }
-}

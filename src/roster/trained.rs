@@ -2,28 +2,35 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{Roster, is_pretrained};
+use burn::tensor::Device;
+
+use super::loader::{AgentLoader, is_pretrained};
 use crate::agent::Guided;
 use crate::nn::{DeviceName, NetworkAgent};
 use crate::store::{RunFolder, SavedAgent, pretrained};
 use crate::{Agent, Encoding, Error, Game, Result};
 
-impl Roster {
-    /// Sets where networks run, in training too. It fails if there is no such device, or this build lacks it.
+impl AgentLoader {
+    /// Sets where networks run. It fails if there is no such device, or this build lacks it.
     pub fn with_device(self, device: DeviceName) -> Result<Self> {
-        Ok(Self { device: device.open()?, ..self })
+        Ok(self.on(device.open()?))
+    }
+
+    /// Like [`Self::with_device`], for a device that is open already.
+    pub(crate) fn on(self, device: Device) -> Self {
+        Self { device, ..self }
     }
 
     /// The game and the planes of the network in an agent's name, if it has one that exists.
     pub fn trained_for(&self, text: &str) -> Result<Option<(Game, Encoding)>> {
-        let path = self.path_in(text, &[]).filter(|path| self.locate(path).exists());
-        Ok(path
-            .map(|path| SavedAgent::read(&self.locate(path)))
-            .transpose()?
-            .map(|saved| (saved.game, saved.config.planes)))
+        let Some(path) = self.path_in(text, &[]).map(|path| self.locate(path)).filter(|path| path.exists()) else {
+            return Ok(None);
+        };
+        let saved = SavedAgent::read(&path)?;
+        Ok(Some((saved.game, saved.config.planes)))
     }
 
-    /// A roster in which the copies in a run's folder stand for the opponents that it reads from files.
+    /// A loader for which the copies in a run's folder stand for the opponents that it reads from files.
     pub(crate) fn resuming(&self, run: &RunFolder) -> Self {
         Self { resumed: Some(run.clone()), ..self.clone() }
     }

@@ -1,7 +1,7 @@
 //! What a game must provide, and what it may add. [`check`](crate::check) tries the laws stated here.
 
-use super::{Action, Encoding, Outcome, Player, Scene, Spec, Status, lookahead};
-use crate::search::{GeneralSolver, Solver, SolverOptions};
+use super::hints::NoHints;
+use super::{Action, Player, Scene, SearchHints, Spec, Status, lookahead};
 use crate::{Result, Rng};
 
 /// A deterministic game for two players who see everything, and in which one's win is the other's loss.
@@ -28,10 +28,20 @@ pub trait Rules: Sized + Send + Sync + 'static {
     fn play(&self, position: &mut Self::Position, action: Action);
 
     /// Writes what `viewer` sees into zeroed planes, laid out as plane, row, column. The game may be over.
+    ///
+    /// With [`Spec::feature_planes`], `planes` is longer whenever the encoding in use includes those.
     fn observe(&self, position: &Self::Position, viewer: Player, planes: &mut [f32]);
+
+    // Text and pictures.
 
     /// An action as one lower-case word that no other has. By default its cell, such as `c4`, or else its number.
     fn action_name(&self, _action: Action) -> Option<String> {
+        None
+    }
+
+    /// The actions, legal or not, in one lower-case word of a list of moves, such as Connect4's `4453`.
+    /// By default a word is the name of one action.
+    fn parse_word(&self, _word: &str) -> Option<Result<Vec<Action>>> {
         None
     }
 
@@ -40,10 +50,20 @@ pub trait Rules: Sized + Send + Sync + 'static {
         None
     }
 
+    /// Adds to the scene of [`Self::stones`] what they do not show, such as the winning line.
+    fn annotate_scene(&self, _position: &Self::Position, _scene: &mut Scene) {}
+
+    /// The cell of the scene that a legal action fills, in a game where that depends on the position.
+    fn landing_cell(&self, _position: &Self::Position, _action: Action) -> Option<usize> {
+        None
+    }
+
     /// The position as text. By default its stones, or else its planes.
     fn render(&self, _position: &Self::Position) -> Option<String> {
         None
     }
+
+    // Other forms of a position.
 
     /// A number that only equal or symmetric positions share, such as [`key_of`](super::key_of) gives.
     /// With it, the solver and the search meet each position once. No position may come twice in a game.
@@ -59,6 +79,14 @@ pub trait Rules: Sized + Send + Sync + 'static {
         None
     }
 
+    /// The inverse of [`Self::observe`]: the position that these basic planes show, and its viewer.
+    /// Planes that show no position may give anything, since the answer is checked against them.
+    fn read_observation(&self, _planes: &[f32]) -> Option<(Self::Position, Player)> {
+        None
+    }
+
+    // Training.
+
     /// How much of each term of [`Spec::shaping_term`] a legal action that does not end the game earns its mover.
     fn shaping(&self, _position: &Self::Position, _action: Action) -> Terms {
         Terms::default()
@@ -69,6 +97,13 @@ pub trait Rules: Sized + Send + Sync + 'static {
     fn proofs(&self, position: &Self::Position) -> Vec<Proof> {
         lookahead::proofs(self, position)
     }
+
+    /// The random move of ε-greedy exploration. By default it is uniform over the legal actions.
+    fn exploring_action(&self, position: &Self::Position, rng: &mut Rng) -> Action {
+        self.random_action(position, rng)
+    }
+
+    // Opponents.
 
     /// How good an unfinished position is for `side`, within ±2⁵⁹. `minimax` and `strategic` go by it.
     fn heuristic(&self, _position: &Self::Position, _side: Player) -> i64 {
@@ -86,6 +121,36 @@ pub trait Rules: Sized + Send + Sync + 'static {
         lookahead::greedy_action(self, position, rng)
     }
 
+    /// The move of the opponent at this index of [`Spec::styles`], or `None` for a random one.
+    fn style_action(&self, _style: usize, _position: &Self::Position, _rng: &mut Rng) -> Option<Action> {
+        None
+    }
+
+    /// What lets the searches and the solver skip work. A game that implements [`SearchHints`] returns `self`.
+    fn search_hints(&self) -> &impl SearchHints<Self::Position> {
+        &NoHints
+    }
+
+    // These follow from the rules. A game overrides them only to be quicker or clearer.
+
+    /// Why an action below the spec's count cannot be played, or `None` if it can.
+    fn why_illegal(&self, position: &Self::Position, action: Action) -> Option<&'static str> {
+        if self.legal_actions(position).contains(&action) { None } else { Some("the rules do not allow it here") }
+    }
+
+    /// Sets every entry of `mask` to whether that action is legal.
+    fn write_mask(&self, position: &Self::Position, mask: &mut [bool]) {
+        mask.fill(false);
+        for action in self.legal_actions(position) {
+            mask[action] = true;
+        }
+    }
+
+    /// A uniformly random legal action.
+    fn random_action(&self, position: &Self::Position, rng: &mut Rng) -> Action {
+        rng.pick(&self.legal_actions(position)).expect("a game that goes on has a legal action")
+    }
+
     /// The position that a legal action leads to.
     #[inline]
     fn after(&self, position: &Self::Position, action: Action) -> Self::Position {
@@ -98,113 +163,6 @@ pub trait Rules: Sized + Send + Sync + 'static {
     #[inline]
     fn mover(&self, position: &Self::Position) -> Player {
         self.status(position).to_move().expect("the game is going on")
-    }
-
-    // What follows tunes the built-in games. It is hidden because its shape is not promised.
-
-    /// The library's own code needs no guard against panics, and its fingerprint covers it.
-    #[doc(hidden)]
-    const IS_BUILT_IN: bool = false;
-
-    /// Why an action below the spec's count cannot be played, if it cannot.
-    #[doc(hidden)]
-    fn objection(&self, position: &Self::Position, action: Action) -> Option<&'static str> {
-        (!self.legal_actions(position).contains(&action)).then_some("the rules do not allow it here")
-    }
-
-    #[doc(hidden)]
-    fn write_mask(&self, position: &Self::Position, mask: &mut [bool]) {
-        mask.fill(false);
-        self.legal_actions(position).into_iter().for_each(|action| mask[action] = true);
-    }
-
-    /// [`Self::proofs`], and those that a short search of forcing moves adds.
-    #[doc(hidden)]
-    fn forcing_proofs(&self, position: &Self::Position) -> Vec<Proof> {
-        self.proofs(position)
-    }
-
-    /// Uniform over the legal actions.
-    #[doc(hidden)]
-    fn random_action(&self, position: &Self::Position, rng: &mut Rng) -> Action {
-        rng.pick(&self.legal_actions(position)).expect("a game that goes on has a legal action")
-    }
-
-    /// A random legal action that is worth trying in training.
-    #[doc(hidden)]
-    fn exploring_action(&self, position: &Self::Position, rng: &mut Rng) -> Action {
-        self.random_action(position, rng)
-    }
-
-    /// Overwrites all the planes of an encoding, or gives `false` to leave that to [`Self::observe`].
-    #[doc(hidden)]
-    fn write_planes(&self, _position: &Self::Position, _viewer: Player, _: Encoding, _planes: &mut [f32]) -> bool {
-        false
-    }
-
-    /// The position, finished or not, that shows these basic planes, and to whom.
-    /// Other numbers give `None` or any position.
-    #[doc(hidden)]
-    fn restore(&self, _planes: &[f32]) -> Option<(Self::Position, Player)> {
-        None
-    }
-
-    /// The cell of the scene that a legal action fills, where that depends on the position.
-    #[doc(hidden)]
-    fn landing_cell(&self, _position: &Self::Position, _action: Action) -> Option<usize> {
-        None
-    }
-
-    #[doc(hidden)]
-    fn scene(&self, _position: &Self::Position) -> Option<Scene> {
-        None
-    }
-
-    /// The moves in one lower-case word, legal or not. `None` leaves it to the actions' names.
-    #[doc(hidden)]
-    fn parse_word(&self, _word: &str) -> Option<Result<Vec<Action>>> {
-        None
-    }
-
-    /// The move of the spec's style of this index.
-    #[doc(hidden)]
-    fn style_action(&self, _style: usize, _position: &Self::Position, _rng: &mut Rng) -> Option<Action> {
-        None
-    }
-
-    /// The legal actions that minimax considers; never empty.
-    #[doc(hidden)]
-    fn search_actions(&self, position: &Self::Position) -> Vec<Action> {
-        self.legal_actions(position)
-    }
-
-    /// Those of them among which is a best one, when the heuristic judges right after the move.
-    #[doc(hidden)]
-    fn horizon_actions(&self, position: &Self::Position) -> Vec<Action> {
-        self.search_actions(position)
-    }
-
-    /// Legal actions among which the solver finds a best one, the likeliest first.
-    #[doc(hidden)]
-    fn sufficient_actions(&self, position: &Self::Position) -> Vec<Action> {
-        self.legal_actions(position)
-    }
-
-    /// The result of an unfinished position, if it is certain without search.
-    #[doc(hidden)]
-    fn evident_outcome(&self, _position: &Self::Position) -> Option<Outcome> {
-        None
-    }
-
-    /// The most plies that the game can still last.
-    #[doc(hidden)]
-    fn most_plies_left(&self, _position: &Self::Position) -> Option<usize> {
-        None
-    }
-
-    #[doc(hidden)]
-    fn solver(self: std::sync::Arc<Self>, options: SolverOptions) -> Box<dyn Solver<Self::Position>> {
-        Box::new(GeneralSolver::new(self, options))
     }
 }
 

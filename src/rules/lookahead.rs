@@ -3,41 +3,44 @@
 use super::{Action, Outcome, Player, Proof, Rules, Status};
 use crate::Rng;
 
-/// What `next`, the position after a move of `mover`, is worth to them, and the plies to that end with the move.
-fn evident<R: Rules>(rules: &R, mover: Player, next: &R::Position) -> Option<(i8, u8)> {
+/// The result of an action that ends the game, or after which the next mover wins at once.
+fn proof<R: Rules>(rules: &R, position: &R::Position, action: Action) -> Option<Proof> {
+    proof_from_next(rules, rules.mover(position), action, &rules.after(position, action))
+}
+
+fn proof_from_next<R: Rules>(rules: &R, mover: Player, action: Action, next: &R::Position) -> Option<Proof> {
     match rules.status(next) {
-        Status::Over(outcome) => Some((outcome.value_for(mover), 1)),
-        Status::ToMove(player) => {
-            let wins = |reply| rules.status(&rules.after(next, reply)) == Status::Over(Outcome::Win(player));
-            rules.legal_actions(next).into_iter().any(wins).then_some((player.sign(mover), 2))
+        Status::Over(outcome) => Some(Proof { action, value: outcome.value_for(mover), plies: 1 }),
+        Status::ToMove(next_mover) => {
+            let wins = |reply| rules.status(&rules.after(next, reply)) == Status::Over(Outcome::Win(next_mover));
+            let can_win = rules.legal_actions(next).into_iter().any(wins);
+            can_win.then_some(Proof { action, value: next_mover.sign(mover), plies: 2 })
         }
     }
 }
 
 pub fn proofs<R: Rules>(rules: &R, position: &R::Position) -> Vec<Proof> {
-    let mover = rules.mover(position);
-    let prove = |action| {
-        evident(rules, mover, &rules.after(position, action)).map(|(value, plies)| Proof { action, value, plies })
-    };
-    rules.legal_actions(position).into_iter().filter_map(prove).collect()
+    rules.legal_actions(position).into_iter().filter_map(|action| proof(rules, position, action)).collect()
 }
 
+/// A random action that does not lose within two plies, if there is one.
 pub fn safe_action<R: Rules>(rules: &R, position: &R::Position, rng: &mut Rng) -> Option<Action> {
-    let (mover, mut actions) = (rules.mover(position), rules.legal_actions(position));
+    let mut actions = rules.legal_actions(position);
     rng.shuffle(&mut actions);
-    let is_safe = |&action: &Action| !matches!(evident(rules, mover, &rules.after(position, action)), Some((-1, _)));
-    actions.into_iter().find(is_safe)
+    actions.into_iter().find(|&action| proof(rules, position, action).is_none_or(|proof| proof.value >= 0))
 }
 
+/// The best action by its proven value. Ties go to the sooner win, the later loss or the higher heuristic.
 pub fn greedy_action<R: Rules>(rules: &R, position: &R::Position, rng: &mut Rng) -> Option<Action> {
     let mover = rules.mover(position);
-    let rank = |action| {
+    let mut ranked = Vec::new();
+    for action in rules.legal_actions(position) {
         let next = rules.after(position, action);
-        let merit = match evident(rules, mover, &next) {
-            Some((value, plies)) => (value, -i64::from(value) * i64::from(plies)),
+        let rank = match proof_from_next(rules, mover, action, &next) {
+            Some(Proof { value, plies, .. }) => (value, -i64::from(value) * i64::from(plies)),
             None => (0, rules.heuristic(&next, mover)),
         };
-        (action, merit)
-    };
-    rng.pick_best(&rules.legal_actions(position).into_iter().map(rank).collect::<Vec<_>>())
+        ranked.push((action, rank));
+    }
+    rng.pick_best(&ranked)
 }

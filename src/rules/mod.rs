@@ -40,10 +40,13 @@
 //! # Ok::<(), boardgym::Error>(())
 //! ```
 //!
+//! The built-in games are made in the same way, from [`Rules`], [`Spec`] and [`SearchHints`].
+//!
 //! A panic in a game's code ends a run or a match with an error that gives the moves so far.
 //! If the panic's payload is an [`Error`](crate::Error), that error is reported.
 
 mod contract;
+mod hints;
 mod key;
 mod lookahead;
 pub(crate) mod notation;
@@ -55,14 +58,16 @@ mod symmetry;
 
 pub(crate) use contract::MAX_TERMS;
 pub use contract::{Proof, Rules, Terms};
+pub use hints::SearchHints;
 pub(crate) use key::canonical_key;
 pub use key::key_of;
 pub use player::{Outcome, Player, Status};
-pub use scene::Scene;
-pub(crate) use scene::{Armies, Look, Piece, Sweep};
+pub use scene::{Armies, Look, Piece, Scene, Sweep};
 pub use spec::{Encoding, Spec};
 pub(crate) use spec::{ShapingTerm, Slots};
 pub(crate) use symmetry::Symmetry;
+
+pub use crate::search::{Solution, Solver, SolverOptions, Unsolved, Watch};
 
 /// A move, as an index below [`Game::action_count`](crate::Game::action_count).
 pub type Action = usize;

@@ -57,9 +57,16 @@ pub struct Spec {
     pub(crate) has_amounts: bool,
     /// Whether `perfect` can answer from the empty board in reasonable time.
     pub(crate) is_tractable: bool,
+    /// Whether the game has said so itself. If not, it is estimated.
+    pub(crate) declares_tractability: bool,
     pub(crate) slots: Slots,
     pub(crate) slots_per_cell: usize,
     pub(crate) basic_planes: usize,
+    /// Whether the basic planes need not be zeroed before the game writes them.
+    pub(crate) overwrites_basic_planes: bool,
+    /// Whether the game writes the planes beyond the basic ones. If not, it gets the default ones.
+    pub(crate) has_feature_planes: bool,
+    /// The basic planes are among them.
     pub(crate) extended_planes: usize,
     /// How many planes [`Encoding::Threats`] adds to the extended ones.
     pub(crate) threat_planes: usize,
@@ -67,7 +74,7 @@ pub struct Spec {
     /// The identity comes first.
     pub(crate) symmetries: Vec<Symmetry>,
     /// Whether the board's own symmetries are still to be added, once the actions' cells are known.
-    pub(crate) turns_with_board: bool,
+    pub(crate) has_board_symmetries: bool,
     pub(crate) shaping: Vec<ShapingTerm>,
     /// Scripted opponents that only this game has.
     pub(crate) styles: &'static [&'static str],
@@ -87,14 +94,17 @@ impl Spec {
             has_draws: true,
             has_amounts: false,
             is_tractable: false,
+            declares_tractability: false,
             slots: Slots::None,
             slots_per_cell: 1,
             basic_planes: planes,
+            overwrites_basic_planes: false,
+            has_feature_planes: false,
             extended_planes: planes,
             threat_planes: 0,
             packed_bytes: None,
             symmetries: Vec::new(),
-            turns_with_board: false,
+            has_board_symmetries: false,
             shaping: Vec::new(),
             styles: &[],
         }
@@ -107,29 +117,82 @@ impl Spec {
             return self;
         }
         let cells: Vec<Option<usize>> = (0..self.actions).map(cell_of).collect();
-        let mut used = vec![0; self.cells()];
-        let mut take = |cell: usize| {
-            used[cell] += 1;
-            (cell, used[cell] - 1)
-        };
-        // A cell off the board is reported by `check_sizes`.
-        let homes = (0..).zip(&cells).map(|(action, cell)| cell.unwrap_or(action) % self.cells());
-        let places: Vec<(usize, usize)> = homes.map(&mut take).collect();
-        self.slots_per_cell = used.into_iter().max().unwrap_or(1);
-        let slots = places.into_iter().map(|(cell, rank)| cell * self.slots_per_cell + rank).collect();
+        // Each action takes the next free slot of its cell. A cell off the board is reported by `check_sizes`.
+        let mut slots_taken = vec![0; self.cells()];
+        let mut cells_and_ranks = Vec::new();
+        for (action, cell) in cells.iter().enumerate() {
+            let cell = cell.unwrap_or(action) % self.cells();
+            cells_and_ranks.push((cell, slots_taken[cell]));
+            slots_taken[cell] += 1;
+        }
+        self.slots_per_cell = slots_taken.into_iter().max().unwrap_or(1);
+        let slots = cells_and_ranks.into_iter().map(|(cell, rank)| cell * self.slots_per_cell + rank).collect();
         Self { slots: Slots::Listed { slots, cells }, ..self }
+    }
+
+    /// Says that every action is a cell's number, counted row by row.
+    pub fn actions_are_cells(self) -> Self {
+        Self { slots: Slots::Numbered, slots_per_cell: 1, ..self }
+    }
+
+    /// Says that the action `cell * most + amount - 1` puts an amount from 1 to `most` on a cell.
+    pub fn actions_are_amounts(self, most: usize) -> Self {
+        Self { slots: Slots::Numbered, slots_per_cell: most, has_amounts: true, ..self }
+    }
+
+    /// Says that every action is a column, down which a piece falls to the first empty row, counted from 0.
+    /// The first two planes must mark the two sides' pieces, and [`Rules::landing_cell`](super::Rules::landing_cell)
+    /// must give that cell.
+    pub fn actions_are_columns(self) -> Self {
+        Self { slots: Slots::Landing, slots_per_cell: 1, ..self }
     }
 
     /// Says that the rules are the same on a mirrored board and, if it is square, a turned one.
     /// Each action goes with its cell, and one without a cell stays as it is. Those that would change the start are left out.
     pub fn board_symmetries(self) -> Self {
-        Self { turns_with_board: true, ..self }
+        Self { has_board_symmetries: true, ..self }
     }
 
     /// Adds one symmetry of the rules: where each cell of every plane goes, and where each action goes.
     pub fn symmetry(mut self, cells: Vec<usize>, actions: Vec<Action>) -> Self {
         self.symmetries.push(Symmetry { cells, actions });
         self
+    }
+
+    /// [`Self::symmetry`] for each of these.
+    pub(crate) fn each_symmetry(mut self, symmetries: Vec<Symmetry>) -> Self {
+        self.symmetries.extend(symmetries);
+        self
+    }
+
+    /// Says that [`Rules::observe`](super::Rules::observe) can write planes of game knowledge after the basic ones:
+    /// `extended` more for [`Encoding::Extended`], and `threats` more after those for [`Encoding::Threats`].
+    /// Without it, both encodings add the viewer's seat and the cells of the legal actions.
+    pub fn feature_planes(self, extended: usize, threats: usize) -> Self {
+        let extended_planes = self.basic_planes.saturating_add(extended);
+        Self { has_feature_planes: true, extended_planes, threat_planes: threats, ..self }
+    }
+
+    /// Says that [`Rules::observe`](super::Rules::observe) writes every value of the basic planes, zeros too.
+    /// They are then not zeroed first, which counts in a game whose moves take nanoseconds.
+    pub fn overwrites_basic_planes(self) -> Self {
+        Self { overwrites_basic_planes: true, ..self }
+    }
+
+    /// Says that every game has a winner, which saves the solver a search.
+    pub fn without_draws(self) -> Self {
+        Self { has_draws: false, ..self }
+    }
+
+    /// Says whether the solver gets through the whole game in reasonable time, as the agent `perfect` needs.
+    /// Without it, that is estimated from a few random games.
+    pub fn tractable(self, is_tractable: bool) -> Self {
+        Self { is_tractable, declares_tractability: true, ..self }
+    }
+
+    /// Names the opponents that only this game has. [`Rules::style_action`](super::Rules::style_action) moves for them.
+    pub fn styles(self, names: &'static [&'static str]) -> Self {
+        Self { styles: names, ..self }
     }
 
     /// Gives the rules in words, a paragraph a line, for the page to show.
@@ -170,20 +233,39 @@ impl Spec {
     }
 
     pub(crate) fn check_sizes(&self) -> Result<()> {
-        let values = self.basic_planes.saturating_mul(self.rows).saturating_mul(self.columns);
-        let complaint = if !(1..=MAX_OBSERVATION_VALUES).contains(&values) {
-            format!("an observation must have from 1 to {MAX_OBSERVATION_VALUES} values, and has {values}")
-        } else if !(1..=MAX_ACTIONS).contains(&self.actions) {
-            format!("a game must have from 1 to {MAX_ACTIONS} actions, and has {}", self.actions)
-        } else if let Some(action) = (0..self.actions).find(|&action| self.fixed_cell(action) >= Some(self.cells())) {
-            format!("the cell of action {action} is off the board of {} cells", self.cells())
-        } else if self.shaping.len() > MAX_TERMS {
-            format!("a game may have up to {MAX_TERMS} shaping terms")
-        } else if !self.symmetries.iter().all(|symmetry| symmetry.reorders(self.cells(), self.actions)) {
-            "a symmetry must list every cell once, and every action once".to_owned()
-        } else {
-            return Ok(());
+        let most_planes = self.extended_planes.saturating_add(self.threat_planes);
+        for planes in [self.basic_planes, most_planes] {
+            let values = planes.saturating_mul(self.rows).saturating_mul(self.columns);
+            if !(1..=MAX_OBSERVATION_VALUES).contains(&values) {
+                return Err(Error::input(format!(
+                    "an observation must have from 1 to {MAX_OBSERVATION_VALUES} values, and has {values}"
+                )));
+            }
+        }
+        let actions = self.actions;
+        if !(1..=MAX_ACTIONS).contains(&actions) {
+            return Err(Error::input(format!("a game must have from 1 to {MAX_ACTIONS} actions, and has {actions}")));
+        }
+        let numbered_actions = match self.slots {
+            Slots::Numbered => self.cells().saturating_mul(self.slots_per_cell),
+            Slots::Landing => self.columns,
+            Slots::Listed { .. } | Slots::None => actions,
         };
-        Err(Error::input(complaint))
+        if actions != numbered_actions {
+            return Err(Error::input(format!("the game has {actions} actions, but its board has {numbered_actions}")));
+        }
+        if let Some(action) = (0..actions).find(|&action| self.fixed_cell(action) >= Some(self.cells())) {
+            return Err(Error::input(format!(
+                "the cell of action {action} is off the board of {} cells",
+                self.cells()
+            )));
+        }
+        if self.shaping.len() > MAX_TERMS {
+            return Err(Error::input(format!("a game may have up to {MAX_TERMS} shaping terms")));
+        }
+        if !self.symmetries.iter().all(|symmetry| symmetry.reorders(self.cells(), actions)) {
+            return Err(Error::input("a symmetry must list every cell once, and every action once"));
+        }
+        Ok(())
     }
 }

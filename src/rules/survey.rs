@@ -1,4 +1,4 @@
-//! Completes the spec of a game from outside with what a few random games show.
+//! Completes a game's spec: what the game has left unsaid is inferred from a few random games.
 //!
 //! Stored networks depend on the answers, so neither the games nor the thresholds may change.
 
@@ -11,102 +11,164 @@ const GAMES: usize = 8;
 pub const MAX_PLIES: usize = 10_000;
 /// The share of moves that must change a cell for it to count as theirs.
 const AGREEMENT: f64 = 0.9;
-/// Lines of play that the solver gets through, with positions met once and without.
-const TRACTABLE_LINES: [f64; 2] = [1e12, 1e8];
-/// Those that the extended encoding adds: the viewer's seat, and the cells of the legal actions.
-pub const ADDED_PLANES: usize = 2;
+/// The largest game trees, in leaves, that the solver gets through. A key lets it meet each position once.
+const TRACTABLE_LEAVES_WITH_KEY: f64 = 1e12;
+const TRACTABLE_LEAVES_WITHOUT_KEY: f64 = 1e8;
+/// What the extended encoding adds for a game without feature planes: the seat, and the cells of the legal actions.
+const DEFAULT_FEATURE_PLANES: usize = 2;
 
-/// A move, with the cells that it changed.
-type Change = (Action, Vec<bool>);
+/// A move of a random game.
+struct Move {
+    action: Action,
+    changed_cells: Vec<bool>,
+}
+
+/// What the random games showed.
+#[derive(Default)]
+struct Survey {
+    moves: Vec<Move>,
+    /// Knuth's estimate of the game tree: the mean product of the numbers of legal actions.
+    tree_leaves: f64,
+}
 
 pub fn complete<R: Rules>(rules: &R) -> Result<Spec> {
     let mut spec = rules.spec();
     spec.check_sizes()?;
-    let (mut rng, mut changes, mut lines) = (Rng::new(0), Vec::new(), 0.0);
-    for _ in 0..GAMES {
-        lines += play_game(rules, &spec, &mut rng, &mut changes) / GAMES as f64;
-    }
-    spec.is_tractable = lines <= TRACTABLE_LINES[usize::from(rules.key(&rules.start()).is_none())];
-    spec.extended_planes = spec.basic_planes + ADDED_PLANES;
-    if spec.slots == Slots::None {
-        spec = with_recognised_cells(spec, &changes);
-    }
-    let identity = Symmetry { cells: (0..spec.cells()).collect(), actions: (0..spec.actions).collect() };
-    let mut turns = if spec.turns_with_board { board_symmetries(&spec)? } else { Vec::new() };
-    let start = planes(rules, &spec, &rules.start());
-    turns.retain(|turn| {
-        start
-            .chunks(spec.cells())
-            .all(|plane| plane.iter().zip(&turn.cells).all(|(value, &cell)| *value == plane[cell]))
-    });
-    for symmetry in [identity].into_iter().chain(turns).chain(std::mem::take(&mut spec.symmetries)) {
-        if !spec.symmetries.contains(&symmetry) {
-            spec.symmetries.push(symmetry);
+    if !spec.declares_tractability || spec.slots == Slots::None {
+        let survey = Survey::new(rules, &spec);
+        if !spec.declares_tractability {
+            let has_key = rules.key(&rules.start()).is_some();
+            let limit = if has_key { TRACTABLE_LEAVES_WITH_KEY } else { TRACTABLE_LEAVES_WITHOUT_KEY };
+            spec.is_tractable = survey.tree_leaves <= limit;
+        }
+        if spec.slots == Slots::None {
+            spec = with_recognised_cells(spec, &survey.moves);
         }
     }
+    if !spec.has_feature_planes {
+        spec.extended_planes = spec.basic_planes + DEFAULT_FEATURE_PLANES;
+    }
+    spec.symmetries = all_symmetries(rules, &spec)?;
     Ok(spec)
 }
 
-fn planes<R: Rules>(rules: &R, spec: &Spec, position: &R::Position) -> Vec<f32> {
+impl Survey {
+    fn new<R: Rules>(rules: &R, spec: &Spec) -> Self {
+        let mut survey = Self::default();
+        let mut rng = Rng::new(0);
+        for _ in 0..GAMES {
+            survey.play_game(rules, spec, &mut rng);
+        }
+        survey
+    }
+
+    /// It stops at a broken law, which `check` names.
+    fn play_game<R: Rules>(&mut self, rules: &R, spec: &Spec, rng: &mut Rng) {
+        let mut position = rules.start();
+        let mut leaves = 1.0;
+        let mut before = basic_planes(rules, spec, &position);
+        for _ in 0..MAX_PLIES {
+            if rules.status(&position).outcome().is_some() {
+                break;
+            }
+            let legal = rules.legal_actions(&position);
+            let Some(action) = rng.pick(&legal).filter(|&action| action < spec.actions) else { break };
+            leaves *= legal.len() as f64;
+            rules.play(&mut position, action);
+            let after = basic_planes(rules, spec, &position);
+            self.moves.push(Move { action, changed_cells: changed_cells(&before, &after, spec.cells()) });
+            before = after;
+        }
+        self.tree_leaves += leaves / GAMES as f64;
+    }
+}
+
+fn basic_planes<R: Rules>(rules: &R, spec: &Spec, position: &R::Position) -> Vec<f32> {
     let mut planes = vec![0.0; spec.basic_planes * spec.cells()];
     rules.observe(position, Player::First, &mut planes);
     planes
 }
 
-/// Gives the product of the numbers of legal actions, whose mean is the number of lines of play.
-/// It stops at a broken law, which `check` names.
-fn play_game<R: Rules>(rules: &R, spec: &Spec, rng: &mut Rng, changes: &mut Vec<Change>) -> f64 {
-    let (mut position, mut lines) = (rules.start(), 1.0);
-    let mut before = planes(rules, spec, &position);
-    for _ in 0..MAX_PLIES {
-        let legal = if rules.status(&position).outcome().is_some() { break } else { rules.legal_actions(&position) };
-        let Some(action) = rng.pick(&legal).filter(|&action| action < spec.actions) else { break };
-        lines *= legal.len() as f64;
-        rules.play(&mut position, action);
-        let after = planes(rules, spec, &position);
-        changes.push((action, changed_cells(&before, &after, spec.cells())));
-        before = after;
-    }
-    lines
-}
-
 /// A plane that changes everywhere, such as one for the player to move, points at no cell.
 fn changed_cells(before: &[f32], after: &[f32], cells: usize) -> Vec<bool> {
-    let planes = before.chunks(cells).zip(after.chunks(cells));
-    let local: Vec<_> = planes.filter(|(before, after)| before.iter().zip(*after).any(|(a, b)| a == b)).collect();
-    (0..cells).map(|cell| local.iter().any(|(before, after)| before[cell] != after[cell])).collect()
-}
-
-fn with_recognised_cells(spec: Spec, changes: &[Change]) -> Spec {
-    let (cells, per_cell) = (spec.cells(), spec.actions / spec.cells());
-    let on_board = cells * per_cell;
-    let numberings: [&dyn Fn(Action) -> usize; 2] = [&|action| action / per_cell, &|action| action % cells];
-    let moves: Vec<&Change> = changes.iter().filter(|(action, _)| *action < on_board).collect();
-    let fits = |cell_of: &&dyn Fn(Action) -> usize| {
-        let agreeing = moves.iter().filter(|(action, changed)| changed[cell_of(*action)]).count();
-        2 * moves.len() > changes.len() && agreeing as f64 >= AGREEMENT * moves.len() as f64
-    };
-    match numberings.into_iter().find(fits) {
-        Some(cell_of) => spec.action_cells(|action| (action < on_board).then(|| cell_of(action))),
-        None => spec,
+    let mut changed = vec![false; cells];
+    for (before, after) in before.chunks(cells).zip(after.chunks(cells)) {
+        if (0..cells).all(|cell| before[cell] != after[cell]) {
+            continue;
+        }
+        for cell in 0..cells {
+            changed[cell] |= before[cell] != after[cell];
+        }
     }
+    changed
 }
 
+/// Gives the actions their cells, if they turn out to be numbered cell by cell or plane by plane.
+fn with_recognised_cells(spec: Spec, moves: &[Move]) -> Spec {
+    let cells = spec.cells();
+    let per_cell = spec.actions / cells;
+    let board_actions = cells * per_cell;
+    let board_moves: Vec<&Move> = moves.iter().filter(|played| played.action < board_actions).collect();
+    if 2 * board_moves.len() <= moves.len() {
+        return spec;
+    }
+    let cell_by_cell = |action: Action| action / per_cell;
+    let plane_by_plane = |action: Action| action % cells;
+    let numberings: [&dyn Fn(Action) -> usize; 2] = [&cell_by_cell, &plane_by_plane];
+    for cell_of in numberings {
+        let agreeing = board_moves.iter().filter(|played| played.changed_cells[cell_of(played.action)]).count();
+        if agreeing as f64 >= AGREEMENT * board_moves.len() as f64 {
+            return spec.action_cells(|action| (action < board_actions).then(|| cell_of(action)));
+        }
+    }
+    spec
+}
+
+/// The identity, the board's symmetries that keep the start, and the listed ones, each once.
+/// A list that begins with the identity is complete as it is.
+fn all_symmetries<R: Rules>(rules: &R, spec: &Spec) -> Result<Vec<Symmetry>> {
+    let identity = Symmetry { cells: (0..spec.cells()).collect(), actions: (0..spec.actions).collect() };
+    if !spec.has_board_symmetries && spec.symmetries.first() == Some(&identity) {
+        return Ok(spec.symmetries.clone());
+    }
+    let mut candidates = Vec::new();
+    if spec.has_board_symmetries {
+        let start = basic_planes(rules, spec, &rules.start());
+        candidates = board_symmetries(spec)?;
+        candidates.retain(|symmetry| start.chunks(spec.cells()).all(|plane| symmetry.maps(plane, plane)));
+    }
+    candidates.extend(spec.symmetries.iter().cloned());
+    let mut symmetries = vec![identity];
+    for symmetry in candidates {
+        if !symmetries.contains(&symmetry) {
+            symmetries.push(symmetry);
+        }
+    }
+    Ok(symmetries)
+}
+
+/// The turns and reflections of the board, with each action following its cell.
 fn board_symmetries(spec: &Spec) -> Result<Vec<Symmetry>> {
-    let mut on_cell = vec![Vec::new(); spec.cells()];
-    (0..spec.actions)
-        .for_each(|action| spec.fixed_cell(action).into_iter().for_each(|cell| on_cell[cell].push(action)));
-    if spec.slots == Slots::None || on_cell.iter().any(|actions| actions.len() != on_cell[0].len()) {
+    let mut actions_on = vec![Vec::new(); spec.cells()];
+    for action in 0..spec.actions {
+        if let Some(cell) = spec.fixed_cell(action) {
+            actions_on[cell].push(action);
+        }
+    }
+    let has_fixed_cells = !matches!(spec.slots, Slots::None | Slots::Landing);
+    if !has_fixed_cells || actions_on.iter().any(|actions| actions.len() != actions_on[0].len()) {
         return Err(Error::input(
             "the board's symmetries need as many actions on each cell: give the actions' cells, or list each symmetry",
         ));
     }
-    let with_actions = |Symmetry { cells, .. }| {
-        let mut actions: Vec<Action> = (0..spec.actions).collect();
-        for (from, &to) in on_cell.iter().zip(&cells) {
-            from.iter().zip(&on_cell[to]).for_each(|(&action, &image)| actions[action] = image);
+    let mut symmetries = Symmetry::of_rectangle(spec.rows, spec.columns, 1);
+    for symmetry in &mut symmetries {
+        symmetry.actions = (0..spec.actions).collect();
+        for (cell, &moved_cell) in symmetry.cells.iter().enumerate() {
+            for (&action, &image) in actions_on[cell].iter().zip(&actions_on[moved_cell]) {
+                symmetry.actions[action] = image;
+            }
         }
-        Symmetry { cells, actions }
-    };
-    Ok(Symmetry::of_rectangle(spec.rows, spec.columns, 1).into_iter().map(with_actions).collect())
+    }
+    Ok(symmetries)
 }

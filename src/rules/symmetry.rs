@@ -20,6 +20,11 @@ impl Symmetry {
         is_complete(&self.cells, cells) && is_complete(&self.actions, actions)
     }
 
+    /// Whether it turns `plane` into `image`.
+    pub fn maps(&self, plane: &[f32], image: &[f32]) -> bool {
+        plane.iter().zip(&self.cells).all(|(value, &moved_cell)| *value == image[moved_cell])
+    }
+
     /// All 8 of a square or all 4 of an oblong, for actions numbered `cell * per_cell + k`.
     pub fn of_rectangle(rows: usize, columns: usize, per_cell: usize) -> Vec<Self> {
         let count = if rows == columns { 8 } else { 4 };

@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 use serde::{Deserialize, Serialize};
 
-use super::checkpoint::{Inputs, RunFacts, agent_sections, sections_of};
-use super::inputs::Plan;
+use super::checkpoint::{RunFacts, agent_sections, sections_of};
 use super::metrics::{MetricsFile, Record, read_records};
+use super::plan::Plan;
 use super::resume::{self, Place};
+use super::start::Start;
 use super::tensorboard::EventFile;
-use crate::config::{Config, SHIPPED_REVISION};
 use crate::store::{RunFolder, link_atomically, write_atomically};
-use crate::train::{Event, Parts, Session};
+use crate::train::{Event, Resources, Session};
 use crate::{Error, ErrorKind, Result};
 
 /// Is told what training does, and may stop it. A closure that takes a [`Record`] is one.
@@ -52,7 +52,7 @@ pub struct Standing<'a> {
 
 impl<'a> Standing<'a> {
     fn of(session: &'a Session) -> Self {
-        let (config, progress) = (&session.config, &session.progress);
+        let Session { config, progress, .. } = session;
         let share = config.share_done(progress.stage.index, session.budget_share());
         let stage_number = (progress.stage.index + 1, config.stages.len());
         Self { stage: &session.stage().name, stage_number, updates: progress.updates, share }
@@ -77,72 +77,71 @@ pub struct Summary {
     pub weights_sha256: String,
 }
 
-pub fn run(config: Config, place: Place, parts: &Parts, observer: &mut dyn Observer) -> Result<Summary> {
-    let mut plan = Plan::new(config, parts)?;
-    let (_lock, checkpoint) = resume::open(&place, &mut plan, &parts.roster)?;
+pub fn run(mut plan: Plan, place: Place, resources: &Resources, observer: &mut dyn Observer) -> Result<Summary> {
+    let (_lock, start) = resume::open(&place, &mut plan)?;
     let folder = place.folder;
-    plan.keep_opponents(&folder, &parts.roster)?;
-    let parts = &Parts { roster: parts.roster.resuming(&folder), ..parts.clone() };
-    let (is_new, threads) = (checkpoint.is_none(), rayon::current_num_threads());
-    let is_raised = checkpoint.as_ref().is_some_and(|checkpoint| {
-        let index = checkpoint.progress.stage.index;
-        checkpoint.config.stages[index].budget != plan.config.stages[index].budget
-    });
-    let (facts, session) = match checkpoint {
-        None => (
-            RunFacts {
-                inputs: plan.inputs,
-                threads,
-                cpu_seconds: Some(0.0),
-                shipped_revision: SHIPPED_REVISION,
-                ..RunFacts::default()
-            },
-            Session::new(&plan.config, plan.parent.transpose()?, parts)?,
-        ),
-        Some(checkpoint) => {
+    plan.keep_opponents(&folder, resources)?;
+    let resources = &Resources { agents: resources.agents.resuming(&folder), ..resources.clone() };
+
+    let facts = start.facts(plan.inputs, rayon::current_num_threads());
+    let (session, first_event) = match start {
+        Start::New => (Session::new(&plan.config, plan.parent.transpose()?, resources)?, Some(Event::StageStart)),
+        Start::Reuse(finished) => (finished.checkpoint.into_session(&plan.config, resources)?, None),
+        Start::Resume { checkpoint, is_budget_raised } => {
             tracing::info!("resuming {} after {} updates", folder.path.display(), checkpoint.progress.updates);
-            let old = &checkpoint.facts;
-            let is_finished =
-                checkpoint.progress.stage.finished && checkpoint.progress.stage.index + 1 == plan.config.stages.len();
-            let trains_on = is_raised || !is_finished;
-            if old.threads != threads && trains_on {
+            if checkpoint.facts.threads != facts.threads {
                 tracing::warn!(
-                    "--threads was {} and is now {threads}, so the weights will differ from an unbroken run's",
-                    old.threads
+                    "--threads was {} and is now {}, so the weights will differ from an unbroken run's",
+                    checkpoint.facts.threads,
+                    facts.threads
                 );
             }
-            let is_pure = !is_raised && (!trains_on || old.inputs.trainer == plan.inputs.trainer);
-            let inputs = Inputs { trainer: old.inputs.trainer.clone().filter(|_| is_pure), ..plan.inputs };
-            let facts = RunFacts { inputs, threads: if trains_on { threads } else { old.threads }, ..old.clone() };
-            (facts, checkpoint.into_session(&plan.config, parts)?)
+            let mut session = checkpoint.into_session(&plan.config, resources)?;
+            if is_budget_raised {
+                reopen_stage(&mut session);
+            }
+            (session, is_budget_raised.then_some(Event::BudgetRaised))
         }
     };
+
     let metrics = MetricsFile::open(&folder.metrics(), facts.metrics_bytes)?;
     let events = EventFile::open(&folder.path, &read_records(&folder.metrics())?)?;
     let mut run = Run { folder, session, facts, metrics, events, observer, last_saved: Clocks::now() };
-    if is_new {
-        run.record(Event::StageStart)?;
-    }
-    if is_raised {
-        run.raise_budget()?;
+    if let Some(event) = first_event {
+        run.record(event)?;
     }
     run.save()?;
     write_atomically(&run.folder.config(), &[run.session.config.to_toml().as_bytes()])?;
     run.train()
 }
 
-/// The time by the clock, and that of this pool's threads: other runs may share the process.
-struct Clocks(Instant, Duration);
+/// Lets the current stage go on under its raised budget.
+fn reopen_stage(session: &mut Session) {
+    session.progress.stage.finished = false;
+    let stage = session.stage();
+    tracing::warn!(
+        "{}: the budget was raised, but its schedules keep their first length, so the extra updates have the \
+         final learning rate of {:e}. To stretch the schedules, add --name OTHER, which trains this stage anew",
+        stage.name,
+        stage.learner.learning_rate.at(1.0)
+    );
+}
+
+struct Clocks {
+    wall: Instant,
+    /// Of this pool's threads alone: other runs may share the process.
+    cpu: Duration,
+}
 
 impl Clocks {
     fn now() -> Self {
-        Self(Instant::now(), rayon::broadcast(|_| ThreadTime::now().as_duration()).into_iter().sum())
+        Self { wall: Instant::now(), cpu: rayon::broadcast(|_| ThreadTime::now().as_duration()).into_iter().sum() }
     }
 
-    /// A run's seconds and CPU seconds now, given those at this moment.
+    /// A run's seconds and CPU seconds now, given those that it had when these clocks were read.
     fn added_to(&self, facts: &RunFacts) -> (f64, Option<f64>) {
-        let cpu_seconds = facts.cpu_seconds.map(|seconds| seconds + (Self::now().1 - self.1).as_secs_f64());
-        (facts.seconds + self.0.elapsed().as_secs_f64(), cpu_seconds)
+        let cpu_seconds = facts.cpu_seconds.map(|seconds| seconds + (Self::now().cpu - self.cpu).as_secs_f64());
+        (facts.seconds + self.wall.elapsed().as_secs_f64(), cpu_seconds)
     }
 }
 
@@ -158,18 +157,6 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn raise_budget(&mut self) -> Result<()> {
-        self.session.progress.stage.finished = false;
-        let stage = self.session.stage();
-        tracing::warn!(
-            "{}: the budget was raised, but its schedules keep their first length, so the extra updates have the \
-             final learning rate of {:e}. To stretch the schedules, add --name OTHER, which trains this stage anew",
-            stage.name,
-            stage.learner.learning_rate.at(1.0)
-        );
-        self.record(Event::BudgetRaised)
-    }
-
     fn train(mut self) -> Result<Summary> {
         loop {
             self.finish_stage()?;
@@ -202,7 +189,8 @@ impl Run<'_> {
 
     /// A stage may only fill the replay, but a whole run without an update has trained nothing.
     fn check_updates(&self) -> Result<()> {
-        let (progress, stage) = (&self.session.progress, self.session.stage());
+        let progress = &self.session.progress;
+        let stage = self.session.stage();
         if progress.stage.updates > 0 {
             return Ok(());
         }
@@ -211,7 +199,7 @@ impl Run<'_> {
              replay.warmup_transitions, {}, and then learner.transitions_per_update, {}. Raise budget.games",
             stage.name,
             stage.budget.games,
-            self.session.replay.len() + self.session.valued.len(),
+            self.session.method.replay_len(),
             stage.replay.warmup_transitions,
             stage.learner.transitions_per_update
         );
@@ -228,7 +216,8 @@ impl Run<'_> {
             let go_on = self.observer.advance(&Standing::of(&self.session));
             events.into_iter().try_for_each(|event| self.record(event))?;
             let session = &self.session;
-            let is_due = self.last_saved.0.elapsed().as_secs_f64() >= session.stage().output.checkpoint_every_seconds;
+            let is_due =
+                self.last_saved.wall.elapsed().as_secs_f64() >= session.stage().output.checkpoint_every_seconds;
             if is_due || session.progress.stage.finished || !go_on {
                 self.save()?;
                 self.observer.saved(&Standing::of(&self.session));
@@ -242,9 +231,10 @@ impl Run<'_> {
     }
 
     fn record(&mut self, event: Event) -> Result<()> {
-        let (progress, stage) = (&self.session.progress, self.session.stage().name.clone());
-        let ((seconds, cpu_seconds), rounded) =
-            (self.last_saved.added_to(&self.facts), |seconds: f64| (seconds * 1e3).round() / 1e3);
+        let progress = &self.session.progress;
+        let stage = self.session.stage().name.clone();
+        let (seconds, cpu_seconds) = self.last_saved.added_to(&self.facts);
+        let rounded = |seconds: f64| (seconds * 1e3).round() / 1e3;
         let record = Record {
             stage,
             updates: progress.updates,
@@ -262,7 +252,7 @@ impl Run<'_> {
     /// `latest.ckpt` is the truth. The other files follow from it, and are written again whenever a run starts,
     /// so it does not matter where a kill falls.
     fn save(&mut self) -> Result<()> {
-        let (session, folder) = (&self.session, &self.folder);
+        let Self { session, folder, .. } = self;
         session.check_health()?;
         (self.facts.seconds, self.facts.cpu_seconds) = self.last_saved.added_to(&self.facts);
         let started = Clocks::now();

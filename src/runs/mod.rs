@@ -2,12 +2,13 @@
 
 mod checkpoint;
 mod curriculum;
-mod inputs;
+mod memory;
 mod metrics;
 mod naming;
+mod plan;
 mod resume;
 mod scalars;
-mod seeds;
+mod start;
 mod sweep;
 mod tensorboard;
 #[cfg(test)]
@@ -17,7 +18,6 @@ mod training;
 pub use curriculum::{Observer, Standing, Summary};
 pub use metrics::{Record, read_records};
 pub use scalars::Scalars;
-pub use seeds::{SeedResults, SeedRun};
 pub(crate) use sweep::Manifest;
-pub use sweep::{Sweep, SweepPlan, SweepStanding, Trial, TrialResult};
+pub use sweep::{Sweep, SweepPlan, SweepStanding, Trial, TrialResult, TrialState};
 pub use training::{Resolved, Training};

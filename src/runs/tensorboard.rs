@@ -87,7 +87,8 @@ impl EventFile {
         let scalar = |(tag, value): (String, f64)| Scalar { tag, value: Some(value as f32) };
         let values: Vec<Scalar> = self.scalars.of(record).into_iter().map(scalar).collect();
         if !values.is_empty() {
-            let (wall_time, step) = (self.started + record.seconds, record.updates as i64);
+            let wall_time = self.started + record.seconds;
+            let step = record.updates as i64;
             self.unwritten.extend(framed(&Entry {
                 wall_time,
                 step,

@@ -3,16 +3,19 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use burn::tensor::Device;
+
 use super::Record;
 use super::curriculum::{self, Observer, Summary};
 use super::naming::run_name;
-use super::resume::{self, Place};
-use crate::config::{Config, Loaded, Setting};
+use super::plan::Plan;
+use super::resume::Place;
+use crate::config::{Config, Loaded, Override, Setting, Stage, missing_config};
 use crate::env::RewardFunction;
 use crate::games::check_briefly;
 use crate::store::RunFolder;
-use crate::train::Parts;
-use crate::{Action, Error, Game, Result, Roster, State};
+use crate::train::Resources;
+use crate::{Action, AgentLoader, DeviceName, Error, Game, Result, Roster, State};
 
 /// Trains or resumes a run, as `trainer run` does. Warnings and notes go to the `tracing` crate.
 ///
@@ -26,18 +29,29 @@ use crate::{Action, Error, Game, Result, Roster, State};
 /// ```
 #[derive(Clone)]
 pub struct Training {
+    /// A config, or the folder of a run.
     source: PathBuf,
-    overrides: Vec<String>,
-    runs: PathBuf,
+    pub(super) overrides: Vec<Override>,
+    pub(super) runs: PathBuf,
     name: Option<String>,
-    fresh: bool,
+    pub(super) fresh: bool,
     threads: Option<usize>,
-    parts: Parts,
-    /// The folder below `runs` that holds it, and the only runs that may give it stages.
+    roster: Roster,
+    device: Device,
+    reward: Option<RewardFunction>,
+    /// The sweep's folder below `runs`, if the run is kept in one.
     pub(super) within: PathBuf,
+    /// The runs whose finished stages it may reuse, if not all in `runs`.
     pub(super) donors: Option<Vec<RunFolder>>,
-    /// Whether the config's warnings have been given already.
-    pub(super) is_quiet: bool,
+    /// A sweep has looked for keys without an effect, and given the warnings, for all its trials at once.
+    pub(super) is_trial: bool,
+}
+
+/// A config that has been read, with where it is to be trained and with what.
+pub(super) struct Prepared {
+    pub loaded: Loaded,
+    pub place: Place,
+    pub resources: Resources,
 }
 
 /// A config with its files and overrides applied, and found sound.
@@ -52,7 +66,9 @@ pub struct Resolved {
     pub stages: Vec<String>,
     /// Every value.
     pub settings: Vec<Setting>,
-    /// What has been written that does nothing, or not what it seems to.
+    /// The names of the agents that it plays, in training or in evaluation.
+    pub agents: Vec<String>,
+    /// What has been written that may not do what it seems to.
     pub warnings: Vec<String>,
     pub(crate) config: Config,
 }
@@ -67,30 +83,40 @@ impl Resolved {
 impl Training {
     /// From a config, or from the folder of a run that is to be resumed.
     pub fn new(config: impl Into<PathBuf>) -> Self {
-        let (runs, parts) = ("runs".into(), Parts { roster: Roster::new(), reward: None });
         Self {
             source: config.into(),
             overrides: Vec::new(),
-            runs,
+            runs: "runs".into(),
             name: None,
             fresh: false,
             threads: None,
-            parts,
+            roster: Roster::new(),
+            device: Device::flex(),
+            reward: None,
             within: PathBuf::new(),
             donors: None,
-            is_quiet: false,
+            is_trial: false,
         }
     }
 
     /// Overrides a key, as `--set` does. The value is read as TOML, or else as text.
-    pub fn set(mut self, key: &str, value: impl Display) -> Self {
-        self.overrides.push(format!("{key}={value}"));
+    pub fn set(self, key: &str, value: impl Display) -> Self {
+        self.with_override(Override::from_text(key, &value.to_string()))
+    }
+
+    /// Like [`Self::set`], with a value that is taken as it is.
+    pub fn set_value(self, key: &str, value: impl Into<toml::Value>) -> Self {
+        self.with_override(Override::new(key, value.into()))
+    }
+
+    pub(crate) fn with_override(mut self, setting: Override) -> Self {
+        self.overrides.push(setting);
         self
     }
 
     /// Overrides the game.
     pub fn game(self, name: &str) -> Self {
-        self.set("game", toml::Value::from(name))
+        self.set_value("game", name)
     }
 
     /// Overrides the seed.
@@ -100,7 +126,7 @@ impl Training {
 
     /// Trains the config's last stage alone, from the weights of this run or checkpoint.
     pub fn fine_tune(self, parent: impl AsRef<Path>) -> Self {
-        self.set("from", toml::Value::from(&*parent.as_ref().to_string_lossy()))
+        self.set_value("from", &*parent.as_ref().to_string_lossy())
     }
 
     /// Sets the folder that holds the runs. By default it is `runs`.
@@ -123,22 +149,42 @@ impl Training {
         Self { threads: Some(threads), ..self }
     }
 
-    /// Sets the agents that the config may name, and the device.
-    pub fn roster(mut self, roster: Roster) -> Self {
-        self.parts.roster = roster;
-        self
+    /// Sets the agents that the config may name.
+    pub fn roster(self, roster: Roster) -> Self {
+        Self { roster, ..self }
+    }
+
+    /// Sets where the networks run. It fails if there is no such device, or this build lacks it.
+    pub fn device(self, device: DeviceName) -> Result<Self> {
+        Ok(self.on(device.open()?))
+    }
+
+    /// Like [`Self::device`], for a device that is open already.
+    pub(crate) fn on(self, device: Device) -> Self {
+        Self { device, ..self }
     }
 
     /// Adds a reward of your own, as [`Rewards::with_function`](crate::env::Rewards::with_function) does, times
     /// each stage's `rewards.own_weight`. It is asked once for each move, and must be given again to resume.
     pub fn reward(mut self, function: impl Fn(&State, Action, &State) -> Result<f32> + Send + Sync + 'static) -> Self {
-        self.parts.reward = Some(RewardFunction::new(function));
+        self.reward = Some(RewardFunction::new(function));
         self
     }
 
     /// Reads and checks the config, without training or writing anything.
     pub fn resolve(&self) -> Result<Resolved> {
-        self.prepare().map(|(resolved, ..)| resolved)
+        let Prepared { loaded, place, .. } = self.prepare()?;
+        let warnings = self.review(&loaded)?;
+        let config = &loaded.config;
+        Ok(Resolved {
+            folder: place.folder.path,
+            game: config.game.clone(),
+            stages: config.stages.iter().map(|stage| stage.name.clone()).collect(),
+            settings: loaded.settings(),
+            agents: config.stages.iter().flat_map(Stage::agents).collect(),
+            warnings,
+            config: loaded.config,
+        })
     }
 
     /// Trains to the end.
@@ -149,16 +195,7 @@ impl Training {
     /// Trains until the end, or until `observer` stops it. A panic in your own code becomes an error, and leaves the
     /// last checkpoint as it was.
     pub fn run_with(&self, observer: &mut dyn Observer) -> Result<Summary> {
-        let mut train = || {
-            Error::catch(|| {
-                let (Resolved { config, warnings, .. }, place, parts) = self.prepare()?;
-                warnings.iter().filter(|_| !self.is_quiet).for_each(|warning| tracing::warn!("{warning}"));
-                if !config.game.is_built_in() {
-                    check_briefly(&config.game)?;
-                }
-                curriculum::run(config, place, &parts, observer)
-            })
-        };
+        let mut train = || Error::catch(|| self.train(observer));
         match self.threads {
             Some(0) => Err(Error::input("training needs at least one thread")),
             None if rayon::current_thread_index().is_some() => train(),
@@ -166,55 +203,73 @@ impl Training {
         }
     }
 
-    /// The run's folder, and whether that is what was named.
-    pub(super) fn folder(&self) -> Result<(RunFolder, bool)> {
-        let by_name = Some(self.runs.join(&self.source)).filter(|path| !self.source.exists() && path.is_dir());
-        let named = RunFolder::new(by_name.unwrap_or_else(|| self.source.clone()));
-        if named.path.is_dir() {
-            return self.check_resumable(&named).map(|()| (named, true));
+    fn train(&self, observer: &mut dyn Observer) -> Result<Summary> {
+        let Prepared { loaded, place, resources } = self.prepare()?;
+        if !self.is_trial {
+            for warning in self.review(&loaded)? {
+                tracing::warn!("{warning}");
+            }
         }
-        // Reading a missing config says what is wrong.
-        let name = if self.source.exists() { run_name(&self.source, self.name.as_deref())? } else { String::new() };
-        let folder = RunFolder::new(self.runs.join(&self.within).join(&name));
-        if !name.is_empty() && super::Manifest::path(&folder.path).exists() {
-            return Err(Error::input(format!("{} is a sweep: give the run another --name", folder.path.display())));
+        if !loaded.config.game.is_built_in() {
+            check_briefly(&loaded.config.game)?;
         }
-        Ok((folder, false))
+        let plan = Plan::new(loaded.config.clone(), &resources)?;
+        loaded.refuse(&loaded.keys_against_parent(&plan.config.network))?;
+        curriculum::run(plan, place, &resources, observer)
     }
 
-    pub(super) fn prepare(&self) -> Result<(Resolved, Place, Parts)> {
-        let (folder, is_own_folder) = self.folder()?;
-        let path = if is_own_folder { folder.config() } else { self.source.clone() };
-        let mut roster = self.parts.roster.clone().with_runs(&self.runs);
-        let resumes = !self.fresh && folder.has_checkpoint();
-        if resumes {
-            roster = roster.resuming(&folder);
-        }
-        let loaded = Loaded::read(&path, &self.overrides, &roster)?;
-        let begun = resumes.then(|| resume::as_begun(&folder, &loaded, &self.overrides, &roster)).flatten();
-        let notice = begun.as_ref().map(|_| {
-            format!(
-                "the shipped configs have changed since {} began. It goes on with its own settings; \
-                 --fresh would begin it again with today's",
-                folder.path.display()
-            )
-        });
-        let loaded = begun.unwrap_or(loaded);
-        let resolved = Resolved {
-            folder: folder.path.clone(),
-            game: loaded.config.game.clone(),
-            stages: loaded.config.stages.iter().map(|stage| stage.name.clone()).collect(),
-            settings: if self.is_quiet { Vec::new() } else { loaded.settings() },
-            warnings: notice.into_iter().chain(loaded.warnings(self.parts.reward.is_some())).collect(),
-            config: loaded.config,
+    /// Fails on keys without an effect, and gives the config's warnings.
+    pub(super) fn review(&self, loaded: &Loaded) -> Result<Vec<String>> {
+        let has_reward_function = self.reward.is_some();
+        loaded.refuse(&loaded.keys_without_effect(has_reward_function))?;
+        Ok(loaded.warnings(has_reward_function))
+    }
+
+    pub(super) fn prepare(&self) -> Result<Prepared> {
+        let (folder, config) = match self.named_run() {
+            Some(folder) => {
+                self.check_resumable(&folder)?;
+                (folder.clone(), folder.config())
+            }
+            None => (self.folder_for_config()?, self.source.clone()),
         };
+        let mut agents = AgentLoader::new(self.roster.clone()).with_runs(&self.runs).on(self.device.clone());
+        if !self.fresh && folder.has_checkpoint() {
+            agents = agents.resuming(&folder);
+        }
         let donors = self.donors.clone().unwrap_or_else(|| RunFolder::all(&self.runs));
-        let place = Place { folder, donors, fresh: self.fresh, is_own_folder };
-        Ok((resolved, place, Parts { roster, ..self.parts.clone() }))
+        Ok(Prepared {
+            loaded: Loaded::read(&config, &self.overrides, &agents)?,
+            place: Place { folder, donors, fresh: self.fresh },
+            resources: Resources { agents, device: self.device.clone(), reward: self.reward.clone() },
+        })
+    }
+
+    /// The user gave a run's folder, or its name within `runs`, and no config.
+    fn named_run(&self) -> Option<RunFolder> {
+        let path = if self.source.exists() { self.source.clone() } else { self.runs.join(&self.source) };
+        path.is_dir().then(|| RunFolder::new(path))
+    }
+
+    pub(super) fn run_name(&self) -> Result<String> {
+        match self.named_run() {
+            Some(folder) => Ok(folder.name()),
+            None if self.source.exists() => run_name(&self.source, self.name.as_deref()),
+            None => Err(missing_config(&self.source)),
+        }
+    }
+
+    fn folder_for_config(&self) -> Result<RunFolder> {
+        let folder = RunFolder::new(self.runs.join(&self.within).join(self.run_name()?));
+        if super::Manifest::path(&folder.path).exists() {
+            return Err(Error::input(format!("{} is a sweep: give the run another --name", folder.path.display())));
+        }
+        Ok(folder)
     }
 
     fn check_resumable(&self, folder: &RunFolder) -> Result<()> {
-        let (path, config) = (folder.path.display(), folder.config());
+        let path = folder.path.display();
+        let config = folder.config();
         if !config.is_file() || !folder.has_checkpoint() {
             return Err(Error::input(format!(
                 "{path} is a folder, but not that of a run that can be resumed: name a config"

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{SolverOptions, Watch};
-use crate::Action;
-use crate::rules::{Proof, Rules, Spec, Status};
+use super::{Solver, SolverOptions, Unsolved, Watch, solver_for};
+use crate::rules::{Proof, Rules, SearchHints, Spec, Status};
+use crate::{Action, Player};
 
 const TABLE_BYTES_PER_STATE: usize = 16;
 
@@ -12,30 +12,47 @@ const TABLE_BYTES_PER_STATE: usize = 16;
 ///
 /// Every call has a new table and no book, so that the answer depends on nothing but the arguments.
 pub fn solved_proofs<R: Rules>(
-    (rules, spec): (Arc<R>, &Spec),
+    rules: &Arc<R>,
+    spec: &Spec,
     position: &R::Position,
     actions: &[Action],
     states: u64,
 ) -> Vec<Proof> {
-    let Ok(options) = SolverOptions::new(spec, states as usize * TABLE_BYTES_PER_STATE, false) else {
-        return Vec::new();
-    };
-    let (mover, solver) = (rules.mover(position), rules.clone().solver(options));
-    let plies = rules.most_plies_left(position).unwrap_or(spec.cells()).min(u8::MAX.into()) as u8;
-    let (mut states_left, mut proofs) = (states, Vec::new());
+    let options = SolverOptions { memory_bytes: states as usize * TABLE_BYTES_PER_STATE, uses_book: false };
+    let Ok(solver) = solver_for(rules, spec, options) else { return Vec::new() };
+    let mover = rules.mover(position);
+    let plies_left = rules.search_hints().most_plies_left(position).unwrap_or(spec.cells());
+    let plies = u8::try_from(plies_left).unwrap_or(u8::MAX);
+    let mut states_left = states;
+    let mut proofs = Vec::new();
     for (done, &action) in actions.iter().enumerate() {
         // The first actions fill the table for the others, so each may take twice its share.
         let mut watch = Watch::limited(states_left.min(2 * states_left / (actions.len() - done) as u64));
         let next = rules.after(position, action);
         let value = match rules.status(&next) {
             Status::Over(outcome) => Ok(outcome.value_for(mover)),
-            Status::ToMove(_) => solver.reaches(&next, mover, 1, &mut watch).and_then(|wins| {
-                let draws = !wins && spec.has_draws && solver.reaches(&next, mover, 0, &mut watch)?;
-                Ok(if wins { 1 } else { i8::from(draws) - 1 })
-            }),
+            Status::ToMove(_) => value_for(mover, &next, &*solver, spec, &mut watch),
         };
         states_left = states_left.saturating_sub(watch.states);
-        proofs.extend(value.map(|value| Proof { action, value, plies }));
+        if let Ok(value) = value {
+            proofs.push(Proof { action, value, plies });
+        }
     }
     proofs
+}
+
+fn value_for<P>(
+    side: Player,
+    position: &P,
+    solver: &dyn Solver<P>,
+    spec: &Spec,
+    watch: &mut Watch,
+) -> Result<i8, Unsolved> {
+    if solver.reaches(position, side, 1, watch)? {
+        Ok(1)
+    } else if spec.has_draws && solver.reaches(position, side, 0, watch)? {
+        Ok(0)
+    } else {
+        Ok(-1)
+    }
 }

@@ -110,13 +110,13 @@ impl<R: Rules> Tree<'_, R> {
         let mut best = (0, f32::NEG_INFINITY);
         for (index, child) in self.children(node).iter().enumerate() {
             let visits = child.visits as f32;
-            let promise = match child.proven {
+            let upper_bound = match child.proven {
                 Some(outcome) => outcome.value_for(mover).into(),
                 None if child.visits == 0 => return self.nodes[node].children.start as usize + index,
                 None => child.total / visits + EXPLORATION * (log_visits / visits).sqrt(),
             };
-            if promise > best.1 {
-                best = (index, promise);
+            if upper_bound > best.1 {
+                best = (index, upper_bound);
             }
         }
         self.nodes[node].children.start as usize + best.0

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Unsolved, Watch};
-use crate::rules::{Rules, Status};
+use crate::rules::{Rules, SearchHints, Status};
 use crate::{Action, Player, Rng};
 
 /// Above any heuristic value. A win is worth this plus the depth left, so sooner is better.
@@ -13,7 +13,8 @@ const WIN: i64 = 1 << 60;
 pub fn minimax_action<R: Rules>(
     rules: &R,
     position: &R::Position,
-    (depth, rank): (usize, usize),
+    depth: usize,
+    rank: usize,
     rng: &mut Rng,
     watch: &mut Watch,
 ) -> Result<Action, Unsolved> {
@@ -29,6 +30,10 @@ pub fn resisting_action<R: Rules>(
     watch: &mut Watch,
 ) -> Result<Action, Unsolved> {
     Search::new(rules, position, depth, false, watch).ranked_action(position, depth, 0, 0, rng)
+}
+
+fn candidate_actions<R: Rules>(rules: &R, position: &R::Position) -> Vec<Action> {
+    rules.search_hints().candidate_actions(position).unwrap_or_else(|| rules.legal_actions(position))
 }
 
 /// All values are for `root`: Aggression's heuristic is not the negative of the other side's.
@@ -64,7 +69,7 @@ impl<'a, 'w, R: Rules> Search<'a, 'w, R> {
         ceiling: i64,
         rng: &mut Rng,
     ) -> Result<Action, Unsolved> {
-        let mut actions = self.rules.search_actions(position);
+        let mut actions = candidate_actions(self.rules, position);
         rng.shuffle(&mut actions);
         let mut top: Vec<(Action, i64)> = Vec::new();
         for action in actions {
@@ -99,16 +104,17 @@ impl<'a, 'w, R: Rules> Search<'a, 'w, R> {
         if alpha >= soonest_win || beta <= -soonest_win {
             return if alpha >= soonest_win { alpha } else { beta };
         }
-        (alpha, beta) = (alpha.max(-soonest_win), beta.min(soonest_win));
-        let mut actions =
-            if depth == 1 { self.rules.horizon_actions(position) } else { self.rules.search_actions(position) };
+        alpha = alpha.max(-soonest_win);
+        beta = beta.min(soonest_win);
+        let at_horizon = if depth == 1 { self.rules.search_hints().horizon_actions(position) } else { None };
+        let mut actions = at_horizon.unwrap_or_else(|| candidate_actions(self.rules, position));
         let killer = actions.iter().position(|&action| Some(action) == self.killers[depth]);
         if let Some(at) = killer {
             actions[..=at].rotate_right(1);
         }
         for at in 0..actions.len() {
             if at == usize::from(killer.is_some()) && depth > 1 {
-                self.sort_by_promise(position, &mut actions[at..]);
+                self.order_moves(position, &mut actions[at..]);
             }
             let value = self.value(&self.rules.after(position, actions[at]), depth - 1, alpha, beta);
             if mover == self.root {
@@ -124,7 +130,7 @@ impl<'a, 'w, R: Rules> Search<'a, 'w, R> {
         if mover == self.root { alpha } else { beta }
     }
 
-    fn sort_by_promise(&mut self, position: &R::Position, actions: &mut [Action]) {
+    fn order_moves(&mut self, position: &R::Position, actions: &mut [Action]) {
         let sign = i64::from(self.rules.mover(position).sign(self.root));
         actions.sort_by_cached_key(|&action| {
             -sign * self.value(&self.rules.after(position, action), 0, i64::MIN, i64::MAX)
@@ -142,7 +148,7 @@ pub mod tests {
             Status::ToMove(_) if depth == 0 => rules.heuristic(position, root),
             Status::ToMove(mover) => {
                 let below = |action| unpruned(rules, &rules.after(position, action), depth - 1, root);
-                let values = rules.search_actions(position).into_iter().map(below);
+                let values = candidate_actions(rules, position).into_iter().map(below);
                 if mover == root { values.max() } else { values.min() }.unwrap()
             }
         }
@@ -155,10 +161,10 @@ pub mod tests {
             let mut position = rules.start();
             while let Some(root) = rules.status(&position).to_move() {
                 let value = |action| unpruned(rules, &rules.after(&position, action), depth - 1, root);
-                let mut values: Vec<i64> = rules.search_actions(&position).into_iter().map(value).collect();
+                let mut values: Vec<i64> = candidate_actions(rules, &position).into_iter().map(value).collect();
                 values.sort_by_key(|&value| Reverse(value));
                 for (rank, &expected) in values.iter().take(2).enumerate() {
-                    let action = minimax_action(rules, &position, (depth, rank), &mut rng, &mut Watch::endless());
+                    let action = minimax_action(rules, &position, depth, rank, &mut rng, &mut Watch::endless());
                     assert_eq!(value(action.unwrap()), expected);
                 }
                 position = rules.after(&position, rules.random_action(&position, &mut rng));

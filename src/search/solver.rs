@@ -1,35 +1,48 @@
 //! What every exact solver offers.
 
-use super::Table;
-use crate::rules::Spec;
+use std::sync::Arc;
+
+use super::general_solver::GeneralSolver;
+use crate::rules::{Rules, SearchHints, Spec};
 use crate::{Action, Outcome, Player, Result};
 
-/// Threads may share a solver, and with it its table. Positions given to it must be unfinished.
+/// An exact solver. Threads may share one, and with it its table. It is given only unfinished positions.
 pub trait Solver<Position: ?Sized>: Send + Sync {
     /// Whether `side` gets at least `value` (1 a win, 0 a draw) under perfect play.
     fn reaches(&self, position: &Position, side: Player, value: i8, watch: &mut Watch) -> Result<bool, Unsolved>;
 
+    /// The result under perfect play, and a best move.
     fn solve(&self, position: &Position, watch: &mut Watch) -> Result<Solution, Unsolved>;
 }
 
+/// What a solver may use.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct SolverOptions {
-    /// All the memory that a solver needs.
-    pub table: Table,
+    /// The size of its transposition table.
+    pub memory_bytes: usize,
+    /// Whether it may look positions up in an opening book.
     pub uses_book: bool,
-    pub actions: usize,
-    pub has_draws: bool,
 }
 
-impl SolverOptions {
-    pub fn new(spec: &Spec, memory_bytes: usize, uses_book: bool) -> Result<Self> {
-        Ok(Self { table: Table::new(memory_bytes)?, uses_book, actions: spec.actions, has_draws: spec.has_draws })
+/// The solver that the game brings, or else the general one.
+pub fn solver_for<R: Rules>(
+    rules: &Arc<R>,
+    spec: &Spec,
+    options: SolverOptions,
+) -> Result<Box<dyn Solver<R::Position>>> {
+    match rules.search_hints().solver(options) {
+        Some(solver) => solver,
+        None => Ok(Box::new(GeneralSolver::new(rules.clone(), spec, options.memory_bytes)?)),
     }
 }
 
+/// What a solver has found out about a position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Solution {
+    /// The result under perfect play.
     pub outcome: Outcome,
-    /// `None` once the game is over.
+    /// A move that keeps that result; `None` once the game is over.
     pub best: Option<Action>,
     /// For the mover, in games where a sooner win scores higher.
     pub score: Option<i32>,
@@ -41,7 +54,7 @@ pub struct Unsolved;
 
 /// Counts the states that a solver visits, and now and then asks whether to go on.
 pub struct Watch<'a> {
-    pub states: u64,
+    pub(crate) states: u64,
     max_states: u64,
     go_on: &'a dyn Fn(u64) -> bool,
 }
@@ -50,18 +63,19 @@ impl<'a> Watch<'a> {
     const STATES_BETWEEN_QUESTIONS: u64 = 1 << 10;
 
     /// `go_on` is told the count so far.
-    pub fn new(go_on: &'a dyn Fn(u64) -> bool) -> Self {
+    pub(crate) fn new(go_on: &'a dyn Fn(u64) -> bool) -> Self {
         Self { states: 0, max_states: u64::MAX, go_on }
     }
 
-    pub fn limited(max_states: u64) -> Self {
+    pub(crate) fn limited(max_states: u64) -> Self {
         Self { max_states, ..Self::endless() }
     }
 
-    pub fn endless() -> Self {
+    pub(crate) fn endless() -> Self {
         Self::new(&|_| true)
     }
 
+    /// A solver calls this for each state that it visits, and gives up on an error.
     #[inline]
     pub fn visit(&mut self) -> Result<(), Unsolved> {
         self.states += 1;

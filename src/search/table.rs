@@ -29,7 +29,8 @@ const DATA_BITS: u32 = 24;
 
 impl Table {
     pub fn new(memory_bytes: usize) -> Result<Self> {
-        let (count, mut buckets) = ((memory_bytes / size_of::<Bucket>()).max(1), Vec::new());
+        let count = (memory_bytes / size_of::<Bucket>()).max(1);
+        let mut buckets = Vec::new();
         let refusal = |_| Error::input(format!("this machine cannot give the solver {} MB", memory_bytes >> 20));
         buckets.try_reserve_exact(count).map_err(refusal)?;
         buckets.resize_with(count, Bucket::default);
@@ -45,7 +46,8 @@ impl Table {
     /// The entry's word of data, if it holds `key`.
     #[inline]
     fn read(entry: &Entry, key: u128) -> Option<u64> {
-        let (word, check) = (entry[0].load(Relaxed), entry[1].load(Relaxed));
+        let word = entry[0].load(Relaxed);
+        let check = entry[1].load(Relaxed);
         let matches = word ^ check == key as u64 && word >> DATA_BITS == ((key >> 64) as u64) << DATA_BITS >> DATA_BITS;
         (matches && word as u8 != 0).then_some(word)
     }

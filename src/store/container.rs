@@ -43,6 +43,13 @@ impl Container {
         serde_json::from_slice(self.get(name)?).map_err(|cause| Error::input(format!("section `{name}`: {cause}")))
     }
 
+    /// Like [`Self::get_json`], after `upgrade` has added what an earlier release did not store.
+    pub fn get_upgraded<T: DeserializeOwned>(&self, name: &str, upgrade: fn(&mut serde_json::Value)) -> Result<T> {
+        let mut section = self.get_json(name)?;
+        upgrade(&mut section);
+        serde_json::from_value(section).map_err(|cause| Error::input(format!("section `{name}`: {cause}")))
+    }
+
     pub fn write(&self, path: &Path) -> Result<()> {
         let version = FORMAT.to_le_bytes();
         let headers: Vec<Vec<u8>> = (self.0.iter())
@@ -66,7 +73,8 @@ impl Container {
     /// `None` if the checksum does not hold. A newer format is an error, so that nothing takes it for damage.
     pub fn read_unless_damaged(path: &Path) -> Result<Option<Self>> {
         let read = || {
-            let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+            let mut file = File::open(path)?;
+            let mut bytes = Vec::new();
             // A large file of some other kind is not worth reading.
             file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
             if bytes == MAGIC {

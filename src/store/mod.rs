@@ -5,6 +5,7 @@ mod container;
 mod pretrained;
 mod run_folder;
 mod saved_agent;
+pub mod upgrade;
 
 pub use atomic::{link_atomically, make_folder_of, unless_unsupported, write_atomically};
 pub use container::Container;

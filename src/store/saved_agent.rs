@@ -4,10 +4,9 @@ use std::path::Path;
 
 use burn::tensor::Device;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{Container, RunFolder};
-use crate::dqn::Transitions;
+use super::{Container, RunFolder, upgrade};
+use crate::config::Transitions;
 use crate::nn::{Head, Network, NetworkConfig};
 use crate::{Error, Game, Result};
 
@@ -16,7 +15,6 @@ struct Description {
     game: String,
     network: NetworkConfig,
     smoke: bool,
-    #[serde(default)]
     transitions: Option<Transitions>,
 }
 
@@ -40,17 +38,13 @@ impl SavedAgent {
         if path.is_dir() && !file.exists() {
             return Err(Error::input(format!("{} is no run: it has no best.ckpt", path.display())));
         }
-        let container = Container::read(&file)?;
-        let agent = Self::from_container(&container).map_err(|error| error.at(file.display()))?;
-        let from_its_run = || transitions_in_training(&Container::read(&file.with_file_name("latest.ckpt")).ok()?);
-        let is_unsaid = container.get_json::<Value>("agent")?.get("transitions").is_none();
-        let inferred =
-            || transitions_in_training(&container).or_else(|| file.ends_with("best.ckpt").then(from_its_run)?);
-        Ok(Self { transitions: if is_unsaid { inferred() } else { agent.transitions }, ..agent })
+        let mut container = Container::read(&file)?;
+        upgrade::agent_transitions(&mut container, &file);
+        Self::from_container(&container).map_err(|error| error.at(file.display()))
     }
 
     pub fn from_container(container: &Container) -> Result<Self> {
-        let Description { game, network, smoke, transitions } = container.get_json("agent")?;
+        let Description { game, network, smoke, transitions } = container.get_upgraded("agent", upgrade::agent)?;
         let game =
             Game::new(&game).map_err(|error| error.at("its game must be registered by the program that reads it"))?;
         network.check(&game)?;
@@ -74,13 +68,4 @@ impl SavedAgent {
         }
         Network::from_bytes(game, &self.config, &self.weights, device)
     }
-}
-
-/// For checkpoints whose description does not say: the setting of the stage that they were saved in.
-fn transitions_in_training(container: &Container) -> Option<Transitions> {
-    let header: Value = container.get_json("training").ok()?;
-    let config: toml::Table = header["config"].as_str()?.parse().ok()?;
-    let stage =
-        config.get("stages")?.as_table()?.values().nth(header["progress"]["stage"]["index"].as_u64()? as usize)?;
-    stage.get("replay")?.get("transitions")?.clone().try_into().ok()
 }

@@ -1,70 +1,98 @@
 //! Chooses a move in every game: the learner's here, and the opponents' through `env`.
 
-use super::Opponents;
-use super::trajectory::{Trace, Trajectory};
+use rayon::prelude::*;
+
+use super::{Session, Trajectory};
+use crate::dqn::Trace;
+use crate::dqn::method::ActionValues;
 use crate::env::{Episode, Rewards, choose_replies};
-use crate::nn::{Network, NetworkAgent};
-use crate::{Action, Result, Rng};
+use crate::nn::NetworkAgent;
+use crate::{Action, Result, Rng, State};
 
-pub struct Exploration {
-    pub epsilon: f64,
-    pub temperature: f64,
+/// Choosing from known values is quick, so fewer games than this are not worth another thread.
+const GAMES_PER_TASK: usize = 64;
+
+pub struct Choice {
+    pub action: Action,
+    pub trace: Trace,
+}
+
+/// How the learner chooses from its values.
+struct Policy {
+    temperature: f64,
     /// Shaping that is added to the values when the learner chooses, and to no target.
-    pub advice: Option<Rewards>,
+    advice: Option<Rewards>,
 }
 
-/// Where the values of the learner's moves come from.
-pub enum Values<'a> {
-    Asked(&'a Network),
-    /// For each game.
-    Known(&'a [Vec<(Action, f32)>]),
-}
+impl Session {
+    /// One for each game in flight.
+    pub(super) fn choose_moves(&mut self) -> Result<Vec<Choice>> {
+        let progress = self.schedule_share();
+        let stage = &self.config.stages[self.progress.stage.index];
+        let epsilon = stage.play.epsilon.at(progress);
 
-pub fn choose_actions(
-    games: &mut [Trajectory],
-    values: Values,
-    opponents: &mut Opponents,
-    exploration: &Exploration,
-    lambda: f64,
-) -> Result<Vec<(Action, Trace)>> {
-    let due =
-        |game: &Trajectory| if game.is_learner(game.episode.state.mover()?) { Ok(None) } else { opponents.of(game) };
-    let agents: Vec<_> = games.iter().map(due).collect::<Result<_>>()?;
-    let (mut moves, mut own, mut others) = (Vec::new(), Vec::new(), Vec::new());
-    for (at, (game, agent)) in games.iter_mut().zip(&agents).enumerate() {
-        let episode = &mut game.episode;
-        let in_opening = episode.moves.len() < game.opening_plies;
-        let at_random = in_opening || (agent.is_none() && episode.rng.chance(exploration.epsilon));
-        let trace = Trace::draw(!at_random && agent.is_none(), lambda, &mut episode.rng);
-        moves.push((if at_random { episode.state.inner.exploring_action(&mut episode.rng) } else { 0 }, trace));
-        match agent {
-            _ if at_random => {}
-            Some(agent) => others.push((at, (&**agent, episode))),
-            None => own.push((at, episode)),
+        // Random moves are settled here. The others wait for the learner or for an opponent.
+        let mut choices = Vec::new();
+        let mut learners_games = Vec::new();
+        let mut opponents = Vec::new();
+        for (index, Trajectory { episode, pairing, .. }) in self.games.iter_mut().enumerate() {
+            let opponent =
+                if pairing.is_learner(episode.state.mover()?) { None } else { self.opponents.of(pairing)? };
+            let is_opening = episode.moves.len() < pairing.opening_plies;
+            let is_random = is_opening || (opponent.is_none() && episode.rng.chance(epsilon));
+            let on_policy = !is_random && opponent.is_none();
+            let trace = Trace::draw(on_policy, stage.replay.lambda, &mut episode.rng);
+            let action = if is_random { episode.state.inner.exploring_action(&mut episode.rng) } else { 0 };
+            choices.push(Choice { action, trace });
+            if on_policy {
+                learners_games.push(index);
+            }
+            opponents.push(if is_random { None } else { opponent });
         }
+
+        let states: Vec<&State> = self.games.iter().map(|game| &game.episode.state).collect();
+        let networks = self.learner.for_acting(stage.learner.bfloat16);
+        let values = self.method.action_values(&states, &learners_games, &networks, stage)?;
+
+        let mut learners_turns = Vec::new();
+        let mut opponents_turns = Vec::new();
+        let mut replies = Vec::new();
+        for ((game, choice), opponent) in self.games.iter_mut().zip(&mut choices).zip(&opponents) {
+            if let Some(opponent) = opponent {
+                opponents_turns.push((&**opponent, &mut game.episode));
+                replies.push(choice);
+            } else if choice.trace.on_policy {
+                learners_turns.push((&mut game.episode, choice));
+            }
+        }
+        let policy = Policy {
+            temperature: stage.play.temperature.at(progress),
+            advice: stage.rewards.advice(&self.config.game)?,
+        };
+        let turns = learners_turns.into_par_iter().zip(values).with_min_len(GAMES_PER_TASK);
+        turns.try_for_each(|((episode, choice), values)| -> Result<()> {
+            choice.action = policy.choose(episode, values)?;
+            Ok(())
+        })?;
+        for (choice, action) in replies.into_iter().zip(choose_replies(opponents_turns)?) {
+            choice.action = action;
+        }
+        Ok(choices)
     }
-    let values = match values {
-        Values::Asked(online) => online.action_values(&own.iter().map(|(_, one)| &one.state).collect::<Vec<_>>()),
-        Values::Known(values) => own.iter().map(|&(at, _)| values[at].clone()).collect(),
-    };
-    for ((at, episode), values) in own.into_iter().zip(values) {
-        moves[at].0 = choose_own(episode, values, exploration)?;
-    }
-    let (places, others): (Vec<usize>, _) = others.into_iter().unzip();
-    for (at, action) in places.into_iter().zip(choose_replies(others)?) {
-        moves[at].0 = action;
-    }
-    Ok(moves)
 }
 
-fn choose_own(episode: &mut Episode, mut values: Vec<(Action, f32)>, exploration: &Exploration) -> Result<Action> {
-    if let Some(advice) = &exploration.advice {
-        values.iter_mut().for_each(|(action, value)| *value += advice.shaping(episode.state.inner.shaping(*action)));
-    }
-    if exploration.temperature > 0.0 {
-        Ok(softmax_choice(&values, exploration.temperature, &mut episode.rng))
-    } else {
-        NetworkAgent::greedy(&values)
+impl Policy {
+    fn choose(&self, episode: &mut Episode, mut values: ActionValues) -> Result<Action> {
+        if let Some(advice) = &self.advice {
+            for (action, value) in &mut values {
+                *value += advice.shaping(episode.state.inner.shaping(*action));
+            }
+        }
+        if self.temperature > 0.0 {
+            Ok(softmax_choice(&values, self.temperature, &mut episode.rng))
+        } else {
+            NetworkAgent::greedy(&values)
+        }
     }
 }
 

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Event, Opponents};
 use crate::arena::{Match, Tally};
-use crate::config::Stage;
-use crate::dqn::Transitions;
+use crate::config::{Stage, Transitions};
 use crate::nn::{Network, NetworkAgent};
 use crate::{Result, Rng};
 
@@ -28,7 +27,8 @@ impl Best {
     /// Plays the stage's evaluation games with the network after so many updates, and keeps it if it is the best.
     pub fn consider(
         &mut self,
-        (online, updates): (&Network, u64),
+        online: &Network,
+        updates: u64,
         stage: &Stage,
         opponents: &mut Opponents,
         seed: u64,
@@ -57,8 +57,10 @@ fn evaluate(
     opponents: &mut Opponents,
     seed: u64,
 ) -> Result<(BTreeMap<String, f64>, Tally)> {
-    let (agent, mut rng) = (NetworkAgent(network), Rng::new(seed ^ VALIDATION_STREAM));
-    let (mut win_rates, mut total) = (BTreeMap::new(), Tally::default());
+    let agent = NetworkAgent(network);
+    let mut rng = Rng::new(seed ^ VALIDATION_STREAM);
+    let mut win_rates = BTreeMap::new();
+    let mut total = Tally::default();
     for name in &stage.evaluation.opponents {
         let games = Match::new(&agent.0.encoder.game).games(stage.evaluation.games).seed(rng.seed());
         let tally = games.play(&agent, &*opponents.named(name)?)?.total();

@@ -1,12 +1,9 @@
 //! The training loop, on `env` and `dqn`. It emits events and touches no file.
 
 mod actor;
-mod appraisal;
 mod evaluation;
 mod events;
-mod learning;
 mod opponents;
-mod playing;
 mod progress;
 mod session;
 #[cfg(test)]
@@ -17,5 +14,5 @@ pub use evaluation::Best;
 pub use events::Event;
 pub use opponents::Opponents;
 pub use progress::Progress;
-pub use session::{Parts, Session};
-pub use trajectory::{GameRecord, Trajectory};
+pub use session::{Resources, Session};
+pub use trajectory::{GameRecord, Pairing, Trajectory};

@@ -2,16 +2,16 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::Trajectory;
+use super::Pairing;
 use crate::config::OpponentKind;
 use crate::nn::{Network, NetworkAgent};
-use crate::{Agent, Game, Result, Roster};
+use crate::{Agent, AgentLoader, Game, Result};
 
 /// A scheduled argument can give very many names.
 const MAX_CACHED_AGENTS: usize = 256;
 
 pub struct Opponents {
-    roster: Roster,
+    agents: AgentLoader,
     game: Game,
     named: HashMap<String, Arc<dyn Agent>>,
     /// Oldest first.
@@ -19,9 +19,9 @@ pub struct Opponents {
 }
 
 impl Opponents {
-    pub fn new(roster: &Roster, game: &Game, pool: Vec<Network>) -> Self {
+    pub fn new(agents: &AgentLoader, game: &Game, pool: Vec<Network>) -> Self {
         let pool = pool.into_iter().map(|network| Arc::new(NetworkAgent(network))).collect();
-        Self { roster: roster.without_programs(), game: game.clone(), named: HashMap::new(), pool }
+        Self { agents: agents.without_programs(), game: game.clone(), named: HashMap::new(), pool }
     }
 
     pub fn named(&mut self, name: &str) -> Result<Arc<dyn Agent>> {
@@ -29,16 +29,16 @@ impl Opponents {
             if self.named.len() == MAX_CACHED_AGENTS {
                 self.named.clear();
             }
-            self.named.insert(name.to_owned(), self.roster.agent(name, &self.game)?);
+            self.named.insert(name.to_owned(), self.agents.agent(name, &self.game)?);
         }
         Ok(self.named[name].clone())
     }
 
     /// The opponent in a game, unless that is the learner itself.
-    pub fn of(&mut self, game: &Trajectory) -> Result<Option<Arc<dyn Agent>>> {
-        Ok(match &game.opponent {
+    pub fn of(&mut self, pairing: &Pairing) -> Result<Option<Arc<dyn Agent>>> {
+        Ok(match &pairing.opponent {
             OpponentKind::SelfPlay => None,
-            OpponentKind::Pool => Some(self.pool[game.snapshot % self.pool.len()].clone()),
+            OpponentKind::Pool => Some(self.pool[pairing.snapshot % self.pool.len()].clone()),
             OpponentKind::Named(name) => Some(self.named(name)?),
         })
     }

@@ -13,10 +13,8 @@ pub struct Progress {
     pub updates: u64,
     pub games: u64,
     /// Plies played, by both sides.
-    #[serde(default)]
     pub steps: u64,
     /// Whether the first weights have yet to be evaluated.
-    #[serde(default)]
     pub awaits_first_evaluation: bool,
     /// The time spent in updates. It is only reported.
     pub update_seconds: f64,
@@ -35,7 +33,6 @@ pub struct StageProgress {
     /// Transitions that no update has been made for yet.
     pub unlearnt_transitions: usize,
     pub unreported_updates: u64,
-    #[serde(default)]
     pub unreported_games: Episodes,
     pub games_by_opponent: BTreeMap<String, u64>,
 }
@@ -67,12 +64,17 @@ pub struct Episodes {
 
 impl Episodes {
     pub fn add(&mut self, result: i8, plies: usize) {
-        (self.count, self.results, self.plies) =
-            (self.count + 1, self.results + i64::from(result), self.plies + plies as u64);
+        self.count += 1;
+        self.results += i64::from(result);
+        self.plies += plies as u64;
     }
 
-    /// The mean result and the mean length, if there was a game.
-    pub fn means(self) -> [Option<f64>; 2] {
-        [self.results as f64, self.plies as f64].map(|sum| (self.count > 0).then(|| sum / self.count as f64))
+    /// `None` if there was no game.
+    pub fn mean_result(self) -> Option<f64> {
+        (self.count > 0).then(|| self.results as f64 / self.count as f64)
+    }
+
+    pub fn mean_length(self) -> Option<f64> {
+        (self.count > 0).then(|| self.plies as f64 / self.count as f64)
     }
 }

@@ -3,17 +3,18 @@
 use std::time::Instant;
 
 use super::progress::StageProgress;
-use super::{Best, Event, GameRecord, Opponents, Progress, Trajectory};
-use crate::config::{Config, Stage};
-use crate::dqn::{Learner, Replay, Transitions, ValuedReplay};
+use super::{Best, Event, Opponents, Pairing, Progress, Trajectory};
+use crate::config::{Config, Stage, Transitions};
+use crate::dqn::{Learner, Method, Sums, UpdateSettings, method};
 use crate::env::RewardFunction;
 use crate::nn::Network;
-use crate::{Error, Player, Result, Rng, Roster};
+use crate::{AgentLoader, Error, Player, Result, Rng};
 
 /// What a session takes from the program that runs it.
 #[derive(Clone)]
-pub struct Parts {
-    pub roster: Roster,
+pub struct Resources {
+    pub agents: AgentLoader,
+    pub device: burn::tensor::Device,
     pub reward: Option<RewardFunction>,
 }
 
@@ -22,9 +23,8 @@ pub struct Session {
     pub config: Config,
     pub progress: Progress,
     pub learner: Learner,
-    /// A stage fills one of the two replays, and the other is empty.
-    pub replay: Replay,
-    pub valued: ValuedReplay,
+    /// The stage's way of learning, with its replay.
+    pub method: Box<dyn Method>,
     pub opponents: Opponents,
     pub reward: Option<RewardFunction>,
     /// The games in flight.
@@ -34,12 +34,13 @@ pub struct Session {
 
 impl Session {
     /// The start of the first stage, from a new network or a given one, with the transitions that trained it.
-    pub fn new(config: &Config, from: Option<(Network, Option<Transitions>)>, parts: &Parts) -> Result<Self> {
-        let (game, first) = (&config.game, &config.stages[0]);
+    pub fn new(config: &Config, from: Option<(Network, Option<Transitions>)>, resources: &Resources) -> Result<Self> {
+        let game = &config.game;
+        let first = &config.stages[0];
         let mut rng = Rng::new(config.seed);
         let (online, transitions) = match from {
             Some(parent) => parent,
-            None => (Network::new(game, &config.network, &mut rng.fork(), &parts.roster.device)?, None),
+            None => (Network::new(game, &config.network, &mut rng.fork(), &resources.device)?, None),
         };
         let mut session = Self {
             config: config.clone(),
@@ -54,10 +55,9 @@ impl Session {
             },
             best: Best { weights: online.to_bytes()?, top_score: 0.0, updates: Some(0), transitions },
             learner: Learner::new(online),
-            replay: Replay::new(game, first.replay.capacity_transitions),
-            valued: ValuedReplay::new(game),
-            opponents: Opponents::new(&parts.roster, game, Vec::new()),
-            reward: parts.reward.clone(),
+            method: method::for_stage(game, first, resources.reward.is_some()),
+            opponents: Opponents::new(&resources.agents, game, Vec::new()),
+            reward: resources.reward.clone(),
             games: Vec::new(),
         };
         session.start_games()?;
@@ -81,16 +81,16 @@ impl Session {
     /// Moves on to the next stage. Networks, optimiser, replay and pool carry over; games in flight do not.
     pub fn begin_next_stage(&mut self) -> Result<()> {
         let index = self.progress.stage.index + 1;
-        let (old, stage) = (&self.config.stages[index - 1], &self.config.stages[index]);
-        let capacity = stage.replay.capacity_transitions;
-        // The kinds of transition teach different values, so they must never share a buffer.
-        let is_kept = stage.replay.transitions == old.replay.transitions;
-        self.replay = if is_kept { self.replay.resized(capacity) } else { Replay::new(&self.config.game, capacity) };
-        if !is_kept || !stage.has_the_returns_of(old) {
-            self.valued = ValuedReplay::new(&self.config.game);
+        let old = &self.config.stages[index - 1];
+        let stage = &self.config.stages[index];
+        // The kinds of transition teach different values, so they must never share a replay.
+        if stage.replay.transitions == old.replay.transitions {
+            self.method.change_stage(old, stage);
+        } else {
+            self.method = method::for_stage(&self.config.game, stage, self.reward.is_some());
         }
         self.progress.stage = StageProgress::start(index, stage.budget);
-        if (&stage.evaluation.opponents, stage.evaluation.games) != (&old.evaluation.opponents, old.evaluation.games) {
+        if stage.evaluation.opponents != old.evaluation.opponents || stage.evaluation.games != old.evaluation.games {
             self.best.top_score = 0.0;
         }
         self.start_games()
@@ -110,23 +110,20 @@ impl Session {
         }
     }
 
-    pub(super) fn new_game(&mut self) -> Result<Trajectory> {
-        let (share, stage) = (self.schedule_share(), &self.config.stages[self.progress.stage.index]);
+    fn new_game(&mut self) -> Result<Trajectory> {
+        let share = self.schedule_share();
+        let stage = &self.config.stages[self.progress.stage.index];
         let rng = &mut self.progress.rng;
         let weights: Vec<f64> = stage.play.opponents.iter().map(|opponent| opponent.weight.at(share)).collect();
         let opponent = &stage.play.opponents[rng.weighted(&weights)];
         *self.progress.stage.games_by_opponent.entry(opponent.agent.clone()).or_default() += 1;
-        let record = GameRecord {
+        let pairing = Pairing {
             opponent: opponent.at(share),
             snapshot: rng.below(self.opponents.pool.len().max(1)),
             learner_seat: Player::BOTH[rng.below(2)],
             opening_plies: rng.below(stage.play.max_opening_plies + 1),
-            moves: Vec::new(),
-            traces: Vec::new(),
-            appraisals: Vec::new(),
-            rng: rng.fork(),
         };
-        Trajectory::new(&self.config.game, record, stage.replay.transitions)
+        Trajectory::new(&self.config.game, pairing, rng.fork())
     }
 
     /// Evaluates the first weights, ends the stage, makes one update, or plays one ply of every game, whichever is due.
@@ -138,15 +135,42 @@ impl Session {
         } else if self.progress.stage.unlearnt_transitions >= self.stage().learner.transitions_per_update {
             self.learn()
         } else {
-            self.play().map(|()| Vec::new())
+            self.play()?;
+            Ok(Vec::new())
         }
+    }
+
+    /// Plays one ply of every game in flight, and replaces those that end.
+    fn play(&mut self) -> Result<()> {
+        let choices = self.choose_moves()?;
+        let mut plies = Vec::new();
+        for (game, choice) in self.games.iter_mut().zip(choices) {
+            plies.push(game.play(choice.action, choice.trace, self.reward.as_ref())?);
+        }
+        self.progress.steps += plies.len() as u64;
+        let stage = &self.config.stages[self.progress.stage.index];
+        self.progress.stage.unlearnt_transitions += self.method.record(plies, stage)?;
+        for index in 0..self.games.len() {
+            let Some(outcome) = self.games[index].episode.state.outcome() else { continue };
+            let next = self.new_game()?;
+            let ended = std::mem::replace(&mut self.games[index], next);
+            let result = outcome.value_for(ended.pairing.learner_seat);
+            self.progress.stage.unreported_games.add(result, ended.episode.moves.len());
+            self.progress.stage.games += 1;
+            self.progress.games += 1;
+        }
+        Ok(())
     }
 
     fn learn(&mut self) -> Result<Vec<Event>> {
         let started = Instant::now();
-        self.update()?;
+        let share = self.schedule_share();
         let stage = &self.config.stages[self.progress.stage.index];
         let settings = &stage.learner;
+        let encoder = self.learner.target.encoder.clone();
+        let sample = self.method.sample(&encoder, stage, share, &mut self.progress.rng)?;
+        self.learner.update(settings.batch_size, sample, UpdateSettings::new(settings, share));
+
         let progress = &mut self.progress;
         progress.update_seconds += started.elapsed().as_secs_f64();
         progress.stage.unlearnt_transitions -= settings.transitions_per_update;
@@ -156,13 +180,14 @@ impl Session {
         if progress.updates.is_multiple_of(settings.target_every_updates) {
             self.learner.copy_to_target();
         }
-        let periods = [stage.pool.every_updates, stage.output.metrics_every_updates, stage.evaluation.every_updates];
-        let [freeze, report, evaluate] = periods.map(|period| progress.stage.updates.is_multiple_of(period));
+        let is_due = |period: u64| progress.stage.updates.is_multiple_of(period);
+        let freeze = is_due(stage.pool.every_updates);
+        let report = is_due(stage.output.metrics_every_updates);
+        // The end of the stage has an evaluation of its own.
+        let evaluate = is_due(stage.evaluation.every_updates) && self.budget_share() < 1.0;
         if freeze {
             self.refresh_pool();
         }
-        // The end of the stage has an evaluation of its own.
-        let evaluate = evaluate && self.budget_share() < 1.0;
         let mut events = self.events(report, evaluate)?;
         if self.earns_promotion(&events) {
             events.extend(self.finish_stage(false)?);
@@ -172,7 +197,10 @@ impl Session {
 
     fn earns_promotion(&self, events: &[Event]) -> bool {
         let mark = self.stage().evaluation.promote_at_win_rate;
-        let passes = |event: &Event| matches!(event, Event::Evaluation { win_rates, .. } if win_rates.values().all(|&rate| rate >= mark));
+        let passes = |event: &Event| match event {
+            Event::Evaluation { win_rates, .. } => win_rates.values().all(|&rate| rate >= mark),
+            _ => false,
+        };
         mark > 0.0 && events.iter().any(passes)
     }
 
@@ -184,27 +212,41 @@ impl Session {
     }
 
     fn events(&mut self, report: bool, evaluate: bool) -> Result<Vec<Event>> {
-        let (share, stage) = (self.schedule_share(), &self.config.stages[self.progress.stage.index]);
+        let share = self.schedule_share();
+        let stage = &self.config.stages[self.progress.stage.index];
         let mut events = Vec::new();
         if report {
             let updates = std::mem::take(&mut self.progress.stage.unreported_updates);
-            let [loss, mean_q] = self.learner.sums().map(|sum| sum / updates as f32);
-            self.require_finite(loss.is_finite())?;
+            let sums = self.learner.sums();
+            self.require_finite(sums.loss.is_finite())?;
             self.learner.clear_sums();
-            let (epsilon, learning_rate) = (stage.play.epsilon.at(share), stage.learner.learning_rate.at(share));
-            let [episode_return, episode_length] = std::mem::take(&mut self.progress.stage.unreported_games).means();
-            events.push(Event::Training { loss, mean_q, epsilon, learning_rate, episode_return, episode_length });
+            let episodes = std::mem::take(&mut self.progress.stage.unreported_games);
+            events.push(Event::Training {
+                loss: sums.loss / updates as f32,
+                mean_q: sums.mean_q / updates as f32,
+                epsilon: stage.play.epsilon.at(share),
+                learning_rate: stage.learner.learning_rate.at(share),
+                episode_return: episodes.mean_result(),
+                episode_length: episodes.mean_length(),
+            });
         }
         if evaluate {
-            let candidate = (self.learner.online(), self.progress.updates);
-            events.push(self.best.consider(candidate, stage, &mut self.opponents, self.config.seed)?);
+            let online = self.learner.online();
+            events.push(self.best.consider(
+                online,
+                self.progress.updates,
+                stage,
+                &mut self.opponents,
+                self.config.seed,
+            )?);
         }
         Ok(events)
     }
 
     /// Stops a diverged run before it can replace a good checkpoint.
     pub fn check_health(&self) -> Result<()> {
-        self.require_finite(self.learner.sums().iter().all(|sum| sum.is_finite()) && self.learner.online().is_finite())
+        let Sums { loss, mean_q } = self.learner.sums();
+        self.require_finite(loss.is_finite() && mean_q.is_finite() && self.learner.online().is_finite())
     }
 
     fn require_finite(&self, is_finite: bool) -> Result<()> {

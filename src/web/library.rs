@@ -7,7 +7,7 @@ use crate::report::Group;
 use crate::roster::{PRETRAINED, search_arguments};
 use crate::runs::Manifest;
 use crate::store::{RunFolder, pretrained};
-use crate::{Agent, Error, Game, Result, Roster};
+use crate::{Agent, AgentLoader, Error, Game, Result};
 
 /// How the page names a run as an agent, wherever the runs are kept.
 const RUN_PREFIX: &str = "runs/";
@@ -37,14 +37,14 @@ struct Kept {
 
 pub struct Library {
     runs: PathBuf,
-    roster: Roster,
+    agents: AgentLoader,
     /// The most recently used first.
     kept: Mutex<Vec<Kept>>,
 }
 
 impl Library {
-    pub fn new(runs: PathBuf, roster: &Roster) -> Self {
-        Self { runs, roster: roster.without_programs(), kept: Mutex::default() }
+    pub fn new(runs: PathBuf, agents: &AgentLoader) -> Self {
+        Self { runs, agents: agents.without_programs(), kept: Mutex::default() }
     }
 
     pub fn folder(&self) -> &Path {
@@ -73,7 +73,9 @@ impl Library {
     /// Each is named by a slash, which no run's name has: `NAME/seeds`, or `SWEEP/VARIANT`.
     pub fn groups(&self) -> Vec<Group> {
         let mut groups = Group::of_seeds(self.runs());
-        groups.iter_mut().for_each(|group| group.name += "/seeds");
+        for group in &mut groups {
+            group.name += "/seeds";
+        }
         for sweep in Group::sweeps_in(&self.runs).into_iter().map(RunFolder::new).filter(|sweep| self.holds(sweep)) {
             for Group { name, mut runs } in Group::of_sweep(&sweep.path).ok().flatten().unwrap_or_default() {
                 runs.retain(|(_, folder)| self.holds(folder));
@@ -93,7 +95,7 @@ impl Library {
     /// The built-in agents that the page lists for `game`.
     pub fn offered(&self, game: &Game) -> Vec<&'static str> {
         let names = OFFERED.iter().chain(game.spec().styles).copied();
-        names.filter(|name| self.roster.by_name(name, game).is_ok()).collect()
+        names.filter(|name| self.agents.roster.by_name(name, game).is_ok()).collect()
     }
 
     /// A trained agent is read each time, since it may still be learning.
@@ -106,8 +108,8 @@ impl Library {
             return Err(Error::input(format!("the page allows a search of up to {MAX_EVALUATIONS} evaluations")));
         }
         match path.strip_prefix(RUN_PREFIX) {
-            Some(name) => self.roster.trained(&self.run(name)?.path, search, game).map_err(|error| error.at(text)),
-            None if path == PRETRAINED => self.roster.agent_of(pretrained(game)?, search, game),
+            Some(name) => self.agents.trained(&self.run(name)?.path, search, game).map_err(|error| error.at(text)),
+            None if path == PRETRAINED => self.agents.agent_of(pretrained(game)?, search, game),
             None if search.is_some() => Err(Error::input(format!("write search:N:{RUN_PREFIX}NAME"))),
             None => self.built_in(text, game),
         }
@@ -117,7 +119,7 @@ impl Library {
         let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
         let agent = match kept.iter().position(|kept| kept.name == name && kept.game == *game) {
             Some(at) => kept.remove(at).agent,
-            None => self.roster.by_name(name, game)?,
+            None => self.agents.roster.by_name(name, game)?,
         };
         kept.insert(0, Kept { name: name.to_owned(), game: game.clone(), agent: agent.clone() });
         kept.truncate(AGENTS_KEPT);

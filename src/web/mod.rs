@@ -2,6 +2,7 @@
 
 mod assets;
 mod guard;
+mod json;
 mod library;
 mod openings;
 mod positions;
@@ -15,9 +16,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Error, Result, Roster};
+use axum::Json;
+use serde_json::Value;
+
+use crate::{AgentLoader, Error, Result, Rng};
+use json::ApiResult;
 use library::Library;
-use thinking::Thinker;
+use thinking::{Deadline, Effort, Thinker};
 
 const MAX_THINK_TIME: Duration = Duration::from_secs(60);
 
@@ -33,6 +38,24 @@ struct App {
     thinker: Thinker,
 }
 
+impl App {
+    /// Answers with quick work, which may read files and so must not hold up the server's thread.
+    async fn look_up(self: Arc<Self>, work: impl FnOnce(&Library) -> Result<Value> + Send + 'static) -> ApiResult {
+        let task = tokio::task::spawn_blocking(move || Error::catch(|| work(&self.library)));
+        Ok(Json(task.await.map_err(Error::failure)??))
+    }
+
+    /// Answers with work that waits for its turn and then has a deadline.
+    async fn think(
+        self: Arc<Self>,
+        effort: Effort,
+        work: impl FnOnce(&Library, &Deadline, Rng) -> Result<Value> + Send + 'static,
+    ) -> ApiResult {
+        let app = self.clone();
+        Ok(Json(self.thinker.think(effort, move |deadline, rng| work(&app.library, deadline, rng)).await?))
+    }
+}
+
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
@@ -41,7 +64,7 @@ pub struct Server {
 
 impl Server {
     /// Listens on the loopback address only.
-    pub fn bind(port: u16, settings: Settings, roster: &Roster) -> Result<Self> {
+    pub fn bind(port: u16, settings: Settings, agents: &AgentLoader) -> Result<Self> {
         if settings.think_time > MAX_THINK_TIME {
             return Err(Error::input(format!("--think-time is limited to {} seconds", MAX_THINK_TIME.as_secs())));
         }
@@ -49,7 +72,7 @@ impl Server {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(refusal)?;
         let address = listener.set_nonblocking(true).and_then(|()| listener.local_addr()).map_err(refusal)?;
         let app = App {
-            library: Library::new(settings.runs, roster),
+            library: Library::new(settings.runs, agents),
             thinker: Thinker::new(settings.think_time, settings.seed),
         };
         Ok(Self { listener, address, app: Arc::new(app) })

@@ -1,19 +1,48 @@
 //! A position as the page draws it, and what agents make of it.
 
+use std::sync::Arc;
+
+use axum::extract::State;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::App;
+use super::json::{ApiResult, Body};
 use super::library::Library;
-use super::routes::Question;
-use super::thinking::Deadline;
+use super::thinking::Effort;
 use crate::rules::notation::format_cell;
 use crate::store::has_pretrained;
-use crate::{Error, Game, Result, Rng};
+use crate::{Error, Game, Result};
 
-/// The position after the moves, who made each of them, and why the question's agents cannot play it.
-pub fn describe(library: &Library, question: &Question) -> Result<Value> {
-    let game = Game::new(&question.game)?;
-    let (mut state, mut history, spec) = (game.start(), Vec::new(), game.spec());
-    for (ply, action) in game.parse_moves(&question.moves)?.into_iter().enumerate() {
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PositionRequest {
+    game: String,
+    moves: String,
+    /// Either may be empty.
+    agent: String,
+    opponent: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentRequest {
+    game: String,
+    moves: String,
+    agent: String,
+}
+
+/// The position after the moves, who made each of them, and why the request's agents cannot play it.
+pub async fn describe(State(app): State<Arc<App>>, Body(request): Body<PositionRequest>) -> ApiResult {
+    app.look_up(move |library| description(library, &request)).await
+}
+
+fn description(library: &Library, request: &PositionRequest) -> Result<Value> {
+    let game = Game::new(&request.game)?;
+    let spec = game.spec();
+    let mut state = game.start();
+    let mut history = Vec::new();
+    for (ply, action) in game.parse_moves(&request.moves)?.into_iter().enumerate() {
         history.push(
             json!({ "move": game.format_action(action), "mover": state.to_move(), "cell": state.cell_of(action) }),
         );
@@ -23,10 +52,11 @@ pub fn describe(library: &Library, question: &Question) -> Result<Value> {
         let amount = spec.has_amounts.then_some(action % spec.slots_per_cell + 1);
         json!({ "move": game.format_action(action), "cell": state.inner.cell_of(action), "amount": amount })
     });
-    let objection =
-        |name: &String| (!name.is_empty()).then(|| library.agent(name, &game).err().map(|error| error.to_string()));
+    let objection = |name: &String| {
+        if name.is_empty() { None } else { library.agent(name, &game).err().map(|error| error.to_string()) }
+    };
     Ok(json!({
-        "objections": ([&question.agent, &question.opponent].map(objection)),
+        "objections": ([&request.agent, &request.opponent].map(objection)),
         "game": game.name(),
         "rows": spec.rows,
         "columns": spec.columns,
@@ -45,22 +75,32 @@ pub fn describe(library: &Library, question: &Question) -> Result<Value> {
     }))
 }
 
-pub fn choose_move(library: &Library, question: &Question, deadline: &Deadline, mut rng: Rng) -> Result<Value> {
-    let game = Game::new(&question.game)?;
-    let (state, agent) = (game.position(&question.moves)?, library.agent(&question.agent, &game)?);
-    let action = state.mover().and_then(|_| agent.act_while(&state, &mut rng, &|| deadline.allows_more()))?;
-    Ok(json!({ "move": game.format_action(action), "hurried": deadline.was_reached() }))
+pub async fn choose_move(State(app): State<Arc<App>>, Body(request): Body<AgentRequest>) -> ApiResult {
+    app.think(Effort::OneMove, move |library, deadline, mut rng| {
+        let game = Game::new(&request.game)?;
+        let state = game.position(&request.moves)?.with_time_limit(&deadline.time_limit());
+        let agent = library.agent(&request.agent, &game)?;
+        state.mover()?;
+        let action = agent.act(&state, &mut rng)?;
+        Ok(json!({ "move": game.format_action(action), "hurried": deadline.was_reached() }))
+    })
+    .await
 }
 
-pub fn values(library: &Library, question: &Question, deadline: &Deadline, _: Rng) -> Result<Value> {
-    let game = Game::new(&question.game)?;
-    let (state, agent) = (game.position(&question.moves)?, library.agent(&question.agent, &game)?);
-    let values = state.mover().map(|_| agent.values_while(&state, &|| deadline.is_awaited()))?;
-    let values =
-        values.ok_or_else(|| Error::input(format!("`{}` has no values; only a trained agent has", question.agent)))?;
-    Ok(values
-        .into_iter()
-        .map(|(action, value)| (game.format_action(action), value.into()))
-        .collect::<Map<_, _>>()
-        .into())
+pub async fn values(State(app): State<Arc<App>>, Body(request): Body<AgentRequest>) -> ApiResult {
+    app.think(Effort::OneMove, move |library, deadline, _| {
+        let game = Game::new(&request.game)?;
+        let state = game.position(&request.moves)?.with_time_limit(&deadline.until_abandoned());
+        let agent = library.agent(&request.agent, &game)?;
+        state.mover()?;
+        let Some(values) = agent.values(&state) else {
+            return Err(Error::input(format!("`{}` has no values; only a trained agent has", request.agent)));
+        };
+        let mut by_move = Map::new();
+        for (action, value) in values {
+            by_move.insert(game.format_action(action), value.into());
+        }
+        Ok(by_move.into())
+    })
+    .await
 }

@@ -1,31 +1,52 @@
 //! One game of a pasted text or a chosen file, reviewed.
 
+use std::sync::Arc;
+
+use axum::extract::State;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::App;
+use super::json::{ApiResult, Body};
 use super::library::Library;
-use super::routes::Question;
-use super::thinking::Deadline;
+use super::thinking::{Deadline, Effort};
 use crate::arena::Reviewer;
 use crate::records::{Hints, Records};
-use crate::{Error, Game, Result, Rng};
+use crate::{Error, Game, Result};
 
 const TABLE_BYTES: usize = 128 << 20;
+/// The solver may use this share of the time, and the agent the rest.
+const SOLVER_SHARE: f64 = 0.5;
 
-/// The question's game is that of records that name none.
-pub fn review(library: &Library, question: &Question, deadline: &Deadline, _: Rng) -> Result<Value> {
-    let usual = (!question.game.is_empty()).then(|| Game::new(&question.game)).transpose()?;
-    let records = Records::parse("line", question.text.clone(), Hints::default().usual_game(usual).for_openings())?;
-    let record = records.positions().nth(question.index);
-    let record = record.ok_or_else(|| Error::input(format!("there are only {} games", records.count())))?;
-    let name = if question.agent.is_empty() { Reviewer::USUAL_AGENT } else { &question.agent };
-    let agent = match library.agent(name, &record.game) {
-        Err(_) if question.agent.is_empty() => None,
-        agent => Some(agent?),
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReviewRequest {
+    /// The records, and which of them to review, counted from 0.
+    text: String,
+    index: usize,
+    /// The game of records that name none. It may be empty.
+    game: String,
+}
+
+pub async fn review(State(app): State<Arc<App>>, Body(request): Body<ReviewRequest>) -> ApiResult {
+    app.think(Effort::Long, move |library, deadline, _| review_record(library, request, deadline)).await
+}
+
+fn review_record(library: &Library, request: ReviewRequest, deadline: &Deadline) -> Result<Value> {
+    let usual_game = if request.game.is_empty() { None } else { Some(Game::new(&request.game)?) };
+    let records = Records::parse("line", request.text, Hints::default().usual_game(usual_game).for_openings())?;
+    let Some(record) = records.positions().nth(request.index) else {
+        return Err(Error::input(format!("there are only {} games", records.count())));
     };
-    let reviewer = Reviewer::new(&record.game, agent.as_deref(), TABLE_BYTES)?;
-    let review = reviewer.review(&record, [&|| deadline.allows_share(0.5), &|| deadline.allows_more()])?;
-    let judge = agent.is_some().then_some(name);
-    Ok(
-        json!({ "review": review, "count": records.count(), "agent": judge, "other_rules": record.other_rules, "hurried": deadline.was_reached() }),
-    )
+    let agent = library.agent(Reviewer::USUAL_AGENT, &record.game).ok();
+    let reviewer = Reviewer::new(&record.game, agent.as_deref(), TABLE_BYTES)?
+        .time_limits(deadline.time_limit_at_share(SOLVER_SHARE), deadline.time_limit());
+    let review = reviewer.review(&record)?;
+    Ok(json!({
+        "review": review,
+        "count": records.count(),
+        "agent": agent.is_some().then_some(Reviewer::USUAL_AGENT),
+        "other_rules": record.other_rules,
+        "hurried": deadline.was_reached(),
+    }))
 }

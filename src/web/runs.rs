@@ -1,9 +1,14 @@
 //! The runs, and the groups of them that differ only in their seeds.
 
+use std::sync::Arc;
+
+use axum::extract::State;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::App;
+use super::json::{ApiResult, Body};
 use super::library::Library;
-use super::routes::Question;
 use crate::config::{Config, leaves};
 use crate::report::{Axis, Curves, Group, Overview};
 use crate::runs::read_records;
@@ -12,7 +17,26 @@ use crate::{Error, Game, Result};
 
 const POINTS_SENT: usize = 400;
 
-pub fn catalogue(library: &Library, _: &Question) -> Result<Value> {
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CatalogueRequest {}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RunRequest {
+    /// The name of a run or of a group.
+    run: String,
+}
+
+pub async fn catalogue(State(app): State<Arc<App>>, _: Body<CatalogueRequest>) -> ApiResult {
+    app.look_up(read_catalogue).await
+}
+
+pub async fn curves(State(app): State<Arc<App>>, Body(request): Body<RunRequest>) -> ApiResult {
+    app.look_up(move |library| read_curves(library, &request.run)).await
+}
+
+fn read_catalogue(library: &Library) -> Result<Value> {
     let runs: Vec<Overview> = library.runs().iter().map(Overview::read).collect();
     let group = |Group { name, runs }: &Group| {
         let sizes: Vec<u64> =
@@ -28,9 +52,8 @@ pub fn catalogue(library: &Library, _: &Question) -> Result<Value> {
 }
 
 /// Of a run, or the mean of a group.
-pub fn curves(library: &Library, question: &Question) -> Result<Value> {
-    let name = &question.run;
-    let group = || library.groups().into_iter().find(|group| group.name == *name);
+fn read_curves(library: &Library, name: &str) -> Result<Value> {
+    let group = || library.groups().into_iter().find(|group| group.name == name);
     let Group { runs, .. } = library.run(name).map(Group::of_run).or_else(|error| group().ok_or(error))?;
     let begun: Vec<&RunFolder> =
         runs.iter().map(|(_, folder)| folder).filter(|folder| folder.config().is_file()).collect();
@@ -40,9 +63,9 @@ pub fn curves(library: &Library, question: &Question) -> Result<Value> {
     let Curves { curves, stages } = Curves::mean_of(&begun.iter().map(read).collect::<Result<Vec<_>>>()?);
     // Read again, so that an older run has the keys that were added since.
     let (game, outline) = Config::outline(&config)?;
-    let table: toml::Value = outline.to_toml().parse::<toml::Table>().map_err(Error::failure)?.into();
+    let table: toml::Table = outline.to_toml().parse().map_err(Error::failure)?;
     let mut settings: Map<_, _> =
-        leaves("", &table).into_iter().map(|(key, value)| (key, value.to_string().into())).collect();
+        leaves(&table).into_iter().map(|(key, value)| (key, value.to_string().into())).collect();
     settings["game"] = game.into();
     Ok(json!({ "name": name, "curves": curves, "stages": stages, "config": config, "settings": settings }))
 }

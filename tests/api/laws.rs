@@ -6,7 +6,7 @@ use boardgym::{Game, Player, Roster, check};
 use crate::nim::{Nim, nim};
 
 #[test]
-fn every_sound_game_passes() {
+fn check_passes_the_built_in_games_and_a_sound_registered_one() {
     for game in ["gomoku", "connect4", "connect4:4x4x4", "aggression"].map(|name| Game::new(name).unwrap()) {
         check(&game).unwrap();
     }
@@ -36,14 +36,16 @@ fn a_broken_law_is_named_with_the_moves_that_break_it() {
 
 #[test]
 fn a_panic_in_the_rules_is_an_error_with_its_moves() {
-    let (game, random) = (nim("panic"), Roster::new().agent("random", &nim("panic")).unwrap());
+    let game = nim("panic");
+    let random = Roster::new().agent("random", &nim("panic")).unwrap();
     let error = Match::new(&game).games(2000).play(&*random, &*random).unwrap_err().to_string();
     assert!(error.contains("three ones") && error.starts_with("nim:panic after `"), "{error}");
 }
 
 #[test]
-fn the_solver_and_every_general_agent_play_it() {
-    let (game, roster) = (nim(""), Roster::new());
+fn the_solver_and_every_general_agent_play_a_registered_game() {
+    let game = nim("");
+    let roster = Roster::new();
     for moves in ["", "0", "13", "1 6", "5 11 0"] {
         let state = game.position(moves).unwrap();
         let mover_wins = state.position::<Nim>().unwrap().sizes.iter().fold(0, |sum, size| sum ^ size) != 0;

@@ -3,4 +3,5 @@
 
 mod laws;
 mod nim;
+mod towers;
 mod training;

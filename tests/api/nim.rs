@@ -55,7 +55,9 @@ impl Rules for Nim {
             .into_iter()
             .find(|(fault, _)| self.0 == *fault)
             .map_or(1.0, |(_, mark)| mark);
-        heaps.sizes.iter().enumerate().for_each(|(heap, size)| planes[6 * heap + size] = mark);
+        for (heap, size) in heaps.sizes.iter().enumerate() {
+            planes[6 * heap + size] = mark;
+        }
     }
 
     fn key(&self, heaps: &Heaps) -> Option<u128> {

@@ -5,19 +5,28 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use boardgym::arena::Match;
 use boardgym::burn::{self, module::Module, nn, tensor::Tensor};
 use boardgym::{
-    Action, Agent, ErrorKind, Game, Observer, Player, QNetwork, Result, Rng, Roster, Standing, State, Training,
+    Action, Agent, AgentLoader, ErrorKind, Game, Observer, Player, QNetwork, Result, Rng, Roster, Standing, State,
+    Training,
 };
 use temp_dir::TempDir;
 
 use crate::nim::nim;
 
-fn training(runs: &TempDir, game: &Game, updates: u64) -> Training {
-    let training = Training::new("configs/generic.toml").runs(runs.path()).name("a").game(game.name()).threads(1);
-    let small = training
-        .set("network.residual", "{blocks=1,channels=16}")
+/// With the config's network, which a test may replace.
+fn brief_training(runs: &TempDir, game: &Game, updates: u64) -> Training {
+    Training::new("configs/generic.toml")
+        .runs(runs.path())
+        .name("a")
+        .game(game.name())
+        .threads(1)
         .set("learner.batch_size", 32)
-        .set("replay.warmup_transitions", 100);
-    small.set("budget.updates", updates).set("evaluation.games", 4)
+        .set("replay.warmup_transitions", 100)
+        .set("budget.updates", updates)
+        .set("evaluation.games", 4)
+}
+
+fn training(runs: &TempDir, game: &Game, updates: u64) -> Training {
+    brief_training(runs, game, updates).set("network.residual", "{blocks=1,channels=16}")
 }
 
 struct StopAfter(usize);
@@ -32,8 +41,9 @@ impl Observer for StopAfter {
 /// The weights, which must be the same whether or not the run is stopped again and again.
 fn weights(change: impl Fn(Training) -> Training) -> String {
     let [whole, broken] = [(); 2].map(|()| TempDir::new().unwrap());
-    let expected = change(training(&whole, &nim(""), 20)).run().unwrap().weights_sha256;
-    let mut attempts = std::iter::repeat_with(|| change(training(&broken, &nim(""), 20)).run_with(&mut StopAfter(9)));
+    let expected = change(brief_training(&whole, &nim(""), 20)).run().unwrap().weights_sha256;
+    let mut attempts =
+        std::iter::repeat_with(|| change(brief_training(&broken, &nim(""), 20)).run_with(&mut StopAfter(9)));
     assert!(attempts.next().unwrap().is_err());
     let found = attempts.find(|result| !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted));
     assert_eq!(found.unwrap().unwrap().weights_sha256, expected);
@@ -70,18 +80,18 @@ fn each_part_changes_the_weights_and_resumes_exactly() {
 fn a_game_from_outside_is_learnt_and_searched() {
     let (runs, game) = (TempDir::new().unwrap(), nim(""));
     training(&runs, &game, 2500).run().unwrap();
-    let roster = Roster::new().with_runs(runs.path());
-    let perfect = roster.agent("perfect", &game).unwrap();
+    let agents = AgentLoader::new(Roster::new()).with_runs(runs.path());
+    let perfect = agents.agent("perfect", &game).unwrap();
     for name in ["a", "search:30:a"] {
         let series = Match::new(&game).seat(Player::First).opening_plies(0).games(50);
-        assert_eq!(series.play(&*roster.agent(name, &game).unwrap(), &*perfect).unwrap().total().wins, 50, "{name}");
+        assert_eq!(series.play(&*agents.agent(name, &game).unwrap(), &*perfect).unwrap().total().wins, 50, "{name}");
     }
 }
 
 #[test]
 fn a_network_of_the_wrong_shape_is_refused() {
     register_linear("wide", 1);
-    let error = training(&TempDir::new().unwrap(), &nim(""), 1).set("network.own", "wide").run().unwrap_err();
+    let error = brief_training(&TempDir::new().unwrap(), &nim(""), 1).set("network.own", "wide").run().unwrap_err();
     assert!(error.to_string().contains("the shape [2, 15], not [2, 16]"), "{error}");
 }
 

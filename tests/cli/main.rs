@@ -3,15 +3,16 @@
 
 mod arena;
 mod faults;
+mod flags;
 mod play;
 mod records;
 mod reports;
 mod serve;
 mod setup;
+mod stored;
 mod sweeps;
 mod trainer;
 
-use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -49,9 +50,8 @@ fn a_trained_agent_can_be_evaluated_and_questioned() {
 
 #[test]
 fn the_log_gives_wins_only_when_there_are_opponents() {
-    let log = |opponents| {
-        Trainer::new().notes(&format!("{QUICK} --set budget.updates=2 --set evaluation.opponents={opponents}"))
-    };
+    let brief = "run configs/smoke.toml --set game=gomoku:6x6:4 --set budget.updates=2";
+    let log = |opponents| Trainer::new().notes(&format!("{brief} --set evaluation.opponents={opponents}"));
     assert!(log("['random']").contains("wins: random"));
     let without = log("[]");
     assert!(without.contains("finished") && !without.contains("wins:"), "{without}");
@@ -147,24 +147,6 @@ fn an_export_is_the_same_each_time_and_import_is_its_inverse() {
 }
 
 #[test]
-fn a_run_of_format_1_is_evaluated_and_resumed() {
-    let (trainer, fixture) = (Trainer::new(), Path::new("tests/fixtures/format1"));
-    std::fs::create_dir(trainer.0.child("old")).unwrap();
-    for file in ["config.toml", "metrics.jsonl", "latest.ckpt", "best.ckpt"] {
-        std::fs::copy(fixture.join(file), trainer.0.child("old").join(file)).unwrap();
-    }
-    let expected: Value = serde_json::from_slice(&std::fs::read(fixture.join("analysis.json")).unwrap()).unwrap();
-    let found = trainer.json("analyze --agent @/old b2 a1");
-    for (name, value) in expected["values"].as_object().unwrap() {
-        assert!((found["values"][name].as_f64().unwrap() - value.as_f64().unwrap()).abs() < 1e-4, "{name}");
-    }
-    assert_eq!(
-        trainer.json("run @/old/config.toml --name old --set stages.stage3_mixed.budget.updates=25")["updates"],
-        3 * 10 + 25
-    );
-}
-
-#[test]
 fn a_finished_game_has_no_moves() {
     let trainer = Trainer::new();
     let analysis = trainer.json("analyze --game connect4 --agent random 1212121");
@@ -215,10 +197,11 @@ fn bad_input_gets_one_message_and_status_2() {
     let trainer = Trainer::new();
     for (arguments, cause) in [
         ("run missing.toml", "missing.toml; `trainer init`"),
-        ("export --agent tests/fixtures/format1 --out a.pt", ".safetensors or .onnx"),
-        ("eval --agent tests/fixtures/format1 --game connect4 --opponent random", "not connect4"),
+        ("export --agent tests/stored_runs/simple-finished --out a.pt", ".safetensors or .onnx"),
+        ("eval --agent tests/stored_runs/simple-finished --game connect4 --opponent random", "not connect4"),
         ("run configs/smoke.toml --set learner.gama=1", "did you mean `gamma`"),
         ("run configs/smoke.toml --set learner.batch_size=0", "--set learner.batch_size=0: 0 is outside"),
+        ("run configs/smoke.toml --set network.simple.channels=[4]", "has no effect without network.kind"),
         ("run configs", "not that of a run"),
         ("export --agent missing.ckpt --out a.onnx", "there is no run or checkpoint missing.ckpt"),
         ("import Cargo.toml --out @/a.ckpt", "no safetensors file"),

@@ -24,8 +24,10 @@ impl Server {
     /// The status and the body.
     fn send(&self, request: &str, headers: &str, body: &str) -> (u16, String) {
         let (mut stream, mut response) = (TcpStream::connect(&self.address).unwrap(), Vec::new());
-        let head =
-            format!("{request} HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len());
+        let head = format!(
+            "{request} HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n",
+            body.len()
+        );
         stream.write_all((head + body).as_bytes()).unwrap();
         // A refusal may close the connection with some of the request unread.
         stream.read_to_end(&mut response).ok();
@@ -97,9 +99,27 @@ fn nothing_outside_the_runs_folder_is_read_and_no_program_is_started() {
 #[test]
 fn thinking_has_a_limit() {
     let server = Server::new(&Trainer::new());
-    let question = json!({ "game": "gomoku:20x20", "moves": "j10", "agent": "minimax:20", "opponent": "mcts:1e7" });
+    let question = json!({ "game": "gomoku:20x20", "moves": "j10", "agent": "minimax:20" });
     assert_eq!(server.ask("move", &question)["hurried"], true);
+    let question = json!({ "game": "gomoku:20x20", "agent": "minimax:20", "opponent": "mcts:1e7" });
     assert!(server.ask("opening-win-rates", &question)["error"].as_str().unwrap().contains("limit"));
+}
+
+#[test]
+fn a_bad_request_gets_its_cause_and_only_a_review_may_be_large() {
+    let server = Server::new(&Trainer::new());
+    for (topic, body, cause) in [
+        ("position", "{", "cannot be read"),
+        ("move", r#"{"run": "a"}"#, "unknown field `run`"),
+        ("position", r#"{"game": "gomuku"}"#, "did you mean `gomoku`"),
+        ("nothing", "{}", "no topic `nothing`"),
+    ] {
+        let (status, answer) = server.send(&format!("POST /api/{topic}"), "Host: localhost", body);
+        let answer: Value = serde_json::from_str(&answer).unwrap();
+        assert!(status == 400 && answer["error"].as_str().unwrap().contains(cause), "{topic}: {status} {answer}");
+    }
+    let long = json!({ "game": "gomoku:3x3:3", "text": format!("a1 b1{}", "\n".repeat(20 << 10)) });
+    assert_eq!(server.ask("review", &long)["review"]["moves"][1]["move"], "b1");
 }
 
 #[test]

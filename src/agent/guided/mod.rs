@@ -79,12 +79,8 @@ impl<E: Evaluator> Guided<E> {
 }
 
 impl<E: Evaluator> Agent for Guided<E> {
-    fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
-        self.act_while(state, rng, &|| true)
-    }
-
-    fn act_while(&self, state: &State, _: &mut Rng, go_on: &(dyn Fn() -> bool + Sync)) -> Result<Action> {
-        let is_done = |tree: &Tree| tree.is_decided() || (tree.has_opinion() && !go_on());
+    fn act(&self, state: &State, _: &mut Rng) -> Result<Action> {
+        let is_done = |tree: &Tree| tree.is_decided() || (tree.has_opinion() && state.time_limit().is_reached());
         Ok(self.search(&[state], is_done)?[0].best_action())
     }
 
@@ -92,7 +88,10 @@ impl<E: Evaluator> Agent for Guided<E> {
         let states: Vec<&State> = turns.iter().map(|(state, _)| *state).collect();
         let mut actions = Vec::new();
         for group in states.chunks(EVALUATIONS_AT_ONCE.div_ceil(self.evaluations)) {
-            actions.extend(self.search(group, Tree::is_decided)?.iter().map(Tree::best_action));
+            let limits: Vec<_> = group.iter().map(|state| state.time_limit()).filter(|limit| limit.is_set()).collect();
+            let is_out_of_time = || limits.iter().any(|limit| limit.is_reached());
+            let is_done = |tree: &Tree| tree.is_decided() || (tree.has_opinion() && is_out_of_time());
+            actions.extend(self.search(group, is_done)?.iter().map(Tree::best_action));
         }
         Ok(actions)
     }
@@ -102,10 +101,7 @@ impl<E: Evaluator> Agent for Guided<E> {
     }
 
     fn values(&self, state: &State) -> Option<Vec<(Action, f32)>> {
-        self.values_while(state, &|| true)
-    }
-
-    fn values_while(&self, state: &State, go_on: &(dyn Fn() -> bool + Sync)) -> Option<Vec<(Action, f32)>> {
-        Some(self.search(&[state], |tree| tree.has_opinion() && !go_on()).ok()?[0].root_values())
+        let is_done = |tree: &Tree| tree.has_opinion() && state.time_limit().is_reached();
+        Some(self.search(&[state], is_done).ok()?[0].root_values())
     }
 }

@@ -45,7 +45,8 @@ impl Edge {
     }
 
     pub fn prove(&mut self, proven: Proven, gamma: f32) {
-        (self.proven, self.value) = (Some(proven), f32::from(proven.value) * gamma.powi(i32::from(proven.plies) - 1));
+        self.proven = Some(proven);
+        self.value = f32::from(proven.value) * gamma.powi(i32::from(proven.plies) - 1);
     }
 
     /// The value, less what may be luck.
@@ -108,22 +109,34 @@ impl Node {
         if let Some(proven) =
             best_proof.filter(|best| best.value > 0 || self.edges.iter().all(|edge| edge.proven.is_some()))
         {
-            (self.proven, self.value) = (Some(proven), Some(proven.value.into()));
+            self.proven = Some(proven);
+            self.value = Some(proven.value.into());
         } else if let Some(forced) = self.forced().map(|at| &self.edges[at]) {
             self.value = (self.evaluated || forced.visits > 0).then_some(forced.value);
         } else if self.evaluated {
-            let (mut own, mut total, mut visits, mut best) = (-1.0_f32, 0.0, 1.0, (f32::MIN, 0.0));
-            for edge in self.edges.iter().filter(|edge| !edge.is_lost()) {
-                own = own.max(if edge.proven.is_some() { edge.value } else { edge.guess });
-                total += edge.visits as f32 * edge.value;
-                visits += edge.visits as f32;
-                if edge.value > best.0 && edge.safe_value() > best.0 {
-                    best = (edge.safe_value(), edge.value);
-                }
-            }
-            let value = GREED * best.1 + (1.0 - GREED) * (own + total) / visits;
+            let value = self.estimate();
             self.value = Some(best_proof.map_or(value, |floor| value.max(floor.value.into())));
         }
+    }
+
+    /// A blend of the best move's value and the mean over the visits, in which the network's value counts as one visit.
+    fn estimate(&self) -> f32 {
+        let mut network_value = -1.0_f32;
+        let mut total = 0.0;
+        let mut visits = 1.0;
+        let mut best_safe_value = f32::MIN;
+        let mut best_value = 0.0;
+        for edge in self.edges.iter().filter(|edge| !edge.is_lost()) {
+            network_value = network_value.max(if edge.proven.is_some() { edge.value } else { edge.guess });
+            total += edge.visits as f32 * edge.value;
+            visits += edge.visits as f32;
+            // The first test saves most of the square roots.
+            if edge.value > best_safe_value && edge.safe_value() > best_safe_value {
+                best_safe_value = edge.safe_value();
+                best_value = edge.value;
+            }
+        }
+        GREED * best_value + (1.0 - GREED) * (network_value + total) / visits
     }
 
     /// The move to play.

@@ -86,6 +86,7 @@ fn more_evaluations_play_better() {
 #[test]
 fn out_of_time_it_plays_after_one_evaluation() {
     let agent = search(1_000_000);
-    agent.act_while(&Game::new("gomoku").unwrap().start(), &mut Rng::new(0), &|| false).unwrap();
+    let state = Game::new("gomoku").unwrap().start().with_time_limit(&crate::TimeLimit::when(|| true));
+    agent.act(&state, &mut Rng::new(0)).unwrap();
     assert_eq!(agent.evaluator.positions.load(Relaxed), 1);
 }

@@ -46,8 +46,16 @@ impl Tree {
     /// `proofs` are those of `state`.
     pub fn new(state: &State, proofs: &[Proof], settings: SearchSettings) -> Result<Self> {
         let nodes = vec![Node::new(state.clone(), state.mover()?, proofs, settings.gamma)];
-        let (by_key, paths, leaves) = Default::default();
-        Ok(Self { settings, nodes, by_key, paths, leaves, evaluations: 0, descents: 0, edges: 0 })
+        Ok(Self {
+            settings,
+            nodes,
+            by_key: HashMap::new(),
+            paths: Vec::new(),
+            leaves: Vec::new(),
+            evaluations: 0,
+            descents: 0,
+            edges: 0,
+        })
     }
 
     pub fn has_opinion(&self) -> bool {
@@ -68,7 +76,8 @@ impl Tree {
 
     pub fn choose_leaves(&mut self) {
         if !self.has_opinion() {
-            return self.leaves.push(0);
+            self.leaves.push(0);
+            return;
         }
         let width = (1 + self.evaluations / EVALUATIONS_PER_LEAF).min(MAX_LEAVES);
         let width = width.max(self.settings.breadth.saturating_sub(self.descents));
@@ -91,7 +100,9 @@ impl Tree {
             self.nodes[leaf].take_values(values);
         }
         for path in std::mem::take(&mut self.paths) {
-            path.iter().for_each(|&(node, edge)| self.nodes[node].edges[edge].pending -= 1);
+            for &(node, edge) in &path {
+                self.nodes[node].edges[edge].pending -= 1;
+            }
             self.back_up(&path);
         }
     }
@@ -110,15 +121,18 @@ impl Tree {
 
     fn descend(&mut self) {
         self.descents += 1;
-        let (mut path, mut at) = (Path::new(), 0);
+        let mut path = Path::new();
+        let mut at = 0;
         while self.nodes[at].proven.is_none() {
-            let node = &self.nodes[at];
-            let untried = || (at == 0 && self.descents <= self.settings.breadth).then(|| node.untried()).flatten();
-            let Some(edge) = node.forced().or_else(untried).or_else(|| node.evaluated.then(|| node.select()).flatten())
-            else {
-                path.iter().for_each(|&(node, edge)| self.nodes[node].edges[edge].pending += 1);
-                self.leaves.extend((!self.leaves.contains(&at)).then_some(at));
-                return self.paths.push(path);
+            let Some(edge) = self.next_edge(at) else {
+                for &(node, edge) in &path {
+                    self.nodes[node].edges[edge].pending += 1;
+                }
+                if !self.leaves.contains(&at) {
+                    self.leaves.push(at);
+                }
+                self.paths.push(path);
+                return;
             };
             path.push((at, edge));
             let Some(child) = self.child(at, edge) else { break };
@@ -127,9 +141,23 @@ impl Tree {
         self.back_up(&path);
     }
 
+    /// The edge by which a descent leaves a node, or `None` if the node has to be evaluated first.
+    fn next_edge(&self, at: usize) -> Option<usize> {
+        let node = &self.nodes[at];
+        if let Some(forced) = node.forced() {
+            return Some(forced);
+        }
+        let is_widening = at == 0 && self.descents <= self.settings.breadth;
+        if is_widening && let Some(untried) = node.untried() {
+            return Some(untried);
+        }
+        if node.evaluated { node.select() } else { None }
+    }
+
     /// The node that an edge leads to, unless it ends the game.
     fn child(&mut self, parent: usize, edge: usize) -> Option<usize> {
-        let (new_index, node) = (self.nodes.len() as u32, &mut self.nodes[parent]);
+        let new_index = self.nodes.len() as u32;
+        let node = &mut self.nodes[parent];
         let edge = &mut node.edges[edge];
         if let Some(child) = edge.child {
             return Some(child as usize);

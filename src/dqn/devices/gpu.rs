@@ -39,7 +39,7 @@ fn both_kinds_of_network_train_like_the_cpu_in_every_game() {
 }
 
 #[test]
-fn so_do_layers_of_several_tiles_and_a_head_of_more_outputs_than_threads() {
+fn layers_of_several_tiles_and_a_head_of_more_outputs_than_threads_train_like_the_cpu() {
     let (_turn, mut configs) = (alone(), tiny_configs());
     (configs[2].simple.channels, configs[1].residual.blocks, configs[1].dueling) = (vec![3, 67], 2, false);
     assert_trains_like_the_cpu(&network("gomoku:3x3:3", &configs[2], 2), [Gpu; 2], 6);
@@ -47,7 +47,7 @@ fn so_do_layers_of_several_tiles_and_a_head_of_more_outputs_than_threads() {
 }
 
 #[test]
-fn so_does_a_bounded_network() {
+fn a_bounded_network_trains_like_the_cpu() {
     let (_turn, config) = (alone(), NetworkConfig { bounded: true, ..tiny_configs()[1].clone() });
     assert_trains_like_the_cpu(&with_value_bias(network("connect4:5x4", &config, 2), 1.0), [Gpu; 2], 12);
 }
@@ -79,12 +79,33 @@ fn a_users_own_module_runs_through_the_stock_operations() {
 }
 
 #[test]
+#[cfg_attr(feature = "gpu", ignore = "autotuning on a software adapter takes too long")]
+fn a_built_in_network_that_our_kernels_cannot_run_trains_through_burns_operations() {
+    let _turn = alone();
+    let weight_changes = |device: DeviceName| -> Vec<f32> {
+        let start = crate::nn::tests::network_without_gpu_kernels(&device.open().unwrap());
+        assert!(crate::nn::gpu::GpuNetwork::of(&start).is_none());
+        let mut learner = Learner::new(start.snapshot());
+        for step in 0..3 {
+            update(&mut learner, &batch_of(&start, 8, step), SETTINGS);
+        }
+        weights(learner.online()).iter().zip(weights(&start)).map(|(after, before)| after - before).collect()
+    };
+    let expected = weight_changes(Cpu);
+    let learnt = distance(&expected, &vec![0.0; expected.len()]);
+    let apart = distance(&weight_changes(Gpu), &expected) / learnt;
+    assert!(apart < 0.03, "{apart} of what was learnt");
+}
+
+#[test]
 fn the_shipped_network_takes_few_dispatches_never_waits_and_compiles_only_once() {
     let config = Config::load("configs/stage4_threeway.toml".as_ref(), &[], &Roster::new()).unwrap();
     let (_turn, start) = (alone(), network("gomoku", &config.network, 1));
     let mut learner = Learner::new(moved(&start, &Gpu.open().unwrap()));
     let first = LaunchedKernels::new();
-    update(&mut learner, &Batch { steps: None, ..batch_of(&start, 2, 0) }, SETTINGS);
+    let mut without_steps = batch_of(&start, 2, 0);
+    without_steps.terms.retain(|term| term.steps().is_none());
+    update(&mut learner, &without_steps, SETTINGS);
     let (first, later) = (first.finish(), LaunchedKernels::new());
     for count in [1, 7] {
         let work = count_work(|| {
@@ -92,7 +113,7 @@ fn the_shipped_network_takes_few_dispatches_never_waits_and_compiles_only_once()
             learner.copy_to_target();
         });
         assert!((40..=100).contains(&work.dispatches) && work.blocking_reads == 0, "{work:?}");
-        let work = count_work(|| drop(learner.online().q_values(batch_of(&start, count, 1).now)));
+        let work = count_work(|| drop(learner.online().q_values(batch_of(&start, count, 1).positions)));
         assert!((10..=15).contains(&work.dispatches) && work.blocking_reads == 1, "{work:?}");
     }
     assert_eq!(later.finish(), first);
@@ -146,9 +167,7 @@ fn a_lost_device_ends_the_run_with_a_checkpoint_that_the_cpu_goes_on_from() {
     let (setup, runs) =
         (init_setup::<AutoGraphicsApi>(&Default::default(), Default::default()), TempDir::new().unwrap());
     let training = |device| {
-        let training = Training::new("configs/stage1_shaped.toml")
-            .runs(runs.path())
-            .roster(Roster::new().with_device(device).unwrap());
+        let training = Training::new("configs/stage1_shaped.toml").runs(runs.path()).device(device).unwrap();
         let set = |training: Training, text: &String| {
             text.split_once('=').map(|(key, value)| training.set(key, value)).unwrap()
         };

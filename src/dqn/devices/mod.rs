@@ -3,7 +3,7 @@
 use burn::tensor::Device;
 
 use super::tests::{SETTINGS, batch_of, update, weights};
-use super::{Adam, Batch, Learner, UpdateSettings};
+use super::{Adam, Batch, Learner, Sums, UpdateSettings};
 use crate::nn::{DeviceName, Kind, Network};
 use crate::testing::assert_close;
 
@@ -13,12 +13,12 @@ fn moved(network: &Network, device: &Device) -> Network {
 
 /// The batches and settings take turns, so that each term and each option is met alone and with others.
 fn varied(network: &Network, step: u64) -> (Batch, UpdateSettings) {
-    let whole = batch_of(network, [8, 5, 11][step as usize % 3], step);
-    let batch = match step % 4 {
-        1 => Batch { steps: None, ..whole },
-        2 => Batch { labels: None, ranking: None, ..whole },
-        _ => whole,
-    };
+    let mut batch = batch_of(network, [8, 5, 11][step as usize % 3], step);
+    match step % 4 {
+        1 => batch.terms.retain(|term| term.steps().is_none()),
+        2 => batch.terms.retain(|term| term.steps().is_some()),
+        _ => {}
+    }
     let muon_scale = if step % 5 < 3 { 0.0 } else { 0.5 };
     (
         batch,
@@ -36,14 +36,14 @@ struct Trained {
     first_values: Vec<f32>,
     /// Adam's first mean is a tenth of the gradient.
     gradients: Vec<f32>,
-    sums: [f32; 2],
+    sums: Sums,
     weights: Vec<f32>,
     last_values: Vec<f32>,
 }
 
 /// Trains on the first device, and then, by way of what a checkpoint holds, on the second.
 fn train(start: &Network, devices: [&Device; 2], updates: u64) -> Trained {
-    let values = |network: &Network| network.q_values(batch_of(start, 3, 99).now);
+    let values = |network: &Network| network.q_values(batch_of(start, 3, 99).positions);
     let mut learner = Learner::new(moved(start, devices[0]));
     let first_values = values(learner.online());
     update(&mut learner, &batch_of(start, 8, 0), UpdateSettings { max_gradient_norm: 1e9, ..SETTINGS });
@@ -72,7 +72,7 @@ fn assert_trains_like_the_cpu(start: &Network, devices: [DeviceName; 2], updates
     let cpu = train(start, [&Device::flex(); 2], updates);
     assert_close(&found.first_values, &cpu.first_values, 1e-4);
     assert_close(&found.gradients, &cpu.gradients, 1e-4);
-    assert_close(&found.sums, &cpu.sums, 1e-3);
+    assert_close(&[found.sums.loss, found.sums.mean_q], &[cpu.sums.loss, cpu.sums.mean_q], 1e-3);
     // Batch norm and a dueling head cancel some biases. Their gradients are rounding noise, which Adam magnifies,
     // and which batch norm's running means then follow.
     let noise = 1e-5 * cpu.gradients.iter().fold(0.0_f32, |largest, gradient| largest.max(gradient.abs()));

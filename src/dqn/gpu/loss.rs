@@ -1,17 +1,17 @@
-//! A batch in one upload, and the targets, the loss and its gradient in one kernel. `dqn::loss` defines them.
+//! A batch on the device, and the targets, the loss and its gradient in one kernel. `dqn::loss` defines them.
 
 use burn::cubecl::{self, prelude::*};
 
+use crate::Error;
 use crate::dqn::loss::{ILLEGAL, RANKING_TEMPERATURE};
-use crate::dqn::{Batch, UpdateSettings};
-use crate::nn::gpu::{Buffer, Pass, Resident, UNITS, client, cube_max, cube_sum, grid, units};
+use crate::dqn::{Batch, Term, UpdateSettings};
+use crate::nn::gpu::{Buffer, GpuNetwork, Pass, UNITS, client, cube_max, cube_sum, grid, units};
 
 const BELOW_ALL: f32 = -4.0 * ILLEGAL;
 
-/// Where each array starts. Only the planes start at 0, which for the others means that the batch has none.
+/// Where each array starts. Only the legal masks start at 0, which for the others means that the batch has none.
 #[derive(Clone, Copy, Default, CubeLaunch, CubeType)]
 struct Layout {
-    legal: usize,
     taken: usize,
     next_legal: usize,
     /// The next rows, then the rewards, then the discounts.
@@ -21,77 +21,89 @@ struct Layout {
     ranking: usize,
 }
 
-pub struct Packed {
-    upload: Buffer,
-    layout: Layout,
+/// A batch on the device. The planes, which are most of it, are uploaded as they are, and the rest in one buffer.
+pub struct GpuBatch {
     count: usize,
     outputs: usize,
-    /// The next positions' count, and where their planes start.
-    next: Option<(usize, usize)>,
+    planes: Buffer,
+    next: Option<NextPositions>,
+    arrays: Buffer,
+    layout: Layout,
 }
 
-impl Packed {
-    pub fn new(Batch { now, taken, steps, labels, ranking }: Batch) -> Self {
-        let (count, outputs, mut all) = (now.count, now.legal.len() / now.count, now.planes);
-        let mut put = |arrays: &[&[f32]]| {
-            let start = all.len();
-            arrays.iter().for_each(|array| all.extend_from_slice(array));
+struct NextPositions {
+    count: usize,
+    planes: Buffer,
+}
+
+/// The Q-values that the loss needs, before any tanh.
+pub struct Values<'a> {
+    pub positions: &'a Buffer,
+    /// Those of the next positions that choose an action, and those that judge it.
+    pub choosing: &'a Buffer,
+    pub judging: &'a Buffer,
+}
+
+impl GpuBatch {
+    pub fn new(Batch { positions, taken, terms }: Batch) -> Self {
+        let count = positions.count;
+        let outputs = positions.legal.len() / count;
+        let mut arrays = positions.legal;
+        let mut append = |parts: &[&[f32]]| {
+            let start = arrays.len();
+            for part in parts {
+                arrays.extend_from_slice(part);
+            }
             start
         };
         let as_floats = |indices: Vec<i32>| indices.into_iter().map(|index| index as f32).collect::<Vec<_>>();
-        let mut layout = Layout { legal: put(&[&now.legal]), taken: put(&[&as_floats(taken)]), ..Layout::default() };
-        layout.labels = labels.map_or(0, |labels| put(&[&labels.values, &labels.weights]));
-        layout.ranking = ranking.map_or(0, |ranking| put(&[&ranking]));
-        let next = steps.map(|steps| {
-            layout.steps = put(&[&as_floats(steps.next_rows), &steps.rewards, &steps.discounts]);
-            layout.next_legal = put(&[&steps.next.legal]);
-            (steps.next.count, put(&[&steps.next.planes]))
-        });
-        Self { upload: Buffer::floats(all), layout, count, outputs, next }
+        let mut layout = Layout { taken: append(&[&as_floats(taken)]), ..Layout::default() };
+        let mut next = None;
+        for term in terms {
+            match term {
+                Term::TemporalDifference(steps) => {
+                    layout.steps = append(&[&as_floats(steps.next_rows), &steps.rewards, &steps.discounts]);
+                    layout.next_legal = append(&[&steps.next.legal]);
+                    next = Some(NextPositions { count: steps.next.count, planes: Buffer::floats(steps.next.planes) });
+                }
+                Term::Labels(labels) => layout.labels = append(&[&labels.values, &labels.weights]),
+                Term::Ranking(weights) => layout.ranking = append(&[&weights]),
+                #[allow(unreachable_patterns, reason = "a new term can be tried on the CPU before it has a kernel")]
+                _ => Error::input("a term of this loss has no GPU kernel: use `--device cpu`").raise(),
+            }
+        }
+        Self { count, outputs, planes: Buffer::floats(positions.planes), next, arrays: Buffer::floats(arrays), layout }
     }
 
-    pub fn now<'a>(&'a self, network: &'a Resident) -> Pass<'a> {
-        Pass { network, upload: &self.upload, count: self.count, planes_at: 0, legal_at: self.layout.legal }
+    pub fn positions<'a>(&'a self, network: &'a GpuNetwork) -> Pass<'a> {
+        Pass { network, count: self.count, planes: &self.planes, legal: (&self.arrays, 0) }
     }
 
-    pub fn next<'a>(&'a self, network: &'a Resident) -> Option<Pass<'a>> {
-        self.next.map(|(count, planes_at)| Pass {
-            count,
-            planes_at,
-            legal_at: self.layout.next_legal,
-            ..self.now(network)
-        })
+    /// The Q-values of the next positions, if the batch has any.
+    pub fn next_values(&self, network: &GpuNetwork) -> Option<Buffer> {
+        let next = self.next.as_ref()?;
+        let legal = (&self.arrays, self.layout.next_legal);
+        Some(Pass { network, count: next.count, planes: &next.planes, legal }.values())
     }
 
-    /// The gradient of the Q-values before any tanh. Those of the next positions choose an action and judge it.
-    /// `measures` takes each position's loss and the value of its action.
-    pub fn loss(
-        &self,
-        [values, choosing, judging]: [&Buffer; 3],
-        measures: &Buffer,
-        settings: UpdateSettings,
-        is_bounded: bool,
-    ) -> Buffer {
-        let (gradient, Layout { legal, taken, next_legal, steps, labels, ranking }) =
-            (Buffer::unwritten(self.count * self.outputs), self.layout);
-        let layout = LayoutLaunch::new(legal, taken, next_legal, steps, labels, ranking);
-        let [batch, values, choosing, judging, result, measures] =
-            [&self.upload, values, choosing, judging, &gradient, measures].map(Buffer::argument);
+    /// The gradient of the positions' Q-values. `measures` takes each position's loss and the value of its action.
+    pub fn loss(&self, values: Values, measures: &Buffer, settings: UpdateSettings, is_bounded: bool) -> Buffer {
+        let gradient = Buffer::unwritten(self.count * self.outputs);
+        let Layout { taken, next_legal, steps, labels, ranking } = self.layout;
         let bound = if settings.clamp_bootstrap { 1.0 } else { f32::MAX };
-        let (count, outputs) = (self.count, self.outputs);
         loss::launch(
             client(),
-            grid(count),
+            grid(self.count),
             units(),
-            batch,
-            values,
-            choosing,
-            judging,
-            result,
-            measures,
-            layout,
-            count,
-            outputs,
+            self.arrays.argument(),
+            values.positions.argument(),
+            values.choosing.argument(),
+            values.judging.argument(),
+            gradient.argument(),
+            measures.argument(),
+            LayoutLaunch::new(taken, next_legal, steps, labels, ranking),
+            self.count,
+            self.outputs,
             bound,
             is_bounded,
         );
@@ -118,7 +130,8 @@ fn average(measures: &[f32], sums: &mut [f32], count: usize) {
 
 #[cube]
 fn masked(value: f32, legal: f32) -> f32 {
-    value + (legal - 1.0) * ILLEGAL
+    // Fast math may turn `value + (legal - 1) * ILLEGAL` into 0.
+    select(legal > 0.0, value, -ILLEGAL)
 }
 
 #[cube]
@@ -185,14 +198,14 @@ fn loss(
     let mut own_top = BELOW_ALL.runtime();
     let mut own_weight = 0.0f32;
     for at in range_stepped(first, ranked_end, UNITS) {
-        own_top = max(own_top, masked(values[at] / RANKING_TEMPERATURE, batch[layout.legal + at]));
+        own_top = max(own_top, masked(values[at] / RANKING_TEMPERATURE, batch[at]));
         own_weight += batch[layout.ranking + at];
     }
     let top = cube_max(own_top);
     let ranking_weight = cube_sum(own_weight);
     let mut own_odds = 0.0f32;
     for at in range_stepped(first, ranked_end, UNITS) {
-        own_odds += (masked(values[at] / RANKING_TEMPERATURE, batch[layout.legal + at]) - top).exp();
+        own_odds += (masked(values[at] / RANKING_TEMPERATURE, batch[at]) - top).exp();
     }
     let odds = cube_sum(own_odds);
 
@@ -208,7 +221,7 @@ fn loss(
             own_loss += weight * label_error * label_error;
         }
         if layout.ranking > 0 {
-            let log_chance = masked(values[at] / RANKING_TEMPERATURE, batch[layout.legal + at]) - top - odds.ln();
+            let log_chance = masked(values[at] / RANKING_TEMPERATURE, batch[at]) - top - odds.ln();
             slope += (ranking_weight * log_chance.exp() - batch[layout.ranking + at]) / RANKING_TEMPERATURE;
             own_loss -= batch[layout.ranking + at] * log_chance;
         }

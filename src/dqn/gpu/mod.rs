@@ -1,14 +1,14 @@
-//! The update of a built-in network on a GPU: one upload, a few dozen dispatches and no wait.
+//! The update of a built-in network on a GPU: a few uploads, a few dozen dispatches and no wait.
 
 mod loss;
 mod muon;
 mod optimiser;
 
-use super::learner::{Batches, Engine};
-use super::{Adam, Batch, UpdateSettings};
+use super::learner::{Engine, Samples};
+use super::{Adam, Batch, Sums, UpdateSettings};
 use crate::nn::Network;
-use crate::nn::gpu::{self, Buffer, Pass, Resident};
-use loss::Packed;
+use crate::nn::gpu::{self, Buffer, GpuNetwork};
+use loss::{GpuBatch, Values};
 use muon::Muon;
 use optimiser::FlatAdam;
 
@@ -19,47 +19,47 @@ pub struct GpuEngine {
     has_updated: bool,
 }
 
-fn resident(network: &Network) -> &Resident {
-    Resident::of(network).expect("a learner's networks share a device")
+fn on_gpu(network: &Network) -> &GpuNetwork {
+    GpuNetwork::of(network).expect("a learner's networks share a device")
 }
 
 impl GpuEngine {
-    pub fn new(network: &Resident, adam: &Adam, sums: [f32; 2]) -> Self {
-        let (adam, muon) = (FlatAdam::new(&network.plan, adam), Muon::new(&network.plan));
-        Self { adam, muon, sums: Buffer::floats(sums.into()), has_updated: false }
+    pub fn new(network: &GpuNetwork, adam: &Adam, sums: Sums) -> Self {
+        Self {
+            adam: FlatAdam::new(&network.plan, adam),
+            muon: Muon::new(&network.plan),
+            sums: Buffer::floats(vec![sums.loss, sums.mean_q]),
+            has_updated: false,
+        }
     }
 
-    /// The gradients, and each position's loss and Q-value.
-    fn gradients(&self, networks: [&Network; 2], batch: Batch, settings: UpdateSettings) -> [Buffer; 2] {
-        let ([online, target], is_bounded) = (networks.map(resident), networks[0].config.bounded);
-        let packed = Packed::new(batch);
-        let now = packed.now(online);
+    /// The gradients of the online network. The batch's loss and mean Q-value are added to the sums.
+    fn gradients(&self, online: &Network, target: &Network, batch: Batch, settings: UpdateSettings) -> Buffer {
+        let batch = GpuBatch::new(batch);
+        let pass = batch.positions(on_gpu(online));
         if !self.has_updated {
-            now.values();
+            pass.values();
         }
-        let judged = packed.next(target).as_ref().map(Pass::values);
-        let chosen = packed.next(online).filter(|_| settings.double).as_ref().map(Pass::values);
-        let measures = Buffer::unwritten(2 * now.count);
-        let findings = now.learn(|values| {
-            let judged = judged.as_ref().unwrap_or(values);
-            packed.loss([values, chosen.as_ref().unwrap_or(judged), judged], &measures, settings, is_bounded)
+        let judged = batch.next_values(on_gpu(target));
+        let chosen = if settings.double { batch.next_values(on_gpu(online)) } else { None };
+        let measures = Buffer::unwritten(2 * pass.count);
+        let partials = pass.learn(|positions| {
+            // Without next positions the kernel reads neither, but it needs buffers all the same.
+            let judging = judged.as_ref().unwrap_or(positions);
+            let choosing = chosen.as_ref().unwrap_or(judging);
+            batch.loss(Values { positions, choosing, judging }, &measures, settings, online.config.bounded)
         });
-        [self.adam.gather(&findings), measures]
+        loss::add_means(&measures, pass.count, &self.sums);
+        self.adam.gather(&partials)
     }
 }
 
 impl Engine for GpuEngine {
     /// The first update runs every kernel, needed or not, so that no later stage stops to compile.
-    fn update(
-        &mut self,
-        online: Network,
-        target: &Network,
-        (count, batch): Batches,
-        settings: UpdateSettings,
-    ) -> Network {
-        let old = resident(&online);
-        let [gradients, measures] = self.gradients([&online, target], batch(0..count), settings);
-        loss::add_means(&measures, count, &self.sums);
+    fn update(&mut self, online: Network, target: &Network, samples: Samples, settings: UpdateSettings) -> Network {
+        let batch = (samples.batch)(0..samples.count);
+        let gradients = self.gradients(&online, target, batch, settings);
+        let old = on_gpu(&online);
         let parameters = self.adam.step(&old.parameters, &gradients, settings);
         if settings.muon_scale > 0.0 || !self.has_updated {
             self.muon.step(&parameters, &self.adam.means, settings.muon_step());
@@ -69,9 +69,9 @@ impl Engine for GpuEngine {
         Network { layers: Box::new(old.with_parameters(parameters)), ..online }
     }
 
-    fn sums(&self) -> [f32; 2] {
+    fn sums(&self) -> Sums {
         let sums = self.sums.read();
-        [sums[0], sums[1]]
+        Sums { loss: sums[0], mean_q: sums[1] }
     }
 
     fn clear_sums(&mut self) {

@@ -2,6 +2,7 @@
 
 use burn::cubecl::{self, prelude::*};
 
+use crate::dqn::learner::MuonStep;
 use crate::dqn::muon::{COEFFICIENTS, NORM_GUARD, ROUNDS};
 use crate::nn::gpu::{Buffer, Plan, Role, Segment, Stack, UNITS, client, cube_sum, grid, units};
 
@@ -26,8 +27,9 @@ impl Muon {
     }
 
     /// Moves `parameters` in place.
-    pub fn step(&self, parameters: &Buffer, momenta: &Buffer, [kept, size]: [f32; 2]) {
-        let (&Self { count, rows, columns, .. }, [a, b, c]) = (self, COEFFICIENTS);
+    pub fn step(&self, parameters: &Buffer, momenta: &Buffer, MuonStep { kept, size }: MuonStep) {
+        let Self { count, rows, columns, .. } = *self;
+        let [a, b, c] = COEFFICIENTS;
         let mut matrices = Stack { values: Buffer::unwritten(count * rows * columns), count, rows, columns };
         let [table, momenta, result] = [&self.table, momenta, &matrices.values].map(Buffer::argument);
         stack::launch(client(), grid(count), units(), table, momenta, result, rows, columns);
@@ -36,7 +38,8 @@ impl Muon {
             matrices = matrices.mixed(a, 1.0, &grams.mixed(b, c, &grams));
         }
         let [table, directions, parameters] = [&self.table, &matrices.values, parameters].map(Buffer::argument);
-        descend::launch(client(), grid(count), units(), table, directions, parameters, rows, columns, kept, size);
+        let cubes = grid((count * rows * columns).div_ceil(UNITS));
+        descend::launch(client(), cubes, units(), table, directions, parameters, count, rows, columns, kept, size);
     }
 }
 
@@ -60,22 +63,30 @@ fn stack(table: &[u32], momenta: &[f32], matrices: &mut [f32], padded_rows: usiz
     }
 }
 
+/// A thread takes one entry of the padded matrices.
 #[cube(launch)]
+#[allow(clippy::too_many_arguments, reason = "each buffer is a binding of its own")]
 fn descend(
     table: &[u32],
     directions: &[f32],
     parameters: &mut [f32],
+    count: usize,
     padded_rows: usize,
     padded_columns: usize,
     kept: f32,
     size: f32,
 ) {
-    let start = table[3 * CUBE_POS] as usize;
-    let rows = table[3 * CUBE_POS + 1] as usize;
-    let columns = table[3 * CUBE_POS + 2] as usize;
-    let scale = size * f32::cast_from(max(rows, columns)).sqrt();
-    for at in range_stepped(UNIT_POS as usize, rows * columns, UNITS) {
-        let direction = directions[(CUBE_POS * padded_rows + at / columns) * padded_columns + at % columns];
-        parameters[start + at] = kept * parameters[start + at] - scale * direction;
+    let entry = CUBE_POS * UNITS + UNIT_POS as usize;
+    let matrix = entry / (padded_rows * padded_columns);
+    let row = entry / padded_columns % padded_rows;
+    let column = entry % padded_columns;
+    if matrix < count {
+        let rows = table[3 * matrix + 1] as usize;
+        let columns = table[3 * matrix + 2] as usize;
+        if row < rows && column < columns {
+            let at = table[3 * matrix] as usize + row * columns + column;
+            let scale = size * f32::cast_from(max(rows, columns)).sqrt();
+            parameters[at] = kept * parameters[at] - scale * directions[entry];
+        }
     }
 }

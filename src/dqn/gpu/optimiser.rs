@@ -6,8 +6,9 @@ use crate::dqn::optimiser::{NORM_GUARD, adam_step, state_bytes};
 use crate::dqn::{Adam, UpdateSettings};
 use crate::nn::gpu::{Buffer, Plan, Role, Segment, UNITS, client, cube_sum, grid, units};
 
-const BLOCK: usize = 4 * UNITS;
-/// A block's entries in the table: its role, start, length, findings, their parts, and the step between those.
+const BLOCK: usize = UNITS;
+/// A block's entries in the table: its role, start and length; where its partial gradients start, how many there
+/// are, and the step between them.
 const FIELDS: usize = 6;
 const FILTERS: u32 = 1;
 const STATISTICS: u32 = 2;
@@ -25,7 +26,7 @@ pub struct FlatAdam {
 }
 
 fn blocks_of(
-    Segment { role, start, length, findings_at, parts, part_step }: Segment,
+    Segment { role, start, length, gradients_at, parts, part_step }: Segment,
 ) -> impl Iterator<Item = [usize; FIELDS]> {
     let role = match role {
         Role::Plain => 0,
@@ -34,7 +35,7 @@ fn blocks_of(
     };
     (0..length)
         .step_by(BLOCK)
-        .map(move |at| [role, start + at, BLOCK.min(length - at), findings_at + at, parts, part_step])
+        .map(move |at| [role, start + at, BLOCK.min(length - at), gradients_at + at, parts, part_step])
 }
 
 impl FlatAdam {
@@ -50,11 +51,11 @@ impl FlatAdam {
         self.sizes.iter().sum()
     }
 
-    /// Adds up the parts of what a backward pass found. Each block's sum of squares follows the parameters' values.
-    pub fn gather(&self, findings: &Buffer) -> Buffer {
+    /// Adds up the partial gradients of a backward pass. Each block's sum of squares follows the parameters' values.
+    pub fn gather(&self, partials: &Buffer) -> Buffer {
         let gradients = Buffer::unwritten(self.parameters() + self.blocks);
-        let [table, findings, result] = [&self.table, findings, &gradients].map(Buffer::argument);
-        gather::launch(client(), grid(self.blocks), units(), table, findings, result, self.blocks, self.parameters());
+        let [table, partials, result] = [&self.table, partials, &gradients].map(Buffer::argument);
+        gather::launch(client(), grid(self.blocks), units(), table, partials, result, self.blocks, self.parameters());
         gradients
     }
 
@@ -107,18 +108,18 @@ fn field(table: &[u32], #[comptime] index: usize) -> usize {
 }
 
 #[cube(launch)]
-fn gather(table: &[u32], findings: &[f32], gradients: &mut [f32], blocks: usize, squares_at: usize) {
+fn gather(table: &[u32], partials: &[f32], gradients: &mut [f32], blocks: usize, squares_at: usize) {
     if CUBE_POS >= blocks {
         terminate!();
     }
     let start = field(table, 1usize);
-    let findings_at = field(table, 3usize);
+    let partials_at = field(table, 3usize);
     let part_step = field(table, 5usize);
     let mut squares = 0.0f32;
     for at in range_stepped(UNIT_POS as usize, field(table, 2usize), UNITS) {
         let mut sum = 0.0f32;
         for part in 0..field(table, 4usize) {
-            sum += findings[findings_at + part * part_step + at];
+            sum += partials[partials_at + part * part_step + at];
         }
         gradients[start + at] = sum;
         squares += sum * sum;

@@ -1,12 +1,10 @@
 //! Planes, shaping, proofs and packing for Aggression.
 
 use super::{Aggression, Position};
-use crate::rules::{Proof, Rules, ShapingTerm, Status};
-use crate::{Action, Encoding, Outcome, Player, Rng};
+use crate::rules::{Proof, Rules, Status};
+use crate::{Action, Outcome, Player, Rng};
 
 pub const BASIC_PLANES: usize = 8;
-
-pub const SHAPING: [ShapingTerm; 1] = [ShapingTerm { name: "margin", default_weight: 0.05 }];
 
 /// Extended planes that do not depend on an amount, and those repeated for each amount.
 const COMBAT_PLANES: usize = 6;
@@ -15,8 +13,8 @@ const PLANES_PER_LEVEL: usize = 4;
 /// Amounts beyond this get no planes of their own, which bounds the input on large boards.
 const MAX_LEVELS: usize = 12;
 
-pub fn extended_planes(army: usize) -> usize {
-    BASIC_PLANES + COMBAT_PLANES + PLANES_PER_LEVEL * army.min(MAX_LEVELS)
+pub fn feature_planes(army: usize) -> usize {
+    COMBAT_PLANES + PLANES_PER_LEVEL * army.min(MAX_LEVELS)
 }
 
 /// The status, the initiative, then each side's troops on each cell.
@@ -33,17 +31,18 @@ impl Aggression {
     fn write_combat_planes(&self, position: &Position, viewer: Player, planes: &mut [f32]) {
         let sides = [viewer, viewer.opponent()];
         let [own, enemy] = sides.map(|side| &position.troops[side.index()]);
-        let (cells, levels) = (self.army, self.army.min(MAX_LEVELS));
+        let cells = self.army;
+        let levels = self.army.min(MAX_LEVELS);
         let margins = sides.map(|side| f32::from(self.margin(position, side)) / 4.0);
         let (combat, by_level) = planes.split_at_mut(COMBAT_PLANES * cells);
-        by_level.fill(0.0);
         let (placing, reserves) = by_level.split_at_mut(2 * levels * cells);
         let (survives, defeats) = placing.split_at_mut(levels * cells);
         for (planes, side) in reserves.chunks_mut(levels * cells).zip(sides) {
             planes[..position.reserve(side).min(levels) * cells].fill(1.0);
         }
         for cell in 0..cells {
-            let (support, threat) = (self.pressure(own, cell), self.pressure(enemy, cell));
+            let support = self.pressure(own, cell);
+            let threat = self.pressure(enemy, cell);
             let (held, enemy_held) = (usize::from(own[cell]), usize::from(enemy[cell]));
             let values = [
                 flag(held > 0 && threat > held),
@@ -81,9 +80,11 @@ impl Aggression {
             })
     }
 
-    pub(super) fn fill_planes(&self, position: &Position, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
-        let (cells, army) = (self.army, self.army as f32);
-        let (basic, extra) = planes.split_at_mut(BASIC_PLANES * cells);
+    /// Writes the basic planes and, if `planes` has room for them, the extended ones.
+    pub(super) fn write_planes(&self, position: &Position, viewer: Player, planes: &mut [f32]) {
+        let cells = self.army;
+        let army = self.army as f32;
+        let (basic, features) = planes.split_at_mut(BASIC_PLANES * cells);
         let mut basic = basic.chunks_mut(cells);
         let mut write = |value: &dyn Fn(usize) -> f32| {
             for (cell, slot) in basic.next().into_iter().flatten().enumerate() {
@@ -102,18 +103,21 @@ impl Aggression {
             write(&|_| position.reserve(side) as f32 / army);
         }
         write(&|_| position.initiative.map_or(0, |holder| holder.sign(viewer)).into());
-        if encoding != Encoding::Basic {
-            self.write_combat_planes(position, viewer, extra);
+        if !features.is_empty() {
+            self.write_combat_planes(position, viewer, features);
         }
     }
 
-    pub(super) fn restored(&self, planes: &[f32]) -> Option<(Position, Player)> {
-        let (plane, mut position) = (|index: usize| &planes[index * self.army..][..self.army], self.start());
+    pub(super) fn read_planes(&self, planes: &[f32]) -> Option<(Position, Player)> {
+        let plane = |index: usize| &planes[index * self.army..][..self.army];
+        let mut position = self.start();
         let viewer = if plane(2)[0] > 0.0 { Player::First } else { Player::Second };
         for (side, shares) in [(viewer, plane(3)), (viewer.opponent(), plane(4))] {
             for (cell, share) in shares.iter().enumerate() {
                 let troops = (share * self.army as f32).round() as u8;
-                (troops == 0 || position.is_empty(cell)).then_some(())?;
+                if troops > 0 && !position.is_empty(cell) {
+                    return None;
+                }
                 position.troops[side.index()][cell] = troops;
                 position.reserves[side.index()] = position.reserves[side.index()].checked_sub(troops)?;
             }

@@ -11,11 +11,12 @@ mod tactics;
 #[cfg(test)]
 mod tests;
 
-use crate::rules::{Rules, Slots, Spec, Status, Symmetry, notation};
+use crate::rules::{Rules, Spec, Status, Symmetry, notation};
 use crate::{Action, Error, Player, Result, Rng};
 
 const MAX_SIDE: usize = 12;
 const MAX_CELLS: usize = MAX_SIDE * MAX_SIDE;
+const TRACTABLE_CELLS: usize = 12;
 
 /// In the coarse game, a reserve above this can only be spent as 1, half or all.
 const COARSE_RESERVE: usize = 6;
@@ -49,6 +50,10 @@ impl Position {
 
     fn is_empty(&self, cell: usize) -> bool {
         self.troops[0][cell] == 0 && self.troops[1][cell] == 0
+    }
+
+    fn owner(&self, cell: usize) -> Option<Player> {
+        Player::BOTH.into_iter().find(|side| self.troops[side.index()][cell] > 0)
     }
 }
 
@@ -85,19 +90,16 @@ impl Aggression {
             (_, _, true) => format!("aggression:{rows}x{columns}:coarse"),
         };
         let army = rows * columns;
-        let spec = Spec {
-            explanation: explanation(rows, columns, coarse),
-            has_draws: false,
-            has_amounts: true,
-            is_tractable: army <= 12,
-            slots: Slots::Numbered,
-            slots_per_cell: army,
-            extended_planes: features::extended_planes(army),
-            packed_bytes: Some(features::packed_bytes(army)),
-            symmetries: Symmetry::of_rectangle(rows, columns, army),
-            shaping: features::SHAPING.into(),
-            ..Spec::new(name, [features::BASIC_PLANES, rows, columns], army * army)
-        };
+        let spec = Spec::new(name, [features::BASIC_PLANES, rows, columns], army * army)
+            .explanation(explanation(rows, columns, coarse))
+            .without_draws()
+            .tractable(army <= TRACTABLE_CELLS)
+            .actions_are_amounts(army)
+            .feature_planes(features::feature_planes(army), 0)
+            .overwrites_basic_planes()
+            .packed_bytes(features::packed_bytes(army))
+            .each_symmetry(Symmetry::of_rectangle(rows, columns, army))
+            .shaping_term("margin", 0.05);
         Ok(Self { spec, army, coarse, attackers: combat::attackers(rows, columns) })
     }
 

@@ -1,13 +1,11 @@
 //! Aggression as [`Rules`].
 
 use super::{Aggression, MAX_CELLS, Position};
-use crate::rules::{Proof, Rules, Scene, Spec, Status, Terms, notation};
-use crate::{Action, Encoding, Outcome, Player, Result, Rng};
+use crate::rules::{Proof, Rules, Scene, SearchHints, Spec, Status, Terms, notation};
+use crate::{Action, Player, Result, Rng};
 
 impl Rules for Aggression {
     type Position = Position;
-
-    const IS_BUILT_IN: bool = true;
 
     fn spec(&self) -> Spec {
         self.spec.clone()
@@ -27,7 +25,7 @@ impl Rules for Aggression {
         position.status
     }
 
-    fn objection(&self, position: &Position, action: Action) -> Option<&'static str> {
+    fn why_illegal(&self, position: &Position, action: Action) -> Option<&'static str> {
         let (cell, amount) = self.cell_and_amount(action);
         let reserve = position.reserve(self.mover(position));
         if !position.is_empty(cell) {
@@ -86,8 +84,12 @@ impl Rules for Aggression {
         Some(format!("{}:{amount}", notation::format_cell(cell, &self.spec)))
     }
 
-    fn scene(&self, position: &Position) -> Option<Scene> {
-        Some(self.draw(position))
+    fn stones(&self, position: &Position) -> Option<Vec<Option<Player>>> {
+        Some((0..self.army).map(|cell| position.owner(cell)).collect())
+    }
+
+    fn annotate_scene(&self, position: &Position, scene: &mut Scene) {
+        self.add_troops_and_combat(position, scene);
     }
 
     fn render(&self, position: &Position) -> Option<String> {
@@ -104,16 +106,11 @@ impl Rules for Aggression {
     }
 
     fn observe(&self, position: &Position, viewer: Player, planes: &mut [f32]) {
-        self.fill_planes(position, viewer, Encoding::Basic, planes);
+        self.write_planes(position, viewer, planes);
     }
 
-    fn write_planes(&self, position: &Position, viewer: Player, encoding: Encoding, planes: &mut [f32]) -> bool {
-        self.fill_planes(position, viewer, encoding, planes);
-        true
-    }
-
-    fn restore(&self, planes: &[f32]) -> Option<(Position, Player)> {
-        self.restored(planes)
+    fn read_observation(&self, planes: &[f32]) -> Option<(Position, Player)> {
+        self.read_planes(planes)
     }
 
     fn shaping(&self, position: &Position, action: Action) -> Terms {
@@ -149,23 +146,11 @@ impl Rules for Aggression {
         self.margin(position, side).into()
     }
 
-    fn horizon_actions(&self, position: &Position) -> Vec<Action> {
-        self.largest_actions(position)
-    }
-
     fn key(&self, position: &Position) -> Option<u128> {
         Some(self.canonical_key(position))
     }
 
-    fn sufficient_actions(&self, position: &Position) -> Vec<Action> {
-        self.undominated_actions(position)
-    }
-
-    fn evident_outcome(&self, position: &Position) -> Option<Outcome> {
-        self.certain_outcome(position)
-    }
-
-    fn most_plies_left(&self, position: &Position) -> Option<usize> {
-        Some(position.empty_cells.into())
+    fn search_hints(&self) -> &impl SearchHints<Position> {
+        self
     }
 }

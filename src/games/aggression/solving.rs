@@ -1,9 +1,9 @@
-//! What the general solver needs to know of Aggression.
+//! What Aggression tells the searches and the solver.
 //!
 //! The pruning rests on two facts: more troops on a cell never hurt their owner, and neither does the initiative.
 
 use super::{Aggression, Position};
-use crate::rules::{Rules, canonical_key};
+use crate::rules::{Rules, SearchHints, canonical_key};
 use crate::{Action, Outcome, Player};
 
 impl Aggression {
@@ -31,8 +31,27 @@ impl Aggression {
         // The reserves follow from the board, and the initiative from the reserves.
         canonical_key(&self.spec.symmetries, contents, position.status.to_byte())
     }
+}
 
-    pub(super) fn certain_outcome(&self, position: &Position) -> Option<Outcome> {
+impl SearchHints<Position> for Aggression {
+    /// More troops never worsen a margin, but the whole reserve may end a lost game, so the next amount counts too.
+    fn horizon_actions(&self, position: &Position) -> Option<Vec<Action>> {
+        let mut actions = Vec::new();
+        for amount in self.amounts(position).rev().take(2) {
+            actions.extend(self.empty_cells(position).map(|cell| self.action(cell, amount)));
+        }
+        Some(actions)
+    }
+
+    fn most_plies_left(&self, position: &Position) -> Option<usize> {
+        Some(position.empty_cells.into())
+    }
+
+    fn most_positions(&self) -> Option<usize> {
+        4_usize.checked_pow(self.army as u32)
+    }
+
+    fn evident_outcome(&self, position: &Position) -> Option<Outcome> {
         let mover = self.mover(position);
         if position.reserve(mover.opponent()) > 0 {
             return None;
@@ -60,9 +79,11 @@ impl Aggression {
         (safe_cells as i16 > most_cells).then_some(Outcome::Win(mover.opponent()))
     }
 
-    pub(super) fn undominated_actions(&self, position: &Position) -> Vec<Action> {
+    /// Leaves out the amounts that a larger one dominates.
+    fn sufficient_actions(&self, position: &Position) -> Option<Vec<Action>> {
         let mover = self.mover(position);
-        let (reserve, enemy_spent) = (position.reserve(mover), position.reserve(mover.opponent()) == 0);
+        let reserve = position.reserve(mover);
+        let enemy_spent = position.reserve(mover.opponent()) == 0;
         let last_move = position.empty_cells <= if enemy_spent { 1 } else { 2 };
         let mut actions = Vec::new();
         for cell in self.empty_cells(position) {
@@ -74,6 +95,6 @@ impl Aggression {
             let amounts = self.amounts(position).filter(|&amount| amount >= least);
             actions.extend(amounts.map(|amount| self.action(cell, amount)));
         }
-        actions
+        Some(actions)
     }
 }

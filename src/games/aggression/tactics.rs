@@ -37,10 +37,4 @@ impl Aggression {
             .collect();
         rng.pick_best(&ranked)
     }
-
-    /// More troops never worsen a margin, but the whole reserve may end a lost game, so the next amount counts too.
-    pub(super) fn largest_actions(&self, position: &Position) -> Vec<Action> {
-        let largest = self.amounts(position).rev().take(2);
-        largest.flat_map(|amount| self.empty_cells(position).map(move |cell| self.action(cell, amount))).collect()
-    }
 }

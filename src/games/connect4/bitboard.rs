@@ -128,10 +128,12 @@ impl<B: Bits> Layout<B> {
     }
 
     pub fn stones(&self, position: &Position<Board>) -> Stones<B> {
-        let (columns, down) = (self.columns.len(), usize::from(position.stones_down));
+        let columns = self.columns.len();
+        let down = usize::from(position.stones_down);
         let cells = columns * self.rows as usize;
         let own = stone(Player::BOTH[down % 2]);
-        let (mut mover, mut all) = (B::ZERO, B::ZERO);
+        let mut mover = B::ZERO;
+        let mut all = B::ZERO;
         for (cell, &held) in position.board.stones[..cells].iter().enumerate().filter(|(_, held)| **held != EMPTY) {
             let bit = B::ONE << ((cell % columns) as u32 * (self.rows + 1) + (cell / columns) as u32);
             all = all | bit;
@@ -198,7 +200,8 @@ impl<B: Bits> Layout<B> {
     /// The same for a position and its mirror image.
     #[inline]
     pub fn canonical_key(&self, stones: &Stones<B>) -> B {
-        let (key, height) = (self.key(stones), self.rows + 1);
+        let key = self.key(stones);
+        let height = self.rows + 1;
         let column = (B::ONE << height) - B::ONE;
         let mirrored =
             (0..self.columns.len() as u32).fold(B::ZERO, |bits, at| bits << height | (key >> (at * height)) & column);

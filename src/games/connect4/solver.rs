@@ -18,11 +18,11 @@ const LOOK_AHEAD_FROM_EMPTY_CELLS: i32 = 16;
 /// Later positions seldom meet their mirror image.
 const MIRROR_UP_TO_STONES: i32 = 14;
 
-pub fn for_grid(grid: &Grid, options: SolverOptions) -> Box<dyn Solver<Position<Board>>> {
+pub fn for_grid(grid: &Grid, options: SolverOptions) -> Result<Box<dyn Solver<Position<Board>>>> {
     if fits_one_word(grid) {
-        Box::new(BitSolver::<u64>::new(grid, options))
+        Ok(Box::new(BitSolver::<u64>::new(grid, options)?))
     } else {
-        Box::new(BitSolver::<U256>::new(grid, options))
+        Ok(Box::new(BitSolver::<U256>::new(grid, options)?))
     }
 }
 
@@ -35,14 +35,14 @@ struct BitSolver<B> {
 }
 
 impl<B: Bits> BitSolver<B> {
-    fn new(grid: &Grid, options: SolverOptions) -> Self {
-        Self {
+    fn new(grid: &Grid, options: SolverOptions) -> Result<Self> {
+        Ok(Self {
             layout: Layout::new(grid),
             cells: grid.cells() as i32,
             order: centre_first(grid.columns),
-            table: options.table,
+            table: Table::new(options.memory_bytes)?,
             book: (options.uses_book && book::covers(grid)).then(book::standard),
-        }
+        })
     }
 
     #[inline]
@@ -109,7 +109,11 @@ impl<B: Bits> BitSolver<B> {
         }
         let states_before = watch.states;
         let score = self.search_moves(stones, moves, threats, target, watch)?;
-        *(if score >= target { &mut bounds.lower } else { &mut bounds.upper }) = score as i8;
+        if score >= target {
+            bounds.lower = score as i8;
+        } else {
+            bounds.upper = score as i8;
+        }
         self.table.put(key, bounds, watch.states - states_before);
         Ok(score)
     }
@@ -153,13 +157,13 @@ impl<B: Bits> BitSolver<B> {
             if let Some(bound) = self.layout.follow_up_bound(&child, wins).filter(|bound| -bound >= target) {
                 return Ok(-bound);
             }
-            let promise = self.promise(stones, cell, wins, threats);
+            let priority = self.priority(stones, cell, wins, threats);
             let mut at = count;
-            while at > 0 && candidates[at - 1].0 < promise {
+            while at > 0 && candidates[at - 1].0 < priority {
                 candidates[at] = candidates[at - 1];
                 at -= 1;
             }
-            candidates[at] = (promise, cell, wins);
+            candidates[at] = (priority, cell, wins);
             count += 1;
         }
         let candidates = &candidates[..count];
@@ -184,7 +188,7 @@ impl<B: Bits> BitSolver<B> {
 
     /// Moves that leave more threats, and better placed ones, are tried first.
     #[inline]
-    fn promise(&self, stones: &Stones<B>, cell: B, wins: B, threats: B) -> i32 {
+    fn priority(&self, stones: &Stones<B>, cell: B, wins: B, threats: B) -> i32 {
         let useful = wins & !(threats << 1);
         if useful == B::ZERO {
             return 0;
@@ -202,7 +206,11 @@ impl<B: Bits> BitSolver<B> {
             let target =
                 1 + if middle <= 0 { middle.min(lower / 2) } else { middle.max(upper / 2) }.clamp(lower, upper - 1);
             let bound = self.probe(stones, target, watch)?;
-            *(if bound >= target { &mut lower } else { &mut upper }) = bound;
+            if bound >= target {
+                lower = bound;
+            } else {
+                upper = bound;
+            }
         }
         Ok(lower)
     }

@@ -8,8 +8,8 @@ mod space;
 #[cfg(test)]
 mod tests;
 
-use super::lines::SHAPING;
-use crate::rules::{Slots, Spec, Status, Symmetry, notation};
+use super::lines::with_shaping_terms;
+use crate::rules::{Spec, Status, Symmetry, notation};
 use crate::{Action, Error, Player, Result};
 use space::Space;
 
@@ -65,7 +65,8 @@ impl Connect4In3d {
         if ![rows, columns, height].iter().all(|side| SIDES.contains(side)) {
             return Err(Error::input(format!("each of three sides must be from {} to {}", SIDES.start(), SIDES.end())));
         }
-        let (longest, size) = (rows.max(columns).max(height), format!("connect4:{rows}x{columns}x{height}"));
+        let longest = rows.max(columns).max(height);
+        let size = format!("connect4:{rows}x{columns}x{height}");
         if !(2..=longest).contains(&length) {
             return Err(Error::input(format!(
                 "the winning length is {length} but must be from 2 to {longest} here, as in {size}:3"
@@ -73,21 +74,19 @@ impl Connect4In3d {
         }
         let name = if length == USUAL_LENGTH { size } else { format!("{size}:{length}") };
         let space = Space::new([rows, columns, height], length);
-        let spec = Spec {
-            explanation: format!(
-                "Take turns to drop a bead onto a peg, where it falls to the lowest empty level. The levels are drawn \
-                 side by side.\n{length} in a straight line win: within a level, up a peg, or slanting through the \
-                 levels. A full box without such a line is a draw."
-            ),
-            is_tractable: space.cells() <= TRACTABLE_CELLS,
-            slots: Slots::Numbered,
-            extended_planes: planes::extended_planes(&space),
-            packed_bytes: Some(1 + 2 * space.pegs),
-            symmetries: Symmetry::of_rectangle(rows, columns, 1),
-            shaping: SHAPING.into(),
-            ..Spec::new(name, [planes::basic_planes(&space), rows, columns], space.pegs)
-        };
-        Ok(Self { space, spec })
+        let explanation = format!(
+            "Take turns to drop a bead onto a peg, where it falls to the lowest empty level. The levels are drawn \
+             side by side.\n{length} in a straight line win: within a level, up a peg, or slanting through the \
+             levels. A full box without such a line is a draw."
+        );
+        let spec = Spec::new(name, [planes::basic_planes(&space), rows, columns], space.pegs)
+            .explanation(explanation)
+            .tractable(space.cells() <= TRACTABLE_CELLS)
+            .actions_are_cells()
+            .feature_planes(planes::feature_planes(&space), 0)
+            .packed_bytes(1 + 2 * space.pegs)
+            .each_symmetry(Symmetry::of_rectangle(rows, columns, 1));
+        Ok(Self { space, spec: with_shaping_terms(spec) })
     }
 
     fn open_pegs(&self, position: &Position) -> impl Iterator<Item = Action> {

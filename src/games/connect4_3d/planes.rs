@@ -2,9 +2,9 @@
 
 use super::space::Space;
 use super::{Connect4In3d, Position};
+use crate::Player;
 use crate::games::lines::{LINE_WEIGHTS, status_by_counts};
 use crate::rules::Rules;
-use crate::{Encoding, Player};
 
 pub fn basic_planes(space: &Space) -> usize {
     2 * space.height + 1
@@ -16,33 +16,42 @@ fn line_kinds(space: &Space) -> usize {
 }
 
 /// The lines are counted on each level, and again at the landing cell and the one above it.
-pub fn extended_planes(space: &Space) -> usize {
-    basic_planes(space) + space.height + line_kinds(space) * (space.height + 2)
+pub fn feature_planes(space: &Space) -> usize {
+    space.height + line_kinds(space) * (space.height + 2)
 }
 
 impl Connect4In3d {
-    pub(super) fn fill_planes(&self, position: &Position, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
-        let (space, pegs, cells) = (&self.space, self.space.pegs, self.space.cells());
-        planes.fill(0.0);
-        let (basic, extra) = planes.split_at_mut(basic_planes(space) * pegs);
+    /// Writes the basic planes and, if `planes` has room for them, the extended ones.
+    pub(super) fn write_planes(&self, position: &Position, viewer: Player, planes: &mut [f32]) {
+        let cells = self.space.cells();
+        let (basic, features) = planes.split_at_mut(basic_planes(&self.space) * self.space.pegs);
         for cell in 0..cells {
-            if let Some(owner) = position.owner(space.place(cell)) {
+            if let Some(owner) = position.owner(self.space.place(cell)) {
                 basic[usize::from(owner != viewer) * cells + cell] = 1.0;
             }
         }
         basic[2 * cells..].fill(viewer.sign(Player::First).into());
-        if encoding == Encoding::Basic {
-            return;
+        if !features.is_empty() {
+            self.write_feature_planes(position, viewer, features);
         }
-        let (landing, lines) = extra.split_at_mut(cells);
-        self.open_pegs(position).for_each(|peg| landing[position.height(peg) * pegs + peg] = 1.0);
+    }
+
+    fn write_feature_planes(&self, position: &Position, viewer: Player, planes: &mut [f32]) {
+        let space = &self.space;
+        let pegs = space.pegs;
+        let cells = space.cells();
+        let (landing, line_counts) = planes.split_at_mut(cells);
+        for peg in self.open_pegs(position) {
+            landing[position.height(peg) * pegs + peg] = 1.0;
+        }
         for (line, side, count) in space.open_lines(position) {
-            let Some((rank, weight)) =
-                LINE_WEIGHTS.iter().enumerate().find(|(rank, _)| count + rank + 1 == space.length)
-            else {
+            let lacking = space.length - count;
+            if !(1..=LINE_WEIGHTS.len()).contains(&lacking) {
                 continue;
-            };
-            let planes = &mut lines[(2 * rank + usize::from(side != viewer)) * (cells + 2 * pegs)..];
+            }
+            let weight = LINE_WEIGHTS[lacking - 1];
+            let kind = 2 * (lacking - 1) + usize::from(side != viewer);
+            let planes = &mut line_counts[kind * (cells + 2 * pegs)..];
             for &(peg, level) in line {
                 let Some(above_landing) = usize::from(level).checked_sub(position.height(peg.into())) else { continue };
                 planes[space.cell((peg, level))] += weight;
@@ -53,13 +62,22 @@ impl Connect4In3d {
         }
     }
 
-    pub(super) fn restored(&self, planes: &[f32]) -> Option<(Position, Player)> {
-        let (cells, mut position, mut counts, mut winner) = (self.space.cells(), self.start(), [0; 2], None);
+    /// Drops the beads of the basic planes again, from the lowest level up.
+    pub(super) fn read_planes(&self, planes: &[f32]) -> Option<(Position, Player)> {
+        let cells = self.space.cells();
         let viewer = if planes[2 * cells] > 0.0 { Player::First } else { Player::Second };
+        let mut position = self.start();
+        let mut counts = [0; 2];
+        let mut winner = None;
         for cell in (0..cells).filter(|&cell| planes[cell] + planes[cells + cell] > 0.5) {
-            let (peg, owner) = (cell % self.space.pegs, if planes[cell] > 0.5 { viewer } else { viewer.opponent() });
-            (position.height(peg) == cell / self.space.pegs).then_some(())?;
-            winner = winner.or((self.space.run(&position, peg, owner) >= self.space.length).then_some(owner));
+            let owner = if planes[cell] > 0.5 { viewer } else { viewer.opponent() };
+            let (level, peg) = (cell / self.space.pegs, cell % self.space.pegs);
+            if position.height(peg) != level {
+                return None;
+            }
+            if winner.is_none() && self.space.run(&position, peg, owner) >= self.space.length {
+                winner = Some(owner);
+            }
             position.drop_bead(peg, owner);
             counts[owner.index()] += 1;
         }

@@ -1,14 +1,12 @@
-//! Connect4 in three dimensions as [`Rules`].
+//! Connect4 in three dimensions as [`Rules`], with its [`SearchHints`].
 
 use super::{Connect4In3d, MAX_PEGS, Position};
-use crate::games::lines::{strategic_action, sufficient_actions, terms_of_runs};
-use crate::rules::{Look, Proof, Rules, Scene, Spec, Status, Terms, canonical_key, notation};
-use crate::{Action, Encoding, Outcome, Player, Result, Rng};
+use crate::games::lines::{opening_action, strategic_action, sufficient_actions, terms_of_runs};
+use crate::rules::{Look, Proof, Rules, Scene, SearchHints, Spec, Status, Terms, canonical_key, notation};
+use crate::{Action, Outcome, Player, Result, Rng};
 
 impl Rules for Connect4In3d {
     type Position = Position;
-
-    const IS_BUILT_IN: bool = true;
 
     fn spec(&self) -> Spec {
         self.spec.clone()
@@ -26,7 +24,7 @@ impl Rules for Connect4In3d {
         self.open_pegs(position).collect()
     }
 
-    fn objection(&self, position: &Position, peg: Action) -> Option<&'static str> {
+    fn why_illegal(&self, position: &Position, peg: Action) -> Option<&'static str> {
         (position.height(peg) == self.space.height).then_some("the peg is full")
     }
 
@@ -44,16 +42,11 @@ impl Rules for Connect4In3d {
     }
 
     fn observe(&self, position: &Position, viewer: Player, planes: &mut [f32]) {
-        self.fill_planes(position, viewer, Encoding::Basic, planes);
+        self.write_planes(position, viewer, planes);
     }
 
-    fn write_planes(&self, position: &Position, viewer: Player, encoding: Encoding, planes: &mut [f32]) -> bool {
-        self.fill_planes(position, viewer, encoding, planes);
-        true
-    }
-
-    fn restore(&self, planes: &[f32]) -> Option<(Position, Player)> {
-        self.restored(planes)
+    fn read_observation(&self, planes: &[f32]) -> Option<(Position, Player)> {
+        self.read_planes(planes)
     }
 
     fn parse_word(&self, word: &str) -> Option<Result<Vec<Action>>> {
@@ -68,13 +61,20 @@ impl Rules for Connect4In3d {
         Some(position.height(peg) * self.space.pegs + peg)
     }
 
-    fn scene(&self, position: &Position) -> Option<Scene> {
-        let won = self.space.open_lines(position).filter(|&(_, _, count)| count == self.space.length);
-        let mut winning_cells: Vec<usize> = won.flat_map(|(line, ..)| line).map(|&at| self.space.cell(at)).collect();
-        winning_cells.sort_unstable();
-        winning_cells.dedup();
-        let owners = (0..self.space.cells()).map(|cell| position.owner(self.space.place(cell)));
-        Some(Scene { line_length: Some(self.space.length), winning_cells, ..Scene::new(Look::Beads, owners) })
+    fn stones(&self, position: &Position) -> Option<Vec<Option<Player>>> {
+        Some((0..self.space.cells()).map(|cell| position.owner(self.space.place(cell))).collect())
+    }
+
+    fn annotate_scene(&self, position: &Position, scene: &mut Scene) {
+        scene.look = Look::Beads;
+        scene.line_length = Some(self.space.length);
+        for (line, _, count) in self.space.open_lines(position) {
+            if count == self.space.length {
+                scene.winning_cells.extend(line.iter().map(|&place| self.space.cell(place)));
+            }
+        }
+        scene.winning_cells.sort_unstable();
+        scene.winning_cells.dedup();
     }
 
     fn render(&self, position: &Position) -> Option<String> {
@@ -113,15 +113,17 @@ impl Rules for Connect4In3d {
     }
 
     fn proofs(&self, position: &Position) -> Vec<Proof> {
-        let (mover, length) = (self.mover(position), self.space.length);
+        let mover = self.mover(position);
+        let length = self.space.length;
         let threats: Vec<Action> = self.reaching(position, mover.opponent(), length).collect();
         let prove = |action: Action| {
             let next = self.after(position, action);
             if let Status::Over(outcome) = next.status {
                 return Some(Proof { action, value: outcome.value_for(mover), plies: 1 });
             }
-            let opens_a_threat =
-                || self.objection(&next, action).is_none() && self.space.run(&next, action, mover.opponent()) >= length;
+            let opens_a_threat = || {
+                self.why_illegal(&next, action).is_none() && self.space.run(&next, action, mover.opponent()) >= length
+            };
             let loses = threats.iter().any(|&peg| peg != action) || opens_a_threat();
             loses.then_some(Proof { action, value: -1, plies: 2 })
         };
@@ -138,13 +140,20 @@ impl Rules for Connect4In3d {
 
     fn strategic_action(&self, position: &Position, rng: &mut Rng) -> Option<Action> {
         let centre = self.spec.rows / 2 * self.spec.columns + self.spec.columns / 2;
-        let opening = (self.objection(position, centre).is_none().then_some(centre), position.beads_down.into());
+        let is_playable = self.why_illegal(position, centre).is_none();
+        let opening = opening_action(is_playable.then_some(centre), position.beads_down.into());
         let first_reaching = |side, run| self.reaching(position, side, run).next();
-        strategic_action((self.mover(position), self.space.length), first_reaching, opening, rng)
+        strategic_action(self.mover(position), self.space.length, first_reaching, rng).or(opening)
     }
 
-    fn sufficient_actions(&self, position: &Position) -> Vec<Action> {
-        sufficient_actions(self, position, |side| self.reaching(position, side, self.space.length).next())
+    fn search_hints(&self) -> &impl SearchHints<Position> {
+        self
+    }
+}
+
+impl SearchHints<Position> for Connect4In3d {
+    fn sufficient_actions(&self, position: &Position) -> Option<Vec<Action>> {
+        Some(sufficient_actions(self, position, |side| self.reaching(position, side, self.space.length).next()))
     }
 
     fn most_plies_left(&self, position: &Position) -> Option<usize> {

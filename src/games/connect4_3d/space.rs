@@ -37,7 +37,9 @@ impl Space {
                 if both[0].len() + 1 == length {
                     space.lines.extend([(peg as u8, level as u8)].iter().chain(&both[0]));
                 }
-                rays.extend(both.iter().any(|ray| !ray.is_empty()).then_some(both));
+                if both.iter().any(|ray| !ray.is_empty()) {
+                    rays.push(both);
+                }
             }
             space.rays.push(rays);
         }

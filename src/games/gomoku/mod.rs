@@ -5,7 +5,7 @@ mod tests;
 
 use std::ops::RangeInclusive;
 
-use super::lines::{EMPTY, Grid, LineGame, Placement, Stone, pack_stones, stone};
+use super::lines::{EMPTY, Grid, LineGame, Placement, Stone, pack_stones, stone, stones_of};
 use crate::rules::{Look, Spec, Status, Symmetry, notation};
 use crate::{Action, Game, Player, Result, State};
 
@@ -52,12 +52,26 @@ impl Placement for Board {
     }
 
     #[inline]
+    fn eight_cells(&self, group: usize, side: Player) -> u8 {
+        let bytes = stones_of(u64::from_le_bytes(self.0.as_chunks().0[group]), side);
+        // The product gathers the low bit of each byte in the top byte.
+        (bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+    }
+
+    #[inline]
     fn landing(&self, _: &Grid, action: Action) -> Option<usize> {
         (self.0[action] == EMPTY).then_some(action)
     }
 
     #[inline]
-    fn put(&mut self, _: &Grid, cell: usize, side: Player) {
+    fn write_mask(&self, mask: &mut [bool]) {
+        for (is_legal, &held) in mask.iter_mut().zip(&self.0) {
+            *is_legal = held == EMPTY;
+        }
+    }
+
+    #[inline]
+    fn put(&mut self, _: &Grid, _: Action, cell: usize, side: Player) {
         self.0[cell] = stone(side);
     }
 
@@ -79,7 +93,7 @@ impl Placement for Board {
         notation::lettered_diagram(spec, 1, entry)
     }
 
-    fn search_actions(&self, grid: &Grid) -> Vec<Action> {
+    fn candidate_actions(&self, grid: &Grid) -> Vec<Action> {
         let mut near = [grid.cells() <= SMALL_BOARD_CELLS; MAX_SIDE * MAX_SIDE];
         let mut seeds: Vec<usize> = (0..grid.cells()).filter(|&cell| self.0[cell] != EMPTY).collect();
         if seeds.is_empty() {

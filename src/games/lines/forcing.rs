@@ -69,7 +69,9 @@ impl<'a> Board<'a> {
         let stones = stones[..grid.cells()].to_vec();
         let mut counts = vec![[0; 2]; grid.lines().len()];
         for (cell, side) in stones.iter().enumerate().filter_map(|(cell, &held)| Some((cell, owner(held)?))) {
-            grid.lines_through(cell).iter().for_each(|&line| counts[usize::from(line)][side.index()] += 1);
+            for &line in grid.lines_through(cell) {
+                counts[usize::from(line)][side.index()] += 1;
+            }
         }
         let (near_lines, exchanges, tried, winning) = Default::default();
         let mut board = Self { grid, stones, counts, near_lines, exchanges, tried, hash: 0, winning };
@@ -102,7 +104,9 @@ impl<'a> Board<'a> {
     /// Puts a stone down, asks `question` with the gaps that it makes, and takes it back.
     #[inline]
     fn suppose<T>(&mut self, cell: usize, side: Player, question: impl FnOnce(&mut Self, Gaps) -> T) -> T {
-        let (lines, listed, hash) = (self.grid.lines_through(cell), self.near_lines[side.index()].len(), self.hash);
+        let lines = self.grid.lines_through(cell);
+        let listed = self.near_lines[side.index()].len();
+        let hash = self.hash;
         let mixed = ((2 * cell + side.index() + 1) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         self.hash ^= (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         self.stones[cell] = stone(side);
@@ -112,9 +116,12 @@ impl<'a> Board<'a> {
             gaps = self.note(line, side, gaps);
         }
         let answer = question(self, gaps);
-        lines.iter().for_each(|&line| self.counts[usize::from(line)][side.index()] -= 1);
+        for &line in lines {
+            self.counts[usize::from(line)][side.index()] -= 1;
+        }
         self.near_lines[side.index()].truncate(listed);
-        (self.stones[cell], self.hash) = (EMPTY, hash);
+        self.stones[cell] = EMPTY;
+        self.hash = hash;
         answer
     }
 
@@ -198,15 +205,21 @@ impl<'a> Board<'a> {
     fn losses(&mut self, mover: Player) -> Vec<Proof> {
         self.tried.clear();
         let Some(plies) = self.attack(mover.opponent(), Gaps::None) else { return Vec::new() };
-        let (mut touches, mut counts) = (vec![false; self.stones.len()], self.counts.clone());
+        let mut touches = vec![false; self.stones.len()];
+        let mut counts = self.counts.clone();
         for &(cell, reply) in &self.winning {
-            (touches[cell], touches[reply]) = (true, true);
-            self.grid.lines_through(reply).iter().for_each(|&line| counts[usize::from(line)][mover.index()] += 1);
+            touches[cell] = true;
+            touches[reply] = true;
+            for &line in self.grid.lines_through(reply) {
+                counts[usize::from(line)][mover.index()] += 1;
+            }
         }
         // With the forced replies, a stone in such a line could make a threat in return.
         for (line, counts) in self.grid.lines().zip(counts) {
             if counts[mover.opponent().index()] == 0 && usize::from(counts[mover.index()]) + 2 >= self.grid.length {
-                line.iter().for_each(|&cell| touches[usize::from(cell)] = true);
+                for &cell in line {
+                    touches[usize::from(cell)] = true;
+                }
             }
         }
         let prove = |(cell, touches): (usize, bool)| match self.stones[cell] {

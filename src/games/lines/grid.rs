@@ -18,7 +18,7 @@ pub fn owner(held: Stone) -> Option<Player> {
 
 /// Takes eight cells, a byte each, and gives 1 in the bytes that hold a stone of `side`.
 #[inline]
-pub fn own_stones(cells: u64, side: Player) -> u64 {
+pub fn stones_of(cells: u64, side: Player) -> u64 {
     cells >> (SECOND_SHIFT * side.index()) & u64::from_le_bytes([1; 8])
 }
 
@@ -88,10 +88,11 @@ impl Grid {
     /// Each direction has a byte of a word, because a branch on every stone would mostly be mispredicted.
     #[inline]
     pub fn run(&self, stones: &[Stone], cell: usize, side: Player) -> usize {
-        let (mut unbroken, mut counts) = (u64::MAX, 0);
+        let mut unbroken = u64::MAX;
+        let mut counts = 0;
         for ring in &self.rings[cell * (self.length - 1)..][..self.length - 1] {
             let held = ring.iter().rev().fold(0, |word, &cell| word << 8 | u64::from(stones[usize::from(cell)]));
-            unbroken &= own_stones(held, side);
+            unbroken &= stones_of(held, side);
             counts += unbroken;
         }
         let [a, b, c, d] = (counts as u32 + (counts >> 32) as u32).to_le_bytes();

@@ -3,20 +3,20 @@
 mod features;
 mod forcing;
 mod grid;
+mod hints;
 mod rules;
 mod tactics;
 #[cfg(test)]
 mod tests;
 mod threats;
 
-use std::{marker::PhantomData, ops::RangeInclusive, sync::Arc};
+use std::{marker::PhantomData, ops::RangeInclusive};
 
-pub use features::{LINE_WEIGHTS, SHAPING, pack_stones, status_by_counts, terms_of_runs};
-pub use grid::{EMPTY, Grid, Stone, owner, stone};
-pub use tactics::{strategic_action, sufficient_actions};
+pub use features::{LINE_WEIGHTS, pack_stones, status_by_counts, terms_of_runs, with_shaping_terms};
+pub use grid::{EMPTY, Grid, Stone, owner, stone, stones_of};
+pub use tactics::{opening_action, strategic_action, sufficient_actions};
 
-use crate::rules::{Look, Slots, Spec, Status, Symmetry, notation};
-use crate::search::{GeneralSolver, Solver, SolverOptions};
+use crate::rules::{Look, Solver, SolverOptions, Spec, Status, Symmetry, notation};
 use crate::{Action, Error, Player, Result};
 
 /// How a line game's actions put stones on the grid: all that sets one such game apart.
@@ -24,6 +24,7 @@ pub trait Placement: Copy + Send + Sync + 'static {
     const NAME: &str;
     /// Rows, columns and winning length.
     const DEFAULT: (usize, usize, usize);
+    const DEFAULT_CELLS: usize = Self::DEFAULT.0 * Self::DEFAULT.1;
     const SIDES: RangeInclusive<usize>;
     const EMPTY_BOARD: Self;
     const LOOK: Look;
@@ -32,16 +33,23 @@ pub trait Placement: Copy + Send + Sync + 'static {
     /// A turn, in words.
     const TURN: &str;
     const STYLES: &[&str] = &[];
-    /// How many planes [`Self::write_own_planes`] adds to the extended encoding.
-    const OWN_PLANES: usize = 0;
+    /// How many planes [`Self::write_placement_planes`] adds to the extended encoding.
+    const PLACEMENT_PLANES: usize = 0;
 
     /// Row-major; there may be unused cells at the end.
     fn stones(&self) -> &[Stone];
 
+    /// Which of the eight cells from `8 * group` on hold a stone of `side`, as bits from the lowest up.
+    fn eight_cells(&self, group: usize, side: Player) -> u8;
+
     /// The cell that an action would fill, if it is legal.
     fn landing(&self, grid: &Grid, action: Action) -> Option<usize>;
 
-    fn put(&mut self, grid: &Grid, cell: usize, side: Player);
+    /// Sets each action's entry to whether it has a landing cell.
+    fn write_mask(&self, mask: &mut [bool]);
+
+    /// Puts a stone of `side` on `cell`, where `action` lands.
+    fn put(&mut self, grid: &Grid, action: Action, cell: usize, side: Player);
 
     /// Whether a stone of `side` wins on `cell`, where `action` lands.
     #[inline]
@@ -59,10 +67,10 @@ pub trait Placement: Copy + Send + Sync + 'static {
     fn diagram(spec: &Spec, entry: impl Fn(usize) -> String) -> String;
 
     /// The legal actions that minimax considers; never empty.
-    fn search_actions(&self, grid: &Grid) -> Vec<Action>;
+    fn candidate_actions(&self, grid: &Grid) -> Vec<Action>;
 
     /// Adds to planes that are all zero.
-    fn write_own_planes(&self, _grid: &Grid, _planes: &mut [f32]) {}
+    fn write_placement_planes(&self, _grid: &Grid, _planes: &mut [f32]) {}
 
     fn style_allows(&self, _grid: &Grid, _style: usize, _cell: usize, _mover: Player) -> bool {
         true
@@ -71,8 +79,9 @@ pub trait Placement: Copy + Send + Sync + 'static {
     /// Whether `perfect` can answer from the empty board in reasonable time.
     fn is_tractable(grid: &Grid) -> bool;
 
-    fn solver(game: Arc<LineGame<Self>>, options: SolverOptions) -> Box<dyn Solver<Position<Self>>> {
-        Box::new(GeneralSolver::new(game, options))
+    /// A solver that is quicker than the general one.
+    fn solver(_grid: &Grid, _options: SolverOptions) -> Option<Result<Box<dyn Solver<Position<Self>>>>> {
+        None
     }
 }
 
@@ -124,21 +133,20 @@ impl<B: Placement> LineGame<B> {
         };
         let symmetries = B::symmetries(&grid);
         let actions = symmetries[0].actions.len();
-        let spec = Spec {
-            explanation: format!(
-                "{}\n{length} or more in a row win: across, up or diagonally. A full board without such a row is a draw.",
-                B::TURN
-            ),
-            is_tractable: B::is_tractable(&grid),
-            slots: if actions == grid.cells() { Slots::Numbered } else { Slots::Landing },
-            extended_planes: features::BASIC_PLANES + features::line_planes(&grid) + B::OWN_PLANES,
-            threat_planes: threats::PLANES,
-            packed_bytes: Some(features::packed_bytes(&grid)),
-            symmetries,
-            shaping: SHAPING.into(),
-            styles: B::STYLES,
-            ..Spec::new(name, [features::BASIC_PLANES, rows, columns], actions)
-        };
+        let explanation = format!(
+            "{}\n{length} or more in a row win: across, up or diagonally. A full board without such a row is a draw.",
+            B::TURN
+        );
+        let spec = Spec::new(name, [features::BASIC_PLANES, rows, columns], actions)
+            .explanation(explanation)
+            .tractable(B::is_tractable(&grid))
+            .feature_planes(features::line_planes(&grid) + B::PLACEMENT_PLANES, threats::PLANES)
+            .overwrites_basic_planes()
+            .packed_bytes(features::packed_bytes(&grid))
+            .each_symmetry(symmetries)
+            .styles(B::STYLES);
+        let spec = if actions == grid.cells() { spec.actions_are_cells() } else { spec.actions_are_columns() };
+        let spec = with_shaping_terms(spec);
         Self { grid, spec, placement: PhantomData }
     }
 

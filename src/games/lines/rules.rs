@@ -1,16 +1,11 @@
 //! The line games as [`Rules`].
 
-use std::sync::Arc;
-
-use super::{EMPTY, LineGame, Placement, Position, forcing, owner, pack_stones, tactics};
-use crate::rules::{Proof, Rules, Scene, Spec, Status, Terms, canonical_key, notation};
-use crate::search::{Solver, SolverOptions};
-use crate::{Action, Encoding, Outcome, Player, Result, Rng};
+use super::{EMPTY, LineGame, Placement, Position, owner, pack_stones, tactics};
+use crate::rules::{Proof, Rules, Scene, SearchHints, Spec, Status, Terms, canonical_key, notation};
+use crate::{Action, Outcome, Player, Result, Rng};
 
 impl<B: Placement> Rules for LineGame<B> {
     type Position = Position<B>;
-
-    const IS_BUILT_IN: bool = true;
 
     fn spec(&self) -> Spec {
         self.spec.clone()
@@ -25,24 +20,21 @@ impl<B: Placement> Rules for LineGame<B> {
     }
 
     #[inline]
-    fn objection(&self, position: &Position<B>, action: Action) -> Option<&'static str> {
+    fn why_illegal(&self, position: &Position<B>, action: Action) -> Option<&'static str> {
         position.board.landing(&self.grid, action).is_none().then_some(B::BLOCKED)
     }
 
-    /// In both games an action is legal while the top row or the board has its cell free.
     #[inline]
     fn write_mask(&self, position: &Position<B>, mask: &mut [bool]) {
-        let cells = self.grid.cells();
-        for (legal, &held) in mask.iter_mut().zip(&position.board.stones()[cells - self.spec.actions..cells]) {
-            *legal = held == EMPTY;
-        }
+        position.board.write_mask(mask);
     }
 
     #[inline(always)]
     fn play(&self, position: &mut Position<B>, action: Action) {
-        let (mover, cell) = (self.mover(position), self.landing(position, action));
+        let mover = self.mover(position);
+        let cell = self.landing(position, action);
         let wins = position.board.would_win(&self.grid, action, cell, mover);
-        position.board.put(&self.grid, cell, mover);
+        position.board.put(&self.grid, action, cell, mover);
         position.stones_down += 1;
         position.status = if wins {
             Status::Over(Outcome::Win(mover))
@@ -61,24 +53,19 @@ impl<B: Placement> Rules for LineGame<B> {
     fn random_action(&self, position: &Position<B>, rng: &mut Rng) -> Action {
         loop {
             let action = rng.below(self.spec.actions);
-            if self.objection(position, action).is_none() {
+            if self.why_illegal(position, action).is_none() {
                 return action;
             }
         }
     }
 
+    #[inline(always)]
     fn observe(&self, position: &Position<B>, viewer: Player, planes: &mut [f32]) {
-        self.fill_planes(position, viewer, Encoding::Basic, planes);
+        self.write_planes(position, viewer, planes);
     }
 
-    #[inline]
-    fn write_planes(&self, position: &Position<B>, viewer: Player, encoding: Encoding, planes: &mut [f32]) -> bool {
-        self.fill_planes(position, viewer, encoding, planes);
-        true
-    }
-
-    fn restore(&self, planes: &[f32]) -> Option<(Position<B>, Player)> {
-        self.restored(planes)
+    fn read_observation(&self, planes: &[f32]) -> Option<(Position<B>, Player)> {
+        self.read_planes(planes)
     }
 
     fn landing_cell(&self, position: &Position<B>, action: Action) -> Option<usize> {
@@ -91,14 +78,6 @@ impl<B: Placement> Rules for LineGame<B> {
 
     fn proofs(&self, position: &Position<B>) -> Vec<Proof> {
         self.two_ply_proofs(position)
-    }
-
-    fn forcing_proofs(&self, position: &Position<B>) -> Vec<Proof> {
-        let mut proofs = self.two_ply_proofs(position);
-        if self.spec.actions == self.grid.cells() && self.grid.length > 2 {
-            proofs.extend(forcing::proofs(&self.grid, position.board.stones(), self.mover(position)));
-        }
-        proofs
     }
 
     fn pack(&self, position: &Position<B>, bytes: &mut [u8]) {
@@ -117,16 +96,20 @@ impl<B: Placement> Rules for LineGame<B> {
         Some(B::format_action(&self.spec, action))
     }
 
-    fn scene(&self, position: &Position<B>) -> Option<Scene> {
-        let stones = &position.board.stones()[..self.grid.cells()];
-        let mut winning_cells = Vec::new();
-        self.grid.for_each_open_line(stones, |line, _, count| {
-            winning_cells.extend(line.iter().map(|&cell| usize::from(cell)).filter(|_| count == self.grid.length));
+    fn stones(&self, position: &Position<B>) -> Option<Vec<Option<Player>>> {
+        Some(position.board.stones()[..self.grid.cells()].iter().copied().map(owner).collect())
+    }
+
+    fn annotate_scene(&self, position: &Position<B>, scene: &mut Scene) {
+        scene.look = B::LOOK;
+        scene.line_length = Some(self.grid.length);
+        self.grid.for_each_open_line(position.board.stones(), |line, _, count| {
+            if count == self.grid.length {
+                scene.winning_cells.extend(line.iter().map(|&cell| usize::from(cell)));
+            }
         });
-        winning_cells.sort_unstable();
-        winning_cells.dedup();
-        let scene = Scene::new(B::LOOK, stones.iter().copied().map(owner));
-        Some(Scene { line_length: Some(self.grid.length), winning_cells, ..scene })
+        scene.winning_cells.sort_unstable();
+        scene.winning_cells.dedup();
     }
 
     fn render(&self, position: &Position<B>) -> Option<String> {
@@ -139,12 +122,12 @@ impl<B: Placement> Rules for LineGame<B> {
     }
 
     fn strategic_action(&self, position: &Position<B>, rng: &mut Rng) -> Option<Action> {
-        let centre = self.grid.rows / 2 * self.grid.columns + self.grid.columns / 2;
-        let centre =
-            Some(centre % self.spec.actions).filter(|&action| self.landing_cell(position, action) == Some(centre));
+        let centre_cell = self.grid.rows / 2 * self.grid.columns + self.grid.columns / 2;
+        let centre_action = centre_cell % self.spec.actions;
+        let is_playable = self.landing_cell(position, centre_action) == Some(centre_cell);
+        let opening = tactics::opening_action(is_playable.then_some(centre_action), position.stones_down.into());
         let first_reaching = |side, run| self.reaching(position, side, run).next();
-        let opening = (centre, position.stones_down.into());
-        tactics::strategic_action((self.mover(position), self.grid.length), first_reaching, opening, rng)
+        tactics::strategic_action(self.mover(position), self.grid.length, first_reaching, rng).or(opening)
     }
 
     fn style_action(&self, style: usize, position: &Position<B>, rng: &mut Rng) -> Option<Action> {
@@ -165,10 +148,6 @@ impl<B: Placement> Rules for LineGame<B> {
         total
     }
 
-    fn search_actions(&self, position: &Position<B>) -> Vec<Action> {
-        position.board.search_actions(&self.grid)
-    }
-
     fn key(&self, position: &Position<B>) -> Option<u128> {
         let stones = position.board.stones()[..self.grid.cells()].iter().enumerate();
         let held = stones.filter(|&(_, &held)| held != EMPTY).map(|(cell, &held)| (cell, u16::from(held)));
@@ -178,15 +157,7 @@ impl<B: Placement> Rules for LineGame<B> {
         Some(canonical_key(&self.spec.symmetries, held, is_out_of_turn.into()))
     }
 
-    fn sufficient_actions(&self, position: &Position<B>) -> Vec<Action> {
-        tactics::sufficient_actions(self, position, |side| self.reaching(position, side, self.grid.length).next())
-    }
-
-    fn most_plies_left(&self, position: &Position<B>) -> Option<usize> {
-        Some(self.grid.cells() - usize::from(position.stones_down))
-    }
-
-    fn solver(self: Arc<Self>, options: SolverOptions) -> Box<dyn Solver<Position<B>>> {
-        B::solver(self, options)
+    fn search_hints(&self) -> &impl SearchHints<Position<B>> {
+        self
     }
 }

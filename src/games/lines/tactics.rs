@@ -6,18 +6,24 @@ use crate::{Action, Player, Rng};
 /// `strategic` takes the centre only while fewer stones than this are down.
 const OPENING_STONES: usize = 6;
 
-/// The move of `strategic:1`. `first_reaching(side, run)` is the first action that gives `side` at least that run.
+/// The move of `strategic:1` that makes or blocks a run, if there is one.
+/// `first_reaching(side, run)` is the first action that gives `side` at least that run.
 pub fn strategic_action(
-    (own, length): (Player, usize),
+    mover: Player,
+    winning_length: usize,
     first_reaching: impl Fn(Player, usize) -> Option<Action>,
-    (centre, stones_down): (Option<Action>, usize),
     rng: &mut Rng,
 ) -> Option<Action> {
-    let enemy = own.opponent();
-    let rules = [(own, 0), (enemy, 0), (own, 1), (enemy, 1), (own, 2), (enemy, 2)];
-    let tried = if rng.chance(0.5) { rules.len() } else { rules.len() - 1 };
-    let by_run = rules[..tried].iter().find_map(|&(side, short)| first_reaching(side, length - short));
-    by_run.or(centre.filter(|_| stones_down < OPENING_STONES))
+    let enemy = mover.opponent();
+    // Whose run to look for, and how far short of a win it may be. A coin flip decides on the last.
+    let priorities = [(mover, 0), (enemy, 0), (mover, 1), (enemy, 1), (mover, 2), (enemy, 2)];
+    let tried = if rng.chance(0.5) { priorities.len() } else { priorities.len() - 1 };
+    priorities[..tried].iter().find_map(|&(side, short)| first_reaching(side, winning_length - short))
+}
+
+/// What `strategic:1` falls back on: the centre, if it is playable and the game has only begun.
+pub fn opening_action(centre: Option<Action>, stones_down: usize) -> Option<Action> {
+    if stones_down < OPENING_STONES { centre } else { None }
 }
 
 /// For the solver: a win or else a block if there is one, and otherwise every action, by the heuristic.

@@ -19,13 +19,15 @@ struct Directions {
 
 impl Directions {
     fn values(self) -> [f32; PLANES / 2] {
-        let ([four, three], [open_four, open_three, open_two]) = (self.lines, self.open_rows);
+        let [four, three] = self.lines;
+        let [open_four, open_three, open_two] = self.open_rows;
         let halves = |directions: u8| 0.5 * directions.count_ones() as f32;
         let fork = f32::from((four | open_three).count_ones() >= 2);
         [halves(four), halves(three), halves(open_four), halves(open_three), halves(open_two), fork]
     }
 }
 
+/// Writes into zeroed planes.
 pub fn write_planes(grid: &Grid, stones: &[Stone], viewer: Player, planes: &mut [f32]) {
     let cells = grid.cells();
     let mut found = vec![Directions::default(); 2 * cells];
@@ -34,14 +36,17 @@ pub fn write_planes(grid: &Grid, stones: &[Stone], viewer: Player, planes: &mut 
         let found = &mut found[usize::from(side != viewer) * cells..];
         let (direction, beyond) = grid.heading(line);
         if let 2..=3 = lacking {
-            line.iter().for_each(|&cell| found[usize::from(cell)].lines[lacking - 2] |= 1 << direction);
+            for &cell in line {
+                found[usize::from(cell)].lines[lacking - 2] |= 1 << direction;
+            }
         }
         let ends_are_free = stones[usize::from(line[0])] == EMPTY && beyond.is_some_and(|cell| stones[cell] == EMPTY);
         if ends_are_free && let 2..=4 = lacking {
-            line[1..].iter().for_each(|&cell| found[usize::from(cell)].open_rows[lacking - 2] |= 1 << direction);
+            for &cell in &line[1..] {
+                found[usize::from(cell)].open_rows[lacking - 2] |= 1 << direction;
+            }
         }
     });
-    planes.fill(0.0);
     for (side, found) in found.chunks(cells).enumerate() {
         for cell in (0..cells).filter(|&cell| stones[cell] == EMPTY) {
             for (kind, value) in found[cell].values().into_iter().enumerate() {

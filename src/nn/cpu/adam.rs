@@ -4,7 +4,7 @@ use burn::backend::Flex;
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 
-use super::operation::Operand;
+use super::kernel::Operand;
 use super::vectorised;
 
 /// Fixed, so that the sum of squares does not depend on how threads are scheduled. Flex's own `sum` does.

@@ -10,7 +10,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
 use super::filters::Filters;
-use super::operation::{Operation, apply};
+use super::kernel::{CpuKernel, apply};
 use super::recent::recall;
 use super::tiles::{Points, Tiling, narrowed, widened};
 use super::unchecked::{Blank, Matrix, Upcoming, fill_in_parts, multiply_panels};
@@ -29,7 +29,7 @@ pub fn convolve(
     skip: Option<Tensor<4>>,
     relu: bool,
 ) -> Tensor<4> {
-    convolve_with([input, weight], bias, skip, relu, false)
+    convolve_with(input, weight, bias, skip, relu, None)
 }
 
 /// The same, but the forward pass multiplies in bfloat16 if the CPU can.
@@ -40,22 +40,24 @@ pub fn convolve_in_bfloat16(
     skip: Option<Tensor<4>>,
     relu: bool,
 ) -> Tensor<4> {
-    convolve_with([input, weight], bias, skip, relu, bfloat16::is_available())
+    convolve_with(input, weight, bias, skip, relu, bfloat16::native())
 }
 
-fn convolve_with(
-    [input, weight]: [Tensor<4>; 2],
+pub(super) fn convolve_with(
+    input: Tensor<4>,
+    weight: Tensor<4>,
     bias: Tensor<1>,
     skip: Option<Tensor<4>>,
     relu: bool,
-    in_bfloat16: bool,
+    bfloat16: Option<bfloat16::Multiply>,
 ) -> Tensor<4> {
-    let ([images, rows, columns, inputs], [.., outputs]) = (input.dims(), weight.dims());
-    let operation = Convolution { rows, columns, inputs, outputs, relu, in_bfloat16 };
+    let [images, rows, columns, inputs] = input.dims();
+    let [.., outputs] = weight.dims();
+    let kernel = Convolution { rows, columns, inputs, outputs, relu, bfloat16 };
     let shape = [images, rows, columns, outputs];
     match skip {
-        Some(skip) => apply(operation, [input.into(), weight.into(), bias.into(), skip.into()], shape),
-        None => apply(operation, [input.into(), weight.into(), bias.into()], shape),
+        Some(skip) => apply(kernel, [input.into(), weight.into(), bias.into(), skip.into()], shape),
+        None => apply(kernel, [input.into(), weight.into(), bias.into()], shape),
     }
 }
 
@@ -67,13 +69,19 @@ pub(super) struct Convolution {
     pub inputs: usize,
     pub outputs: usize,
     pub relu: bool,
-    /// Only with AVX-512.
-    pub in_bfloat16: bool,
+    /// The forward pass's product, if it is to be in bfloat16.
+    pub bfloat16: Option<bfloat16::Multiply>,
 }
 
-impl Operation for Convolution {
+impl CpuKernel for Convolution {
     fn forward(&self, operands: &[&[f32]]) -> Vec<f32> {
-        pulp::Arch::new().dispatch(Forward { layer: *self, operands })
+        let forward = Forward { layer: *self, operands };
+        // The bfloat16 product needs vectors of 16 floats, also where tests emulate it.
+        #[cfg(test)]
+        if self.bfloat16.is_some() && bfloat16::native().is_none() {
+            return pulp::Scalar512b.vectorize(forward);
+        }
+        pulp::Arch::new().dispatch(forward)
     }
 
     fn backward(&self, operands: &[&[f32]], output: &[f32], gradient: &[f32], needs_input: bool) -> Vec<Vec<f32>> {
@@ -86,9 +94,8 @@ impl Convolution {
         self.rows.div_ceil(3) * self.columns.div_ceil(3)
     }
 
-    /// The values in one image of the input and of the output.
-    fn image_sizes(&self) -> (usize, usize) {
-        (self.rows * self.columns * self.inputs, self.rows * self.columns * self.outputs)
+    fn cells(&self) -> usize {
+        self.rows * self.columns
     }
 
     fn images_per_thread(&self, images: usize) -> usize {
@@ -112,7 +119,7 @@ impl Convolution {
         images: &Range<usize>,
         channels: usize,
     ) -> Cow<'a, [S::f32s]> {
-        let size = self.rows * self.columns * channels;
+        let size = self.cells() * channels;
         widened(simd, &all[images.start * size..images.end * size], channels)
     }
 
@@ -143,11 +150,13 @@ impl WithSimd for Forward<'_> {
     type Output = Vec<f32>;
 
     fn with_simd<S: Simd>(self, simd: S) -> Vec<f32> {
-        let (layer, (input_size, _)) = (&self.layer, self.layer.image_sizes());
-        let (images, tilings) = (self.operands[0].len() / input_size, layer.tilings::<S>());
-        let filters = recall(self.operands[1], (layer.outputs, layer.in_bfloat16), || {
+        let layer = &self.layer;
+        let images = self.operands[0].len() / (layer.cells() * layer.inputs);
+        let tilings = layer.tilings::<S>();
+        let in_bfloat16 = layer.bfloat16.is_some();
+        let filters = recall(self.operands[1], (layer.outputs, in_bfloat16), || {
             let filters = Filters::new(simd, layer.taps(self.operands[1]));
-            if layer.in_bfloat16 { filters.paired(simd) } else { filters }
+            if in_bfloat16 { filters.paired(simd) } else { filters }
         });
         let ([output], _) = fill_in_parts(
             images,
@@ -171,14 +180,15 @@ impl Forward<'_> {
         images: Range<usize>,
         output: &mut Blank,
     ) {
-        let (layer, [input_tiling, output_tiling]) = (&self.layer, tilings);
-        let (input, bias) = (
-            layer.share(simd, self.operands[0], &images, layer.inputs),
-            widened(simd, self.operands[2], layer.outputs),
-        );
+        let layer = &self.layer;
+        let [input_tiling, output_tiling] = tilings;
+        let input = layer.share(simd, self.operands[0], &images, layer.inputs);
+        let bias = widened(simd, self.operands[2], layer.outputs);
         let skip = self.operands.get(3).map_or(Cow::default(), |skip| layer.share(simd, skip, &images, layer.outputs));
-        let (mut skips, mut pairs) = (skip.chunks_exact(output_tiling.size), Vec::new());
-        let (at_once, floor) = (layer.images_at_once(images.len()), simd.splat_f32s(floor(layer.relu)));
+        let mut skips = skip.chunks_exact(output_tiling.size);
+        let mut bfloat16_scratch = Vec::new();
+        let at_once = layer.images_at_once(images.len());
+        let floor = simd.splat_f32s(floor(layer.relu));
         let [mut before, mut after] = layer.points::<S>(at_once);
         let [input_step, output_step] = tilings.each_ref().map(|tiling| at_once * tiling.size);
         for (round, inputs) in input.chunks(input_step).enumerate() {
@@ -192,21 +202,20 @@ impl Forward<'_> {
             for point in 0..POINTS {
                 let left = before.matrix(point, images * layer.tiles());
                 upcoming.iter().for_each(|memory| memory.fetch_part(point, POINTS));
-                let (product, right) = (after.panels_mut(point), filters.panels(point));
-                if layer.in_bfloat16 {
-                    bfloat16::multiply(
-                        (cast_slice_mut(product.0), product.1),
-                        left,
-                        (cast_slice(right.0), right.1),
-                        &mut pairs,
-                    );
+                let right = filters.panels(point);
+                let product = after.panels_mut(point);
+                if let Some(multiply) = layer.bfloat16 {
+                    let right = (cast_slice(right.0), right.1);
+                    let product = (cast_slice_mut(product.0), product.1);
+                    multiply(product, left, right, &mut bfloat16_scratch);
                 } else {
                     multiply_panels::<S, false>(simd, product, left, right);
                 }
             }
             for index in 0..images {
                 let image = output_tiling.next_image::<S>(output);
-                let (skip, bias) = (skips.next().unwrap_or_default(), &*bias);
+                let skip = skips.next().unwrap_or_default();
+                let bias = &*bias;
                 let finish = inlined!(|at: usize, vector: usize, product| if let Some(value) = image.get_mut(at) {
                     let sum = simd.add_f32s(product, bias[vector]);
                     let sum = if let Some(&skip) = skip.get(at) { simd.add_f32s(sum, skip) } else { sum };
@@ -238,16 +247,18 @@ impl WithSimd for Backward<'_> {
     type Output = Vec<Vec<f32>>;
 
     fn with_simd<S: Simd>(self, simd: S) -> Vec<Vec<f32>> {
-        let (layer, tilings) = (&self.layer, self.layer.tilings::<S>());
-        let images = self.output.len() / layer.image_sizes().1;
+        let layer = &self.layer;
+        let tilings = layer.tilings::<S>();
+        let images = self.output.len() / (layer.cells() * layer.outputs);
         let reversed =
             self.needs_input.then(|| Filters::new(simd, layer.taps(self.operands[1]).map(Matrix::transposed)));
-        let sizes =
-            [usize::from(self.needs_input) * tilings[0].size, self.operands.get(3).map_or(0, |_| tilings[1].size)];
+        let has_skip = self.operands.len() > 3;
+        let input_size = if self.needs_input { tilings[0].size } else { 0 };
+        let skip_size = if has_skip { tilings[1].size } else { 0 };
         let ([input, skip], sums) = fill_in_parts(
             images,
             layer.images_per_thread(images),
-            sizes.map(|size| size * S::F32_LANES),
+            [input_size * S::F32_LANES, skip_size * S::F32_LANES],
             |images, [input_gradient, skip_gradient]| {
                 let share = Share { images, input_gradient, skip_gradient };
                 with_instructions(simd, inlined!(|| self.run(simd, reversed.as_ref(), &tilings, share)))
@@ -269,14 +280,17 @@ impl Backward<'_> {
         tilings: &[Tiling; 2],
         share: Share,
     ) -> (Filters<S>, Vec<f32>) {
-        let (layer, [input_tiling, output_tiling], zero) = (&self.layer, tilings, simd.splat_f32s(0.0));
+        let layer = &self.layer;
+        let [input_tiling, output_tiling] = tilings;
+        let zero = simd.splat_f32s(0.0);
         let input = layer.share(simd, self.operands[0], &share.images, layer.inputs);
         let [output, gradient] =
             [self.output, self.gradient].map(|all| layer.share(simd, all, &share.images, layer.outputs));
-        let (at_once, floor) = (layer.images_at_once(share.images.len()), simd.splat_f32s(floor(layer.relu)));
+        let at_once = layer.images_at_once(share.images.len());
+        let floor = simd.splat_f32s(floor(layer.relu));
         let [mut before, mut after] = layer.points::<S>(at_once);
-        let (mut weights, mut biases) =
-            (Filters::zeros(layer.inputs, layer.outputs), vec![zero; layer.outputs.div_ceil(S::F32_LANES)]);
+        let mut weights = Filters::zeros(layer.inputs, layer.outputs);
+        let mut biases = vec![zero; layer.outputs.div_ceil(S::F32_LANES)];
         let mut outputs = output.chunks_exact(output_tiling.size).zip(gradient.chunks_exact(output_tiling.size));
         let [input_step, output_step] = tilings.each_ref().map(|tiling| at_once * tiling.size);
         for (round, inputs) in input.chunks(input_step).enumerate() {
@@ -285,7 +299,8 @@ impl Backward<'_> {
                     .map(|(all, step)| Upcoming::of(all, (round + 1) * step, step));
             let images = inputs.len() / input_tiling.size;
             for (index, (output, gradient)) in outputs.by_ref().take(images).enumerate() {
-                let (skip, gradient) = (output_tiling.next_image::<S>(share.skip_gradient), &gradient[..output.len()]);
+                let skip = output_tiling.next_image::<S>(share.skip_gradient);
+                let gradient = &gradient[..output.len()];
                 let through_relu = inlined!(|at: usize| {
                     let Some(&output) = output.get(at) else { return zero };
                     let passed = simd.select_f32s(simd.greater_than_f32s(output, floor), gradient[at], zero);
@@ -313,7 +328,10 @@ impl Backward<'_> {
                     multiply_panels::<S, false>(simd, before.panels_mut(point), left, reversed.panels(point));
                 }
             }
-            for index in (0..images).filter(|_| reversed.is_some()) {
+            if reversed.is_none() {
+                continue;
+            }
+            for index in 0..images {
                 let image = input_tiling.next_image::<S>(share.input_gradient);
                 let add = inlined!(|at: usize, _, part| if let Some(sum) = image.get_mut(at) {
                     *sum = simd.add_f32s(*sum, part);

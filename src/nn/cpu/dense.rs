@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 
-use super::operation::{Operation, apply};
+use super::kernel::{CpuKernel, apply};
 use super::unchecked::{Matrix, fill_in_parts, multiply};
 use super::{at_least, floor, share, sum_parts, through_relu};
 
@@ -11,7 +11,8 @@ use super::{at_least, floor, share, sum_parts, through_relu};
 const WORK_PER_TASK: usize = 1 << 17;
 
 pub fn dense(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, relu: bool) -> Tensor<2> {
-    let ([rows, inputs], [_, outputs]) = (input.dims(), weight.dims());
+    let [rows, inputs] = input.dims();
+    let [_, outputs] = weight.dims();
     apply(Dense { inputs, outputs, relu }, [input.into(), weight.into(), bias.into()], [rows, outputs])
 }
 
@@ -22,7 +23,7 @@ struct Dense {
     relu: bool,
 }
 
-impl Operation for Dense {
+impl CpuKernel for Dense {
     fn forward(&self, operands: &[&[f32]]) -> Vec<f32> {
         let mut output =
             product(Matrix::row_major(operands[0], self.inputs), Matrix::row_major(operands[1], self.outputs));
@@ -40,8 +41,8 @@ impl Operation for Dense {
             .relu
             .then(|| gradient.iter().zip(output).map(|(&gradient, &output)| through_relu(gradient, output)).collect());
         let gradient = Matrix::row_major(masked.as_deref().unwrap_or(gradient), self.outputs);
-        let (input, weight) =
-            (Matrix::row_major(operands[0], self.inputs), Matrix::row_major(operands[1], self.outputs));
+        let input = Matrix::row_major(operands[0], self.inputs);
+        let weight = Matrix::row_major(operands[1], self.outputs);
         let mut biases = vec![0.0; self.outputs];
         for row in gradient.values.chunks_exact(self.outputs) {
             biases.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
@@ -68,7 +69,9 @@ fn product(left: Matrix, right: Matrix) -> Vec<f32> {
         };
         return sum_parts((0..inner).into_par_iter().step_by(part).map(partial).collect());
     }
-    let (rows_per_task, threads) = if rows == longest { (part, 1) } else { (rows, columns.div_ceil(part)) };
+    // We split the rows ourselves, and leave the columns to the library's threads.
+    let rows_per_task = if rows == longest { part } else { rows };
+    let threads = if rows == longest { 1 } else { columns.div_ceil(part) };
     let ([product], _) = fill_in_parts(rows, rows_per_task, [columns], |rows, [product]| {
         multiply(product.rest(), left.rows_from(rows.start, rows.len()), right, threads);
     });

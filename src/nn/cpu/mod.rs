@@ -4,12 +4,12 @@
 //! which is what makes a resumed run bit-identical.
 
 mod adam;
-pub mod bfloat16;
+mod bfloat16;
 mod convolution;
 mod dense;
 mod filters;
+mod kernel;
 mod norm;
-mod operation;
 mod recent;
 #[cfg(test)]
 mod tests;

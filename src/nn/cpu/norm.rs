@@ -5,7 +5,7 @@ use burn::nn::BatchNorm;
 use burn::tensor::{Tensor, TensorData};
 use rayon::prelude::*;
 
-use super::operation::{Operand, Operation, apply};
+use super::kernel::{CpuKernel, Operand, apply};
 use super::unchecked::fill_in_parts;
 use super::{at_least, share, sum_parts, through_relu, vectorised};
 use crate::nn::floats;
@@ -15,7 +15,8 @@ const VALUES_PER_TASK: usize = 1 << 15;
 
 /// On an autodiff device it uses the batch's statistics and moves the running ones, as Burn's module does.
 pub fn normalise(input: Tensor<2>, norm: &BatchNorm) -> Tensor<2> {
-    let (shape, device) = (input.dims(), input.device());
+    let shape = input.dims();
+    let device = input.device();
     let (mean, variance) = if device.is_autodiff() {
         let (mean, variance) = statistics(Operand::from(input.clone()).into_values().storage(), shape[1]);
         let follow = |running: &RunningState<Tensor<1>>, batch: &[f32]| {
@@ -97,9 +98,11 @@ impl Norm {
     }
 }
 
-impl Operation for Norm {
+impl CpuKernel for Norm {
     fn forward(&self, operands: &[&[f32]]) -> Vec<f32> {
-        let (input, gamma, beta) = (operands[0], operands[1], operands[2]);
+        let input = operands[0];
+        let gamma = operands[1];
+        let beta = operands[2];
         write_rows(input.len(), gamma.len(), |row, start| {
             for (((value, standard), gamma), beta) in
                 row.iter_mut().zip(self.standardised(input, start)).zip(gamma).zip(beta)
@@ -110,7 +113,9 @@ impl Operation for Norm {
     }
 
     fn backward(&self, operands: &[&[f32]], output: &[f32], gradient: &[f32], _: bool) -> Vec<Vec<f32>> {
-        let (input, gamma, columns) = (operands[0], operands[1], self.mean.len());
+        let input = operands[0];
+        let gamma = operands[1];
+        let columns = self.mean.len();
         let terms = |start: usize| {
             let passed = gradient[start..]
                 .iter()

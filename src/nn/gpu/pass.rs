@@ -1,97 +1,112 @@
-//! A batch's way through a network, and its gradients' way back.
+//! The forward and the backward pass of a batch, as launches of the kernels in a network's plan.
 
 use super::norm::Norm;
-use super::plan::{Operation, Step};
+use super::plan::{GpuKernel, GpuStep};
 use super::product::{Product, Wanted};
-use super::{Buffer, Resident};
+use super::{Buffer, GpuNetwork};
 
-/// Positions that are on the device.
+/// A batch of positions that has been uploaded, and the network that is to value them.
 #[derive(Clone, Copy)]
 pub struct Pass<'a> {
-    pub network: &'a Resident,
-    pub upload: &'a Buffer,
+    pub network: &'a GpuNetwork,
     pub count: usize,
-    pub planes_at: usize,
-    pub legal_at: usize,
+    pub planes: &'a Buffer,
+    /// The buffer that has the legal masks, and where in it they start.
+    pub legal: (&'a Buffer, usize),
 }
 
 impl Pass<'_> {
     /// The Q-values, in inference.
     pub fn values(&self) -> Buffer {
         let mut activations = Vec::new();
-        for at in 0..self.network.plan.steps.len() {
-            activations.push(Some(self.forward(at, &activations, None)));
-            // A skip reaches no further back, so the device may use that memory again.
-            at.checked_sub(2).into_iter().for_each(|old| activations[old] = None);
+        for index in 0..self.network.plan.steps.len() {
+            activations.push(Some(self.forward(index, &activations, None)));
+            if index >= 2 {
+                // A skip connection reaches no further back, so the device may use that memory again.
+                activations[index - 2] = None;
+            }
         }
         self.head(&activations)
     }
 
-    /// Asks `loss` for the gradient of the Q-values, and gives what that finds for each segment of the parameters.
+    /// A training pass. `loss` turns the Q-values into their gradient.
+    /// The result holds the parameters' gradients, where the plan's segments say.
     pub fn learn(&self, loss: impl FnOnce(&Buffer) -> Buffer) -> Buffer {
-        let (plan, mut activations) = (&self.network.plan, Vec::new());
-        let findings = Buffer::unwritten(plan.findings);
-        for at in 0..plan.steps.len() {
-            activations.push(Some(self.forward(at, &activations, Some(&findings))));
+        let plan = &self.network.plan;
+        let gradients = Buffer::unwritten(plan.gradients);
+        let mut activations = Vec::new();
+        for index in 0..plan.steps.len() {
+            activations.push(Some(self.forward(index, &activations, Some(&gradients))));
         }
-        // Each gradient is that of a step's sum, before its ReLU.
-        let mut gradient =
-            plan.head.backward(&loss(&self.head(&activations)), (self.upload, self.legal_at), self.count);
-        let mut skipped: Option<Buffer> = None;
-        for (at, step) in plan.steps.iter().enumerate().rev() {
-            let (input, cells) = (self.input(at, &activations), self.count * step.rows_per_position);
-            gradient = match step.operation {
-                Operation::Norm { columns } => {
-                    self.norm(step, input.0, columns).backward(&gradient, (&findings, step.findings_at))
+        let values_gradient = loss(&self.head(&activations));
+
+        // The gradient of the current step's output before its ReLU, and that of the open skip connection.
+        let mut upstream = plan.head.backward(&values_gradient, self.legal, self.count);
+        let mut skip_gradient: Option<Buffer> = None;
+        for (index, step) in plan.steps.iter().enumerate().rev() {
+            let input = self.input(index, &activations);
+            let cells = self.count * step.rows_per_position;
+            match step.kernel {
+                GpuKernel::Norm { columns } => {
+                    upstream = self.norm(step, input, columns).backward(&upstream, (&gradients, step.gradients_at));
                 }
-                Operation::Linear { layer, skips, .. } => {
-                    let weights = Product::new(layer, Wanted::WeightGradient, cells, [input, (&gradient, 0)]);
-                    Product { parts: step.parts, ..weights }.write(&findings, step.findings_at);
-                    let Some(before) = plan.steps[..at].last() else { break };
-                    let addend = std::mem::replace(&mut skipped, skips.then(|| gradient.clone()));
-                    let product =
-                        Product::new(layer, Wanted::InputGradient, cells, [(&gradient, 0), self.parameters(step)]);
-                    let (addend, gate) =
-                        (addend.as_ref().map(|all| (all, 1.0)), before.ends_in_relu().then_some(input.0));
-                    Product { addend, gate, ..product }.result()
+                GpuKernel::Linear { layer, adds_skip, .. } => {
+                    let operands = [(input, 0), (&upstream, 0)];
+                    let weight_gradient = Product::new(layer, Wanted::WeightGradient, cells, operands);
+                    Product { parts: step.parts, ..weight_gradient }.write(&gradients, step.gradients_at);
+                    if index == 0 {
+                        // The planes need no gradient.
+                        break;
+                    }
+                    let operands = [(&upstream, 0), self.parameters(step)];
+                    let input_gradient = Product {
+                        addend: skip_gradient.as_ref().map(|gradient| (gradient, 1.0)),
+                        gate: plan.steps[index - 1].kernel.ends_in_relu().then_some(input),
+                        ..Product::new(layer, Wanted::InputGradient, cells, operands)
+                    }
+                    .result();
+                    skip_gradient = adds_skip.then_some(upstream);
+                    upstream = input_gradient;
                 }
-            };
+            }
         }
-        findings
+        gradients
     }
 
-    fn forward(&self, at: usize, activations: &[Option<Buffer>], findings: Option<&Buffer>) -> Buffer {
-        let (step, input) = (&self.network.plan.steps[at], self.input(at, activations));
-        match step.operation {
-            Operation::Norm { columns } => {
-                self.norm(step, input.0, columns).forward(findings.map(|findings| (findings, step.findings_at)))
+    /// The output of a step. Batch norm trains if it has `gradients` to write the batch's statistics to.
+    fn forward(&self, index: usize, activations: &[Option<Buffer>], gradients: Option<&Buffer>) -> Buffer {
+        let step = &self.network.plan.steps[index];
+        let input = self.input(index, activations);
+        match step.kernel {
+            GpuKernel::Norm { columns } => {
+                self.norm(step, input, columns).forward(gradients.map(|gradients| (gradients, step.gradients_at)))
             }
-            Operation::Linear { layer, relu, skips } => {
-                let (cells, addend) =
-                    (self.count * step.rows_per_position, skips.then(|| (self.input(at - 1, activations).0, 1.0)));
-                Product { relu, addend, ..Product::new(layer, Wanted::Output, cells, [input, self.parameters(step)]) }
-                    .result()
+            GpuKernel::Linear { layer, relu, adds_skip } => {
+                let cells = self.count * step.rows_per_position;
+                let addend = adds_skip.then(|| (self.input(index - 1, activations), 1.0));
+                let operands = [(input, 0), self.parameters(step)];
+                Product { relu, addend, ..Product::new(layer, Wanted::Output, cells, operands) }.result()
             }
         }
     }
 
     fn head(&self, activations: &[Option<Buffer>]) -> Buffer {
-        let raw = self.input(activations.len(), activations).0;
-        self.network.plan.head.forward(raw, (self.upload, self.legal_at), self.count)
+        let last_output = self.input(activations.len(), activations);
+        self.network.plan.head.forward(last_output, self.legal, self.count)
     }
 
-    fn input<'a>(&'a self, step: usize, activations: &'a [Option<Buffer>]) -> (&'a Buffer, usize) {
-        match activations[..step].last() {
-            Some(output) => (output.as_ref().expect("it is kept while it is needed"), 0),
-            None => (self.upload, self.planes_at),
+    fn input<'a>(&'a self, index: usize, activations: &'a [Option<Buffer>]) -> &'a Buffer {
+        match activations[..index].last() {
+            Some(output) => output.as_ref().expect("it is kept while it is needed"),
+            None => self.planes,
         }
     }
 
-    fn parameters(&self, step: &Step) -> (&Buffer, usize) {
+    fn parameters(&self, step: &GpuStep) -> (&Buffer, usize) {
         (&self.network.parameters, step.parameters_at)
     }
 
-    fn norm<'a>(&'a self, step: &Step, input: &'a Buffer, columns: usize) -> Norm<'a> {
+    fn norm<'a>(&'a self, step: &GpuStep, input: &'a Buffer, columns: usize) -> Norm<'a> {
         Norm { input, rows: self.count * step.rows_per_position, columns, parameters: self.parameters(step) }
     }
 }

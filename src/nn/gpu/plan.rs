@@ -1,34 +1,33 @@
-//! A built-in network as a list of steps over one buffer, in which its tensors lie in their usual order.
+//! An architecture as a list of GPU kernels over one buffer, in which its tensors lie in their storage order.
 
 use super::HeadShape;
 use super::product::Linear;
-use crate::nn::{Encoder, Head, Kind, NetworkConfig};
+use crate::nn::architecture::{Architecture, Operation, Step};
 
 /// About how many cubes keep a large GPU busy.
 const BUSY_CUBES: usize = 512;
 const MOST_PARTS: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Operation {
+pub enum GpuKernel {
     Linear {
         layer: Linear,
         relu: bool,
         /// Whether the input of the step before is added.
-        skips: bool,
+        adds_skip: bool,
     },
-    Norm {
-        columns: usize,
-    },
+    /// Batch norm, then a ReLU.
+    Norm { columns: usize },
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
-    pub operation: Operation,
+pub struct GpuStep {
+    pub kernel: GpuKernel,
     pub rows_per_position: usize,
     pub parameters_at: usize,
-    /// A backward pass finds the step's gradients in so many parts, which are yet to be added up.
+    /// A backward pass writes the step's gradients as so many partial sums, which the optimiser adds up.
     pub parts: usize,
-    pub findings_at: usize,
+    pub gradients_at: usize,
 }
 
 /// How an optimiser treats some parameters.
@@ -39,107 +38,194 @@ pub enum Role {
     Filters {
         columns: usize,
     },
-    /// What is found is no gradient, but the batch's own value.
+    /// Batch norm's running statistics, which the optimiser averages instead of descending.
+    /// In place of a gradient, a backward pass writes the batch's own statistics.
     Statistics,
 }
 
-/// A stretch of the parameters, and where a backward pass leaves what it finds for them.
+/// A range of the parameters with one role, and where a backward pass writes their gradients.
 #[derive(Clone, Copy, Debug)]
 pub struct Segment {
     pub role: Role,
     pub start: usize,
     pub length: usize,
-    pub findings_at: usize,
+    pub gradients_at: usize,
     pub parts: usize,
+    /// The distance from one partial sum of the gradients to the next.
     pub part_step: usize,
 }
 
 #[derive(Debug)]
 pub struct Plan {
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<GpuStep>,
     pub head: HeadShape,
+    /// The length of the buffer of parameters.
     pub parameters: usize,
-    pub(super) findings: usize,
+    /// The length of the buffer that a backward pass fills.
+    pub(super) gradients: usize,
 }
 
-impl Step {
-    fn parameters(&self) -> usize {
-        match self.operation {
-            Operation::Linear { layer, .. } => layer.parameters(),
-            Operation::Norm { columns } => 4 * columns,
+impl GpuKernel {
+    fn for_step(step: &Step) -> Option<Self> {
+        let Step { input, operation, .. } = *step;
+        match operation {
+            Operation::Convolution { channels, adds_skip, relu } => {
+                let board = [input.rows, input.columns];
+                let layer = Linear { board, taps: 9, ..Linear::dense(input.channels, channels) };
+                Some(Self::Linear { layer, relu, adds_skip })
+            }
+            Operation::Pointwise { channels, relu } => {
+                Some(Self::Linear { layer: Linear::dense(input.channels, channels), relu, adds_skip: false })
+            }
+            Operation::Dense { units, relu } => {
+                Some(Self::Linear { layer: Linear::dense(input.size(), units), relu, adds_skip: false })
+            }
+            Operation::BatchNormRelu => Some(Self::Norm { columns: input.channels }),
+            #[allow(unreachable_patterns, reason = "a new operation need not have a GPU kernel")]
+            _ => None,
         }
     }
 
-    pub fn ends_in_relu(&self) -> bool {
-        !matches!(self.operation, Operation::Linear { relu: false, .. })
+    fn parameters(self) -> usize {
+        match self {
+            Self::Linear { layer, .. } => layer.parameters(),
+            Self::Norm { columns } => 4 * columns,
+        }
     }
+
+    pub fn ends_in_relu(self) -> bool {
+        match self {
+            Self::Linear { relu, .. } => relu,
+            Self::Norm { .. } => true,
+        }
+    }
+
+    fn gradient_parts(self, rows_per_position: usize) -> usize {
+        match self {
+            Self::Linear { layer, .. } => {
+                (BUSY_CUBES / layer.weight_tiles()).clamp(1, MOST_PARTS.min(rows_per_position))
+            }
+            Self::Norm { .. } => 1,
+        }
+    }
+}
+
+/// Whether a [`Pass`](super::Pass) can run these kernels in this order.
+///
+/// Only a linear kernel reads the uploaded planes, passes a gradient back through the ReLU before it, and adds
+/// a skip connection's gradient. A skip connection spans exactly two of them.
+fn can_chain(steps: &[Step], kernels: &[GpuKernel]) -> bool {
+    let mut previous: Option<(&Step, GpuKernel)> = None;
+    for (step, &kernel) in steps.iter().zip(kernels) {
+        let fits = match (previous, kernel) {
+            (Some((before, GpuKernel::Linear { .. })), GpuKernel::Linear { adds_skip: true, .. }) => {
+                before.opens_skip && !step.opens_skip
+            }
+            (Some((_, before @ GpuKernel::Linear { .. })), GpuKernel::Norm { .. }) => !before.ends_in_relu(),
+            (_, GpuKernel::Linear { adds_skip, .. }) => !adds_skip,
+            (_, GpuKernel::Norm { .. }) => false,
+        };
+        if !fits {
+            return false;
+        }
+        previous = Some((step, kernel));
+    }
+    let skips_from_planes = steps.first().is_some_and(|first| first.opens_skip);
+    !skips_from_planes && kernels.last().is_some_and(|last| !last.ends_in_relu())
 }
 
 impl Plan {
-    /// It mirrors `Layers::new` and `Layers::forward`.
-    pub fn new(config: &NetworkConfig, encoder: &Encoder) -> Self {
-        let (spec, is_simple) = (encoder.game.spec(), config.kind == Kind::Simple);
-        let (cells, board, widths) = (spec.cells(), [spec.rows, spec.columns], config.convolution_widths());
-        let rows = if config.head == Head::Dense { 1 } else { cells };
-        let head = HeadShape { rows, advantages: encoder.outputs() / rows, dueling: config.dueling };
-        let mut plan = Self { steps: Vec::new(), head, parameters: 0, findings: 0 };
-        let linear = |layer, relu, skips| Operation::Linear { layer, relu, skips };
-        let mut features = encoder.planes();
-        for (at, &outputs) in widths.iter().enumerate() {
-            let layer = Linear { board, taps: 9, ..Linear::dense(std::mem::replace(&mut features, outputs), outputs) };
-            plan.add(linear(layer, !is_simple, !is_simple && at > 0 && at % 2 == 0), cells);
+    /// `None` if the kernels cannot compute this architecture, which must then run through Burn's own operations.
+    pub fn new(architecture: &Architecture, dueling: bool) -> Option<Self> {
+        let kernels: Vec<GpuKernel> = architecture.steps().iter().map(GpuKernel::for_step).collect::<Option<_>>()?;
+        if !can_chain(architecture.steps(), &kernels) {
+            return None;
         }
-        if is_simple {
-            // The norms are stored after all the convolutions, but each runs after its own.
-            widths.iter().for_each(|&columns| plan.add(Operation::Norm { columns }, cells));
-            let (convolutions, norms) = plan.steps.split_at(widths.len());
-            plan.steps = convolutions.iter().zip(norms).flat_map(|(&convolution, &norm)| [convolution, norm]).collect();
-        }
-        if config.head == Head::Dense && is_simple {
-            let columns = config.simple.dense_units;
-            plan.add(linear(Linear::dense(cells * features, columns), false, false), 1);
-            plan.add(Operation::Norm { columns }, 1);
-            features = columns;
-        } else if config.head == Head::Dense {
-            let channels = config.residual.dense_head_channels;
-            plan.add(linear(Linear::dense(features, channels), true, false), cells);
-            features = cells * channels;
-        }
-        plan.add(linear(Linear::dense(features, head.width()), false, false), rows);
-        plan
-    }
 
-    fn add(&mut self, operation: Operation, rows_per_position: usize) {
-        let parts = match operation {
-            Operation::Linear { layer, .. } => {
-                (BUSY_CUBES / layer.weight_tiles()).clamp(1, MOST_PARTS.min(rows_per_position))
-            }
-            Operation::Norm { .. } => 1,
-        };
-        let step =
-            Step { operation, rows_per_position, parameters_at: self.parameters, parts, findings_at: self.findings };
-        self.parameters += step.parameters();
-        self.findings += parts * step.parameters();
-        self.steps.push(step);
+        let mut steps = Vec::new();
+        let mut gradients = 0;
+        for (step, kernel) in architecture.steps().iter().zip(kernels) {
+            let rows_per_position = step.output.cells();
+            let parts = kernel.gradient_parts(rows_per_position);
+            steps.push(GpuStep { kernel, rows_per_position, parameters_at: 0, parts, gradients_at: gradients });
+            gradients += parts * kernel.parameters();
+        }
+
+        let mut parameters = 0;
+        for index in architecture.storage_order() {
+            steps[index].parameters_at = parameters;
+            parameters += steps[index].kernel.parameters();
+        }
+
+        let output = architecture.output();
+        let head = HeadShape { rows: output.cells(), advantages: output.channels - usize::from(dueling), dueling };
+        Some(Self { steps, head, parameters, gradients })
     }
 
     pub fn segments(&self) -> impl Iterator<Item = Segment> {
-        self.steps.iter().flat_map(|step| {
-            let (first, split, second) = match step.operation {
-                Operation::Linear { layer, .. } if layer.taps > 1 => {
-                    (Role::Filters { columns: layer.outputs }, layer.weights(), Role::Plain)
-                }
-                Operation::Linear { layer, .. } => (Role::Plain, layer.weights(), Role::Plain),
-                Operation::Norm { columns } => (Role::Plain, 2 * columns, Role::Statistics),
-            };
-            [(first, 0..split), (second, split..step.parameters())].map(|(role, range)| Segment {
-                role,
-                start: step.parameters_at + range.start,
-                length: range.len(),
-                findings_at: step.findings_at + range.start,
-                parts: step.parts,
-                part_step: step.parameters(),
-            })
-        })
+        self.steps.iter().flat_map(GpuStep::segments)
+    }
+}
+
+impl GpuStep {
+    /// The weights and the biases, or batch norm's γ and β and its running statistics.
+    fn segments(&self) -> [Segment; 2] {
+        let segment = |role, offset, length| Segment {
+            role,
+            start: self.parameters_at + offset,
+            length,
+            gradients_at: self.gradients_at + offset,
+            parts: self.parts,
+            part_step: self.kernel.parameters(),
+        };
+        match self.kernel {
+            GpuKernel::Linear { layer, .. } => {
+                let role = if layer.taps > 1 { Role::Filters { columns: layer.outputs } } else { Role::Plain };
+                [segment(role, 0, layer.weights()), segment(Role::Plain, layer.weights(), layer.outputs)]
+            }
+            GpuKernel::Norm { columns } => {
+                [segment(Role::Plain, 0, 2 * columns), segment(Role::Statistics, 2 * columns, 2 * columns)]
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Game;
+    use crate::nn::architecture::Shape;
+    use crate::nn::tests::tiny_configs;
+
+    const LINEAR: Operation = Operation::Convolution { channels: 4, adds_skip: false, relu: false };
+    const RECTIFIED: Operation = Operation::Convolution { channels: 4, adds_skip: false, relu: true };
+    const ADDS_SKIP: Operation = Operation::Convolution { channels: 4, adds_skip: true, relu: false };
+    const NORM: Operation = Operation::BatchNormRelu;
+
+    fn has_plan(operations: &[Operation], skip_from: Option<usize>) -> bool {
+        let mut architecture = Architecture::empty(Shape { rows: 3, columns: 3, channels: 4 });
+        for (index, &operation) in operations.iter().enumerate() {
+            architecture.add("", &index.to_string(), operation).opens_skip = skip_from == Some(index);
+        }
+        Plan::new(&architecture, false).is_some()
+    }
+
+    #[test]
+    fn every_built_in_network_runs_in_our_kernels() {
+        for config in tiny_configs() {
+            let architecture = Architecture::for_game(&Game::new("connect4").unwrap(), &config).unwrap();
+            assert!(Plan::new(&architecture, config.dueling).is_some(), "{config:?}");
+        }
+    }
+
+    #[test]
+    fn an_order_of_operations_that_the_kernels_would_get_wrong_has_no_plan() {
+        assert!(has_plan(&[LINEAR, NORM, RECTIFIED, ADDS_SKIP], Some(2)));
+        assert!(!has_plan(&[NORM, LINEAR], None));
+        assert!(!has_plan(&[RECTIFIED, NORM, LINEAR], None));
+        assert!(!has_plan(&[LINEAR, RECTIFIED], None));
+        assert!(!has_plan(&[LINEAR, ADDS_SKIP], Some(0)));
+        assert!(!has_plan(&[LINEAR, NORM, ADDS_SKIP], Some(1)));
+        assert!(!has_plan(&[LINEAR, LINEAR, LINEAR, ADDS_SKIP], Some(1)));
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use toml::{Table, Value};
 
-use crate::config::{leaves, read_toml};
+use crate::config::{Override, leaves, read_toml};
 use crate::{Error, Result};
 
 const MAX_TRIALS: usize = 10_000;
@@ -27,13 +27,15 @@ struct Written {
 
 pub struct SweepFile {
     pub seeds: Vec<u64>,
+    /// Those of `[set]`, which come before each variant's own.
+    pub shared: Vec<Override>,
     pub variants: Vec<Variant>,
 }
 
 pub struct Variant {
     pub name: String,
     pub config: PathBuf,
-    pub overrides: Vec<(String, Value)>,
+    pub overrides: Vec<Override>,
 }
 
 impl Variant {
@@ -47,10 +49,27 @@ impl Variant {
     }
 }
 
-fn settings(table: &Table) -> Vec<(String, Value)> {
-    let table = Value::from(table.clone());
-    // A schedule is one value, but `from` at the top names a parent.
-    leaves("", &table).into_iter().filter(|(key, _)| !key.is_empty()).map(|(key, value)| (key, value.clone())).collect()
+fn settings(table: &Table) -> Vec<Override> {
+    leaves(table).into_iter().map(|(key, value)| Override::new(&key, value.clone())).collect()
+}
+
+/// Takes the key `config` out of some overrides, and gives its path.
+fn take_config(overrides: &mut Vec<Override>) -> Result<Option<PathBuf>> {
+    if overrides.iter().any(|setting| setting.key == "seed") {
+        return Err(Error::input("`seed` cannot be set: list the `seeds`"));
+    }
+    let Some(at) = overrides.iter().position(|setting| setting.key == "config") else { return Ok(None) };
+    match overrides.remove(at).value {
+        Value::String(path) => Ok(Some(path.into())),
+        _ => Err(Error::input("`config` must be a path in quotes")),
+    }
+}
+
+pub fn require_distinct(seeds: &[u64]) -> Result<()> {
+    if seeds.is_empty() || seeds.iter().collect::<HashSet<_>>().len() < seeds.len() {
+        return Err(Error::input("there must be at least one seed, and each seed once"));
+    }
+    Ok(())
 }
 
 impl SweepFile {
@@ -70,9 +89,7 @@ impl SweepFile {
     }
 
     fn new(Written { config, seeds, set, grid, variants }: Written, folder: &Path) -> Result<Self> {
-        if seeds.is_empty() || seeds.iter().collect::<HashSet<_>>().len() < seeds.len() {
-            return Err(Error::input("`seeds` must list at least one seed, and each once"));
-        }
+        require_distinct(&seeds).map_err(|error| error.at("seeds"))?;
         let named = match (grid, variants) {
             (Some(_), Some(_)) => return Err(Error::input("write either `grid` or `variants`, not both")),
             (Some(grid), None) => combinations(&settings(&grid), seeds.len())?,
@@ -80,31 +97,25 @@ impl SweepFile {
             (None, None) => vec![(config.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Vec::new())],
         };
         require_few(named.len(), seeds.len())?;
-        let (mut variants, mut folders) = (Vec::new(), HashSet::new());
-        for (name, own) in named {
-            let mut overrides = [settings(&set), own].concat();
-            if overrides.iter().any(|(key, _)| key == "seed") {
-                return Err(Error::input("`seed` cannot be set: list the `seeds`"));
-            }
-            let own_config = overrides
-                .extract_if(.., |(key, _)| key == "config")
-                .last()
-                .map(|(_, path)| path.try_into())
-                .transpose();
-            let own_config: Option<PathBuf> =
-                own_config.map_err(|_| Error::input("`config` must be a path in quotes"))?;
-            let variant = Variant { name, config: folder.join(own_config.as_ref().unwrap_or(&config)), overrides };
+        let mut shared = settings(&set);
+        let config = take_config(&mut shared)?.unwrap_or(config);
+        let mut variants = Vec::new();
+        let mut folders = HashSet::new();
+        for (name, mut overrides) in named {
+            let variant_config = take_config(&mut overrides)?.unwrap_or_else(|| config.clone());
+            let variant = Variant { name, config: folder.join(variant_config), overrides };
             // Some file systems do not tell letter cases apart.
             if !folders.insert(variant.folder_name().to_lowercase()) {
                 return Err(Error::input(format!("the variant `{}` comes twice", variant.name)));
             }
             variants.push(variant);
         }
-        Ok(Self { seeds, variants })
+        Ok(Self { seeds, shared, variants })
     }
 }
 
-type Named = (String, Vec<(String, Value)>);
+/// A variant's name and its overrides.
+type Named = (String, Vec<Override>);
 
 fn require_few(variants: usize, seeds: usize) -> Result<()> {
     match variants.saturating_mul(seeds) {
@@ -115,31 +126,37 @@ fn require_few(variants: usize, seeds: usize) -> Result<()> {
 }
 
 fn listed(variants: Table) -> Result<Vec<Named>> {
-    let variant = |(name, own): (String, Value)| match own.as_table() {
-        Some(own) if !name.trim().is_empty() => Ok((name, settings(own))),
+    let variant = |(name, table): (String, Value)| match table.as_table() {
+        Some(table) if !name.trim().is_empty() => Ok((name, settings(table))),
         _ => Err(Error::input(format!("variants.{name} must be a table of settings, under a name"))),
     };
     variants.into_iter().map(variant).collect()
 }
 
-/// The last key changes fastest.
-fn combinations(axes: &[(String, Value)], seeds: usize) -> Result<Vec<Named>> {
+/// Each of `axes` has a list of values. The last key changes fastest.
+fn combinations(axes: &[Override], seeds: usize) -> Result<Vec<Named>> {
     let mut lists = Vec::new();
-    for (key, values) in axes {
-        let refusal =
-            || Error::input(format!("grid: {key} must have a list of one or more values, such as [{values}]"));
-        lists.push((key, values.as_array().filter(|values| !values.is_empty()).ok_or_else(refusal)?));
+    for Override { key, value, .. } in axes {
+        let Some(values) = value.as_array().filter(|values| !values.is_empty()) else {
+            return Err(Error::input(format!("grid: {key} must have a list of one or more values, such as [{value}]")));
+        };
+        lists.push((key, values));
     }
     require_few(lists.iter().map(|(_, values)| values.len()).reduce(usize::saturating_mul).unwrap_or(0), seeds)?;
-    let mut all = vec![Vec::new()];
+    let mut all: Vec<Vec<Override>> = vec![Vec::new()];
     for (key, values) in lists {
-        let extended = |before: &Vec<(String, Value)>| {
-            values.iter().map(|value| [before.clone(), vec![(key.clone(), value.clone())]].concat()).collect::<Vec<_>>()
-        };
-        all = all.iter().flat_map(extended).collect();
+        let mut longer = Vec::new();
+        for before in &all {
+            for value in values {
+                longer.push([before.clone(), vec![Override::new(key, value.clone())]].concat());
+            }
+        }
+        all = longer;
     }
-    let label = |(key, value): &(String, Value)| {
-        format!("{key}={}", value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    let label = |setting: &Override| match &setting.value {
+        Value::String(text) => format!("{}={text}", setting.key),
+        value => format!("{}={value}", setting.key),
     };
-    Ok(all.into_iter().map(|own| (own.iter().map(label).collect::<Vec<_>>().join(", "), own)).collect())
+    let name = |overrides: &[Override]| overrides.iter().map(label).collect::<Vec<_>>().join(", ");
+    Ok(all.into_iter().map(|overrides| (name(&overrides), overrides)).collect())
 }

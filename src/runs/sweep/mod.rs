@@ -3,18 +3,21 @@
 mod file;
 mod schedule;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use burn::tensor::Device;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::inputs::opponent_files;
 use super::naming::run_name;
+use super::plan::opponent_files;
+use super::training::Prepared;
 use super::{Summary, Training};
-use crate::config::Config;
+use crate::config::{Config, Loaded, NoEffect, Override};
 use crate::store::{RunFolder, write_atomically};
-use crate::{Error, Result, Roster};
-use file::SweepFile;
+use crate::{DeviceName, Error, ErrorKind, Result, Roster};
+use file::{SweepFile, Variant};
 pub use schedule::SweepStanding;
 
 /// Trains or resumes every trial of a sweep file, as `trainer sweep` does.
@@ -26,6 +29,7 @@ pub struct Sweep {
     jobs: Option<usize>,
     threads: usize,
     roster: Roster,
+    device: Device,
 }
 
 /// One variant under one seed.
@@ -40,15 +44,38 @@ pub struct Trial {
     pub run: String,
 }
 
+/// How a trial ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TrialState {
+    /// It was trained to its end.
+    Finished,
+    /// It met an error.
+    Failed,
+    /// It was interrupted or never began, and can be resumed.
+    Stopped,
+}
+
+impl TrialState {
+    /// As in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Finished => "finished",
+            Self::Failed => "failed",
+            Self::Stopped => "stopped",
+        }
+    }
+}
+
 /// What became of a trial.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TrialResult {
     /// Which it is.
     #[serde(flatten)]
     pub trial: Trial,
-    /// `finished`, `failed` or `stopped`.
-    pub state: &'static str,
+    /// How it ended.
+    pub state: TrialState,
     /// What training gave, if it finished.
     #[serde(flatten)]
     pub summary: Option<Summary>,
@@ -61,8 +88,8 @@ pub struct SweepPlan {
     folder: PathBuf,
     jobs: usize,
     trials: Vec<Planned>,
-    roster: Roster,
-    _lock: std::fs::File,
+    /// The runs of `--seeds` have no folder of their own to lock.
+    _lock: Option<std::fs::File>,
 }
 
 struct Planned {
@@ -70,6 +97,8 @@ struct Planned {
     training: Training,
     config: Config,
     folder: RunFolder,
+    /// Whether the config names a parent or an opponent that is read from a file.
+    reads_files: bool,
 }
 
 /// The file in a sweep's folder that lists its trials.
@@ -104,7 +133,15 @@ impl Manifest {
 impl Sweep {
     /// Its trials get one thread each, and as many run at once as there are cores.
     pub fn new(file: impl Into<PathBuf>) -> Self {
-        Self { file: file.into(), runs: "runs".into(), name: None, jobs: None, threads: 1, roster: Roster::new() }
+        Self {
+            file: file.into(),
+            runs: "runs".into(),
+            name: None,
+            jobs: None,
+            threads: 1,
+            roster: Roster::new(),
+            device: Device::flex(),
+        }
     }
 
     /// Sets the folder that holds the sweep's own. By default it is `runs`.
@@ -127,61 +164,125 @@ impl Sweep {
         Self { threads: threads.max(1), ..self }
     }
 
-    /// Sets the agents that the configs may name, and the device.
+    /// Sets the agents that the configs may name.
     pub fn roster(self, roster: Roster) -> Self {
         Self { roster, ..self }
     }
 
+    /// Sets where the networks run. It fails if there is no such device, or this build lacks it.
+    pub fn device(self, device: DeviceName) -> Result<Self> {
+        Ok(self.on(device.open()?))
+    }
+
+    /// Like [`Self::device`], for a device that is open already.
+    pub(crate) fn on(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
     /// Checks the config of every trial, and then makes the sweep's folder.
     pub fn plan(&self) -> Result<SweepPlan> {
-        let SweepFile { seeds, variants } = SweepFile::read(&self.file)?;
+        let file = SweepFile::read(&self.file)?;
         let name = run_name(&self.file, self.name.as_deref())?;
         let folder = RunFolder::new(self.runs.join(&name));
         if folder.has_checkpoint() {
             return Err(Error::input(format!("{} is a run: give the sweep another --name", folder.path.display())));
         }
-        let plan_variant = |variant: &file::Variant| {
-            let mut training =
-                Training::new(&variant.config).runs(&self.runs).roster(self.roster.clone()).threads(self.threads);
-            (training.within, training.donors, training.is_quiet) = (name.clone().into(), Some(Vec::new()), true);
-            let training = variant.overrides.iter().fold(training, |training, (key, value)| training.set(key, value));
-            let of_seed = |seed: u64| {
-                let trial =
-                    Trial { variant: variant.name.clone(), seed, run: format!("{}-seed{seed}", variant.folder_name()) };
-                (training.clone().seed(seed).name(&trial.run), trial)
-            };
-            let (resolved, ..) =
-                of_seed(seeds[0]).0.prepare().map_err(|error| error.at(format!("variant `{}`", variant.name)))?;
-            let planned = |&seed: &u64| {
-                let ((training, trial), config) = (of_seed(seed), Config { seed, ..resolved.config.clone() });
-                Planned { folder: RunFolder::new(folder.path.join(&trial.run)), trial, training, config }
-            };
-            Ok((seeds.iter().map(planned).collect::<Vec<_>>(), resolved.warnings))
+        let plan_variant = |variant: &Variant| {
+            let training = self.training(&name, &file.shared, variant);
+            PlannedVariant::new(&training, &variant.name, &variant.folder_name(), &file.seeds)
+                .map_err(|error| error.at(format!("variant `{}`", variant.name)))
         };
-        let planned =
-            crate::threads::pool(None)?.install(|| variants.par_iter().map(plan_variant).collect::<Vec<Result<_>>>());
-        let (trials, warnings): (Vec<_>, Vec<Vec<String>>) = planned.into_iter().collect::<Result<_>>()?;
-        let warnings: std::collections::BTreeSet<String> = warnings.into_iter().flatten().collect();
-        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-        let trials: Vec<Planned> = trials.into_iter().flatten().collect();
+        let variants: Vec<Result<PlannedVariant>> =
+            crate::threads::pool(None)?.install(|| file.variants.par_iter().map(plan_variant).collect());
+        let variants: Vec<PlannedVariant> = variants.into_iter().collect::<Result<_>>()?;
+        review(&variants, &file.shared)?;
+        let trials: Vec<Planned> = variants.into_iter().flat_map(|variant| variant.trials).collect();
+
         let lock = folder.lock()?;
         let manifest = Manifest { trials: trials.iter().map(|planned| planned.trial.clone()).collect() };
-        write_atomically(
-            &Manifest::path(&folder.path),
-            &[&serde_json::to_vec_pretty(&manifest).map_err(Error::failure)?],
-        )?;
+        let manifest = serde_json::to_vec_pretty(&manifest).map_err(Error::failure)?;
+        write_atomically(&Manifest::path(&folder.path), &[&manifest])?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Ok(SweepPlan {
-            folder: folder.path,
-            jobs: self.jobs.unwrap_or((cores / self.threads).max(1)),
-            trials,
-            roster: self.roster.clone().with_runs(&self.runs),
-            _lock: lock,
-        })
+        let jobs = self.jobs.unwrap_or((cores / self.threads).max(1));
+        Ok(SweepPlan { folder: folder.path, jobs, trials, _lock: Some(lock) })
+    }
+
+    fn training(&self, sweep_name: &str, shared: &[Override], variant: &Variant) -> Training {
+        let mut training = Training::new(&variant.config)
+            .runs(&self.runs)
+            .roster(self.roster.clone())
+            .on(self.device.clone())
+            .threads(self.threads);
+        training.overrides = [shared, &variant.overrides].concat();
+        training.within = sweep_name.into();
+        // The scheduler names them once it knows which trials have finished a stage.
+        training.donors = Some(Vec::new());
+        training
     }
 }
 
+/// A variant's trials, which differ only in their seeds, so that one reading of the config serves them all.
+struct PlannedVariant {
+    loaded: Loaded,
+    trials: Vec<Planned>,
+}
+
+impl PlannedVariant {
+    /// Its runs are called `PREFIX-seedN`.
+    fn new(training: &Training, variant: &str, prefix: &str, seeds: &[u64]) -> Result<Self> {
+        let run_of = |seed: u64| format!("{prefix}-seed{seed}");
+        let training_of = |seed: u64| {
+            let mut training = training.clone().seed(seed).name(&run_of(seed));
+            training.is_trial = true;
+            training
+        };
+        let Prepared { loaded, place, resources } = training_of(seeds[0]).prepare()?;
+        let reads_files = loaded.config.from.is_some() || !opponent_files(&loaded.config, &resources.agents).is_empty();
+        let planned = |&seed: &u64| Planned {
+            trial: Trial { variant: variant.to_owned(), seed, run: run_of(seed) },
+            training: training_of(seed),
+            config: Config { seed, ..loaded.config.clone() },
+            folder: RunFolder::new(place.folder.path.with_file_name(run_of(seed))),
+            reads_files,
+        };
+        let trials = seeds.iter().map(planned).collect();
+        Ok(Self { loaded, trials })
+    }
+}
+
+/// Fails on keys without an effect, and gives each warning once. A key of `[set]` need only matter to one variant.
+fn review(variants: &[PlannedVariant], shared: &[Override]) -> Result<()> {
+    let found: Vec<Vec<NoEffect>> = variants.par_iter().map(|one| one.loaded.keys_without_effect(false)).collect();
+    let mut excused: Vec<String> = shared.iter().map(Override::to_string).collect();
+    excused.retain(|place| found.iter().any(|keys| keys.iter().all(|key| key.place() != place)));
+    for (variant, mut keys) in variants.iter().zip(found) {
+        keys.retain(|key| !excused.iter().any(|place| place == key.place()));
+        let name = &variant.trials[0].trial.variant;
+        variant.loaded.refuse(&keys).map_err(|error| error.at(format!("variant `{name}`")))?;
+    }
+    let warnings: BTreeSet<String> = variants.iter().flat_map(|variant| variant.loaded.warnings(false)).collect();
+    for warning in warnings {
+        tracing::warn!("{warning}");
+    }
+    Ok(())
+}
+
 impl SweepPlan {
+    /// A sweep of one variant, as `trainer run --seeds` makes. Its runs are `NAME-seedN`, beside where `training`
+    /// alone would be kept, and are trained one after another.
+    pub fn of_seeds(training: &Training, seeds: &[u64]) -> Result<Self> {
+        file::require_distinct(seeds).map_err(|error| error.at("--seeds"))?;
+        if training.overrides.iter().any(|setting| setting.key == "seed") {
+            return Err(Error::input("a seed has no effect beside --seeds, which takes its place"));
+        }
+        let name = training.run_name()?;
+        let variant = PlannedVariant::new(training, &name, &name, seeds)?;
+        for warning in training.review(&variant.loaded)? {
+            tracing::warn!("{warning}");
+        }
+        Ok(Self { folder: training.runs.clone(), jobs: 1, trials: variant.trials, _lock: None })
+    }
+
     /// Where its runs are kept.
     pub fn folder(&self) -> &Path {
         &self.folder
@@ -194,8 +295,7 @@ impl SweepPlan {
 
     /// The config of the trial at `index`, if that is all that another machine needs: it has not begun, and reads no file.
     pub fn portable_config(&self, index: usize) -> Option<String> {
-        let Planned { config, folder, .. } = &self.trials[index];
-        let reads_files = config.from.is_some() || !opponent_files(config, &config.stages, &self.roster).is_empty();
+        let Planned { config, folder, reads_files, .. } = &self.trials[index];
         (!reads_files && !folder.has_checkpoint()).then(|| config.to_toml())
     }
 
@@ -203,7 +303,7 @@ impl SweepPlan {
     /// Gives its result if there is nothing left to do, or it has failed.
     pub fn begin(&self, index: usize) -> Option<TrialResult> {
         let planned = &self.trials[index];
-        Some(planned.train(Vec::new(), &mut |_| false)).filter(|result| result.state != "stopped")
+        Some(planned.train(Vec::new(), &mut |_| false)).filter(|result| result.state != TrialState::Stopped)
     }
 }
 
@@ -218,7 +318,8 @@ impl Planned {
 
     fn finished(&self) -> Option<Summary> {
         let receipt: Receipt = serde_json::from_slice(&std::fs::read(self.receipt()).ok()?).ok()?;
-        let holds = receipt.config == self.config.to_toml()
+        let holds = !self.training.fresh
+            && receipt.config == self.config.to_toml()
             && receipt.metrics_bytes == self.metrics_bytes()
             && self.folder.best().exists();
         holds.then_some(Summary { agent: self.folder.path.clone(), ..receipt.summary })
@@ -234,7 +335,9 @@ impl Planned {
         }
         let train = || {
             let mut training = self.training.clone();
-            training.donors = Some(donors);
+            if let Some(known) = &mut training.donors {
+                *known = donors;
+            }
             let summary = training.run_with(&mut Watcher(go_on))?;
             let receipt = Receipt { config: self.config.to_toml(), metrics_bytes: self.metrics_bytes(), summary };
             write_atomically(&self.receipt(), &[&serde_json::to_vec(&receipt).map_err(Error::failure)?])?;
@@ -245,9 +348,9 @@ impl Planned {
 
     fn result(&self, trained: Result<Option<Summary>>) -> TrialResult {
         let (state, summary, error) = match trained {
-            Ok(Some(summary)) => ("finished", Some(summary), None),
-            Err(error) if error.kind() != crate::ErrorKind::Interrupted => ("failed", None, Some(error.to_string())),
-            _ => ("stopped", None, None),
+            Ok(Some(summary)) => (TrialState::Finished, Some(summary), None),
+            Err(error) if error.kind() != ErrorKind::Interrupted => (TrialState::Failed, None, Some(error.to_string())),
+            _ => (TrialState::Stopped, None, None),
         };
         TrialResult { trial: self.trial.clone(), state, summary, error }
     }

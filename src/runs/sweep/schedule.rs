@@ -35,67 +35,87 @@ struct Scheduler<'a> {
     /// For each trial, what stands for its curriculum up to each stage.
     prefixes: Vec<Vec<u128>>,
     queue: Mutex<Queue>,
+    /// For each trial, the share that is done, as the bits of an `f64`.
+    shares: Vec<AtomicU64>,
+    is_stopping: AtomicBool,
 }
 
 impl SweepPlan {
     /// Trains the trials, and gives their results in order. One that fails does not stop the others.
     /// `go_on` is called many times a second; once it answers `false`, the trials are saved and stopped.
     pub fn run(&self, go_on: &mut dyn FnMut(&SweepStanding) -> bool) -> Vec<TrialResult> {
-        let prefixes = self.trials.par_iter().map(|planned| planned.config.prefix_keys()).collect();
-        let scheduler = Scheduler { plan: self, prefixes, queue: Mutex::default() };
-        for (index, planned) in self.trials.iter().enumerate() {
-            if planned.folder.has_checkpoint() {
-                scheduler.note_begun(&mut scheduler.queue(), index);
-            }
-            scheduler.queue().waiting.push_back(index);
-        }
-        let (shares, is_stopping): (Vec<AtomicU64>, _) =
-            (self.trials.iter().map(|_| AtomicU64::new(0)).collect(), AtomicBool::new(false));
-        let (mut ended, mut places) = (Vec::new(), HashMap::new());
+        let scheduler = Scheduler::new(self);
+        let mut ended = Vec::new();
+        let mut by_trial: Vec<Option<TrialResult>> = vec![None; self.trials.len()];
         std::thread::scope(|scope| {
-            let (report, reports) = mpsc::channel();
-            for report in std::iter::repeat_n(report, self.jobs.min(self.trials.len())) {
-                let (scheduler, shares, is_stopping) = (&scheduler, &shares, &is_stopping);
-                scope.spawn(move || {
-                    while let Some((index, donors)) = scheduler.next(is_stopping) {
-                        let result = self.trials[index].train(donors, &mut |share| {
-                            shares[index].store(share.to_bits(), Relaxed);
-                            !is_stopping.load(Relaxed)
-                        });
-                        shares[index].store(1_f64.to_bits(), Relaxed);
-                        scheduler.queue().running.retain(|&other| other != index);
-                        report.send((index, result)).ok();
-                    }
-                });
+            let (sender, results) = mpsc::channel();
+            for sender in std::iter::repeat_n(sender, self.jobs.min(self.trials.len())) {
+                scope.spawn(|| scheduler.work(sender));
             }
             loop {
-                match reports.recv_timeout(5 * BETWEEN_LOOKS) {
-                    Ok((index, result)) => {
-                        places.insert(index, ended.len());
+                match results.recv_timeout(5 * BETWEEN_LOOKS) {
+                    Ok((trial, result)) => {
+                        by_trial[trial] = Some(result.clone());
                         ended.push(result);
                     }
                     Err(mpsc::RecvTimeoutError::Timeout) => {}
                     Err(mpsc::RecvTimeoutError::Disconnected) => break,
                 }
-                let share =
-                    shares.iter().map(|share| f64::from_bits(share.load(Relaxed))).sum::<f64>() / shares.len() as f64;
-                is_stopping.fetch_or(!go_on(&SweepStanding { ended: &ended, share }), Relaxed);
+                if !go_on(&SweepStanding { ended: &ended, share: scheduler.mean_share() }) {
+                    scheduler.is_stopping.store(true, Relaxed);
+                }
             }
         });
-        let result = |(index, planned): (usize, &super::Planned)| {
-            places.get(&index).map_or_else(|| planned.result(Ok(planned.finished())), |&at| ended[at].clone())
-        };
-        self.trials.iter().enumerate().map(result).collect()
+        // A trial that was not reached may have finished in an earlier call.
+        let results = by_trial.into_iter().zip(&self.trials);
+        results.map(|(result, planned)| result.unwrap_or_else(|| planned.result(Ok(planned.finished())))).collect()
     }
 }
 
-impl Scheduler<'_> {
+impl<'a> Scheduler<'a> {
+    fn new(plan: &'a SweepPlan) -> Self {
+        let scheduler = Self {
+            plan,
+            prefixes: plan.trials.par_iter().map(|planned| planned.config.prefix_keys()).collect(),
+            queue: Mutex::default(),
+            shares: plan.trials.iter().map(|_| AtomicU64::new(0)).collect(),
+            is_stopping: AtomicBool::new(false),
+        };
+        for (trial, planned) in plan.trials.iter().enumerate() {
+            let mut queue = scheduler.queue();
+            if planned.folder.has_checkpoint() {
+                scheduler.note_begun(&mut queue, trial);
+            }
+            queue.waiting.push_back(trial);
+        }
+        scheduler
+    }
+
+    /// Trains one trial after another, and sends each one's index and result.
+    fn work(&self, results: mpsc::Sender<(usize, TrialResult)>) {
+        while let Some((trial, donors)) = self.next() {
+            let result = self.plan.trials[trial].train(donors, &mut |share| {
+                self.shares[trial].store(share.to_bits(), Relaxed);
+                !self.is_stopping.load(Relaxed)
+            });
+            self.shares[trial].store(1_f64.to_bits(), Relaxed);
+            self.queue().running.retain(|&other| other != trial);
+            results.send((trial, result)).ok();
+        }
+    }
+
+    fn mean_share(&self) -> f64 {
+        self.shares.iter().map(|share| f64::from_bits(share.load(Relaxed))).sum::<f64>() / self.shares.len() as f64
+    }
+
     fn queue(&self) -> MutexGuard<'_, Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn note_begun(&self, queue: &mut Queue, trial: usize) {
-        self.prefixes[trial].iter().for_each(|&prefix| queue.begun.entry(prefix).or_default().push(trial));
+        for &prefix in &self.prefixes[trial] {
+            queue.begun.entry(prefix).or_default().push(trial);
+        }
     }
 
     /// A trial that has finished the curriculum of `trial` up to the stage at `index`.
@@ -114,10 +134,10 @@ impl Scheduler<'_> {
     }
 
     /// The next trial to train, with the runs that may give it stages.
-    fn next(&self, is_stopping: &AtomicBool) -> Option<(usize, Vec<RunFolder>)> {
+    fn next(&self) -> Option<(usize, Vec<RunFolder>)> {
         loop {
             let mut queue = self.queue();
-            if queue.waiting.is_empty() || is_stopping.load(Relaxed) {
+            if queue.waiting.is_empty() || self.is_stopping.load(Relaxed) {
                 return None;
             }
             if let Some(at) = queue.waiting.iter().position(|&trial| !self.is_blocked(&queue, trial)) {

@@ -4,22 +4,44 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::{ALL, Runs, finish, for_steps};
+use super::{Runs, finish, for_steps};
 use crate::store::Container;
-use crate::{Game, Roster, Training};
+use crate::{AgentLoader, Game, Roster, Training};
 
 const FIRST: &str = "stage0_sparse";
 
 #[test]
 fn from_fine_tunes_a_checkpoint_with_the_last_stage_alone() {
     let runs = Runs::new();
-    let source = runs.train("a", FIRST, &["network.residual.channels=5"]).0;
-    let (from, frozen) = (source.agent.join("latest.ckpt"), runs.tiny("b", ALL, &["learner.learning_rate=0"]));
+    let source = runs.train("a", FIRST, &[]).0;
+    let from = source.agent.join("latest.ckpt");
+    // The shipped file asks for a larger network than the parent's.
+    let frozen = Training::new("configs/stage4_threeway.toml")
+        .runs(runs.0.path())
+        .name("b")
+        .game("gomoku:5x5:4")
+        .set("budget.updates", 12)
+        .set("learner", "{learning_rate=0,batch_size=8}")
+        .set("evaluation.games", 2);
     let (summary, begun) = finish(frozen.clone().fine_tune(&from)).unwrap();
     assert_eq!((begun, summary.updates, summary.weights_sha256), (1, 12, source.weights_sha256));
     assert!(finish(frozen).unwrap_err().to_string().contains("--from was"));
-    let error = finish(runs.tiny("c", ALL, &["game=connect4"]).fine_tune(&from)).unwrap_err();
+    let error = finish(runs.tiny("c", FIRST, &["game=connect4"]).fine_tune(&from)).unwrap_err();
     assert!(error.to_string().contains("trained for gomoku:5x5:4, not connect4"), "{error}");
+}
+
+#[test]
+fn what_fine_tuning_would_ignore_is_refused() {
+    let runs = Runs::new();
+    let parent = runs.train("a", FIRST, &[]).0.agent;
+    for (setting, cause) in [
+        ("network.residual.channels=5", "keeps the parent's architecture"),
+        ("stages.stage0_sparse.learner.gamma=0.5", "trains only the last stage"),
+    ] {
+        let error = finish(runs.tiny("b", "stage1_shaped", &[setting]).fine_tune(&parent)).unwrap_err().to_string();
+        assert!(error.contains(setting) && error.contains(cause), "{error}");
+        assert!(!runs.path("b").exists());
+    }
 }
 
 #[test]
@@ -67,7 +89,7 @@ fn a_stage_is_not_reused_once_its_opponents_file_has_changed() {
 }
 
 #[test]
-fn nor_if_other_code_trained_it() {
+fn a_stage_that_other_code_trained_is_not_reused() {
     let runs = Runs::new();
     runs.train("a", FIRST, &[]);
     let path = runs.path("a/stages/stage0_sparse.ckpt");
@@ -85,7 +107,7 @@ fn nor_if_other_code_trained_it() {
 fn search_refuses_a_network_that_values_its_opponents_replies() {
     let (runs, game) = (Runs::new(), Game::new("gomoku:5x5:4").unwrap());
     runs.train("a", FIRST, &["replay.transitions=learner"]);
-    let roster = Roster::new().with_runs(runs.0.path());
-    assert!(roster.agent("a", &game).is_ok());
-    assert!(roster.agent("search:9:a", &game).err().unwrap().to_string().contains("\"learner\""));
+    let agents = AgentLoader::new(Roster::new()).with_runs(runs.0.path());
+    assert!(agents.agent("a", &game).is_ok());
+    assert!(agents.agent("search:9:a", &game).err().unwrap().to_string().contains("\"learner\""));
 }

@@ -1,19 +1,24 @@
 mod inputs;
 mod resuming;
 mod robustness;
+mod starting;
+mod stored;
 mod sweeps;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use burn::tensor::Device;
 use serde_json::Value;
 use temp_dir::TempDir;
 
+use crate::config::Override;
 use crate::store::SavedAgent;
 use crate::train::tests::tiny_overrides;
-use crate::{Event, Observer, Record, Result, Roster, Standing, Summary, Training};
+use crate::{Event, Observer, Record, Result, Standing, Summary, Training};
 
 const ALL: &str = "stage4_threeway";
+const STORED_RUNS: &str = "tests/stored_runs";
 
 /// Stops after so many steps, and counts the stages that were begun.
 struct Watcher {
@@ -41,11 +46,14 @@ impl Runs {
 
     /// A run of a shipped stage file, made tiny.
     fn tiny(&self, name: &str, file: &str, overrides: &[&str]) -> Training {
-        let training = Training::new(format!("configs/{file}.toml")).runs(self.0.path()).name(name).threads(1);
-        let set = |training: Training, text: &String| {
-            text.split_once('=').map(|(key, value)| training.set(key, value)).unwrap()
-        };
-        tiny_overrides(file, overrides).iter().fold(training, set)
+        let mut training = Training::new(format!("configs/{file}.toml")).runs(self.0.path()).name(name).threads(1);
+        let is_simple = overrides.iter().any(|text| text.contains("kind='simple'"));
+        for text in tiny_overrides(file, overrides) {
+            if !(is_simple && text.starts_with("network.residual")) {
+                training = training.with_override(Override::parse(&text).unwrap());
+            }
+        }
+        training
     }
 
     /// The summary, and how many stages were begun.
@@ -77,5 +85,5 @@ fn finish(training: Training) -> Result<(Summary, usize)> {
 
 fn weights_of(path: &Path) -> String {
     let saved = SavedAgent::read(path).unwrap();
-    saved.network(&saved.game, &Roster::new().device).unwrap().sha256()
+    saved.network(&saved.game, &Device::flex()).unwrap().sha256()
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{ALL, Runs, finish, for_steps, weights_of};
 use crate::runs::naming::{name_from_path, run_name};
 use crate::store::SavedAgent;
-use crate::{ErrorKind, Game, Roster, Training};
+use crate::{ErrorKind, Game, Training};
 
 fn assert_resumes_exactly(file: &str, overrides: &[&str], steps: usize) {
     let (whole, broken, mut stops) = (Runs::new(), Runs::new(), 0);
@@ -33,7 +33,7 @@ fn a_run_stopped_after_every_step_ends_as_an_unbroken_one() {
 }
 
 #[test]
-fn so_does_one_with_batch_norm_and_learner_transitions_in_every_game() {
+fn batch_norm_and_learner_transitions_resume_exactly_in_every_game() {
     for game in Game::names().map(|name| format!("game={name}")) {
         let network = "network={kind='simple',head='dense',simple={channels=[4],dense_units=8}}";
         assert_resumes_exactly(ALL, &[&game, network, "replay.transitions=learner"], 11);
@@ -41,7 +41,7 @@ fn so_does_one_with_batch_norm_and_learner_transitions_in_every_game() {
 }
 
 #[test]
-fn so_does_one_whose_targets_are_made_once_in_every_game() {
+fn search_targets_resume_exactly_in_every_game() {
     for game in Game::names().map(|name| format!("game={name}")) {
         let valued = "replay={transitions='valued',priority=3,newest_share=0.5}";
         assert_resumes_exactly(ALL, &[&game, valued, "play.search_evaluations=4", "learner.ranking_weight=0.1"], 13);
@@ -49,24 +49,7 @@ fn so_does_one_whose_targets_are_made_once_in_every_game() {
 }
 
 #[test]
-fn a_run_of_an_earlier_release_goes_on_as_it_began_unless_the_user_changes_something() {
-    let (runs, stored) = (Runs::new(), Path::new("tests/promises/a25523c/runs/gomoku-stopped"));
-    fs::create_dir(runs.path("a")).unwrap();
-    for file in ["config.toml", "latest.ckpt", "best.ckpt", "metrics.jsonl"] {
-        fs::copy(stored.join(file), runs.path("a").join(file)).unwrap();
-    }
-    let training = || Training::new("configs/stage4_threeway.toml").runs(runs.path("")).name("a");
-    assert!(training().resolve().unwrap().warnings[0].contains("the shipped configs have changed"));
-    assert!(finish(training().set("learner.gamma", 0.5)).unwrap_err().to_string().contains("gamma was 0.99"));
-    for_steps(training(), 2).unwrap_err();
-    assert_eq!(finish(training()).unwrap().0.updates, 4 * 6 + 300);
-
-    for_steps(runs.tiny("b", ALL, &[]), 2).unwrap_err();
-    assert!(finish(training().name("b")).unwrap_err().to_string().contains("other settings"));
-}
-
-#[test]
-fn so_does_one_with_the_full_size_simple_network() {
+fn the_full_size_simple_network_resumes_exactly() {
     let network = "network={kind='simple',planes='basic',head='dense',dueling=false}";
     assert_resumes_exactly("stage1_shaped", &["game=gomoku", network, "budget.updates=3", "evaluation.games=1"], 6);
 }
@@ -115,9 +98,8 @@ fn a_change_is_refused_and_then_retrains_only_from_its_stage_on() {
 fn settings_without_an_effect_on_the_weights_may_change() {
     let (runs, whole) = (Runs::new(), Runs::new());
     for_steps(runs.tiny("a", ALL, &[]), 30).unwrap_err();
-    let idle =
-        ["output={checkpoint_every_seconds=5,metrics_every_updates=2}", "network.simple.dense_units=3", "smoke=true"];
-    assert_eq!(runs.train("a", ALL, &idle).0.weights_sha256, whole.train("a", ALL, &[]).0.weights_sha256);
+    let changes = ["output={checkpoint_every_seconds=5,metrics_every_updates=2}", "smoke=true"];
+    assert_eq!(runs.train("a", ALL, &changes).0.weights_sha256, whole.train("a", ALL, &[]).0.weights_sha256);
 }
 
 #[test]
@@ -131,7 +113,7 @@ fn a_raised_budget_continues_with_the_schedules_at_their_ends() {
         .iter()
         .skip_while(|line| line["event"] != "budget_raised")
         .filter_map(|line| line["learning_rate"].as_f64());
-    assert_eq!(later.collect::<Vec<_>>(), [3e-5; 4]);
+    assert_eq!(later.collect::<Vec<_>>(), [2e-5; 4]);
     for refused in ["stages.stage4_threeway.budget.updates=29", "budget.updates=30"] {
         assert_eq!(finish(runs.tiny("a", ALL, &[refused])).unwrap_err().kind(), ErrorKind::Input);
     }
@@ -193,7 +175,7 @@ fn a_diverged_run_stops_and_keeps_its_last_good_checkpoint() {
     let error = finish(runs.tiny("a", "stage1_shaped", &["rewards.weights.made_two_short=1e38"])).unwrap_err();
     assert!(error.to_string().contains("no longer finite"));
     let saved = SavedAgent::read(&runs.path("a/latest.ckpt")).unwrap();
-    assert!(saved.network(&saved.game, &Roster::new().device).unwrap().is_finite());
+    assert!(saved.network(&saved.game, &burn::tensor::Device::flex()).unwrap().is_finite());
 }
 
 #[test]

@@ -5,13 +5,15 @@ use std::path::Path;
 use serde_json::json;
 use temp_dir::TempDir;
 
-use crate::config::Config;
+use super::STORED_RUNS;
+use crate::config::{Budget, Config};
 use crate::runs::checkpoint::Checkpoint;
 use crate::store::{Container, SavedAgent};
-use crate::train::tests::plain_parts;
-use crate::{ErrorKind, Rng, Roster};
+use crate::train::Resources;
+use crate::train::tests::plain_resources;
+use crate::{Error, ErrorKind, Result, Rng, Roster};
 
-const FIXTURE: &str = "tests/fixtures/format1";
+const FIXTURE: &str = "tests/stored_runs/simple-finished";
 const PIECES: [&str; 16] =
     ["0", "-1", "99999999999", "1e308", "nan", "\"", "[", "]", "{", "}", "=", ".", ",", "\n", "é", "\0"];
 
@@ -31,10 +33,10 @@ fn mutated(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
 
 /// The leaves of a text's TOML, with every number as a float.
 fn written_values(text: &str) -> Vec<(String, String)> {
-    let table = toml::Value::from(text.parse::<toml::Table>().unwrap());
+    let table = text.parse::<toml::Table>().unwrap();
     let plain =
         |value: &toml::Value| value.as_integer().map_or(value.clone(), |whole| (whole as f64).into()).to_string();
-    crate::config::leaves("", &table).into_iter().map(|(key, value)| (key, plain(value))).collect()
+    crate::config::leaves(&table).into_iter().map(|(key, value)| (key, plain(value))).collect()
 }
 
 #[test]
@@ -62,40 +64,64 @@ fn a_changed_config_file_is_refused_by_its_place_or_has_all_its_values_kept() {
     assert!(counts.iter().all(|&count| count >= 50), "{counts:?}");
 }
 
+/// Plays with a checkpoint, and trains on from it until the network has been updated.
+fn play_and_train(sections: Container, resources: &Resources) -> Result<()> {
+    const MAX_STEPS: usize = 500;
+    let saved = SavedAgent::from_container(&sections)?;
+    let start = saved.game.start();
+    let values = saved.network(&saved.game, &resources.device)?.action_values(&[&start]);
+    assert_eq!(values[0].iter().map(|&(action, _)| action).collect::<Vec<_>>(), start.legal_actions());
+
+    let checkpoint = Checkpoint::new(sections)?;
+    // As in a real run, the settings come from the run's folder, and must agree with the checkpoint's.
+    let mut config = checkpoint.config.clone();
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.child("config.toml"), config.to_toml()).unwrap();
+    Config::load(&folder.child("config.toml"), &[], &Roster::new())?;
+    config.stages[checkpoint.progress.stage.index].budget = Budget { updates: u64::MAX, games: 0 };
+
+    let mut session = checkpoint.into_session(&config, resources)?;
+    let updates_before = session.progress.updates;
+    for _ in 0..MAX_STEPS {
+        session.step()?;
+        if session.progress.updates >= updates_before + 2 {
+            return session.check_health();
+        }
+    }
+    Err(Error::input("its settings put the next update out of this test's reach"))
+}
+
 /// The checksum stops damage long before this. These sections are as a faulty program would have written them.
 #[test]
 fn a_changed_checkpoint_section_is_refused_or_can_be_trained_on() {
-    let (parts, mut rng, mut counts) = (plain_parts(), Rng::new(0), [0; 2]);
-    for _ in 0..1500 {
-        let mut sections = Container::read(&Path::new(FIXTURE).join("latest.ckpt")).unwrap();
-        let name =
-            rng.pick(&["agent", "agent", "weights", "weights", "training", "training", "adam", "replay"]).unwrap();
-        let (old_length, changed) = sections.get(name).map(|old| (old.len(), mutated(old, &mut rng))).unwrap();
-        let has_wrong_size = name == "adam" && changed.len() != old_length;
-        sections.put(name, changed);
-        let plays = SavedAgent::from_container(&sections).and_then(|saved| {
-            let values = saved.network(&saved.game, &parts.roster.device)?.action_values(&[&saved.game.start()]);
-            assert_eq!(
-                values[0].iter().map(|&(action, _)| action).collect::<Vec<_>>(),
-                saved.game.start().legal_actions()
-            );
-            Ok(())
-        });
-        let resumes = Checkpoint::new(sections).and_then(|checkpoint| {
-            let config = checkpoint.config.clone();
-            let session = checkpoint.into_session(&config, &parts)?;
-            let stored = (0..session.replay.len()).map(|rank| session.replay.get(rank));
-            assert!(stored.into_iter().all(|transition| transition.state.after(transition.action).is_ok()));
-            Ok(())
-        });
-        let outcome = plays.and(resumes);
-        assert!(
-            outcome.as_ref().map_or_else(|error| error.kind() == ErrorKind::Input, |()| !has_wrong_size),
-            "{name}: {outcome:?}"
-        );
-        counts[usize::from(outcome.is_ok())] += 1;
+    let resources = plain_resources();
+    let mut rng = Rng::new(0);
+    for (run, replay) in [("simple-finished", "replay"), ("connect4-valued-stopped", "valued")] {
+        let read = || Container::read(&Path::new(STORED_RUNS).join(run).join("latest.ckpt")).unwrap();
+        play_and_train(read(), &resources).unwrap();
+        let mut trained = 0;
+        let mut refused = 0;
+        for _ in 0..500 {
+            let mut sections = read();
+            let name = rng.pick(&["agent", "weights", "target", "training", "training", "adam", replay]).unwrap();
+            let changed = mutated(sections.get(name).unwrap(), &mut rng);
+            let has_wrong_size = name == "adam" && changed.len() != sections.get(name).unwrap().len();
+            sections.put(name, changed);
+            match play_and_train(sections, &resources) {
+                Ok(()) => {
+                    assert!(!has_wrong_size, "{run}");
+                    trained += 1;
+                }
+                Err(error) => {
+                    // A changed bit can make a weight huge, which the run notices as it does any divergence.
+                    let has_diverged = error.to_string().contains("no longer finite");
+                    assert!(error.kind() == ErrorKind::Input || has_diverged, "{run}, {name}: {error}");
+                    refused += 1;
+                }
+            }
+        }
+        assert!(trained >= 25 && refused >= 25, "{run}: {trained} trained, {refused} refused");
     }
-    assert!(counts.iter().all(|&count| count >= 50), "{counts:?}");
 }
 
 #[test]

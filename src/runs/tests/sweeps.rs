@@ -3,25 +3,30 @@
 use std::fs;
 
 use super::{Runs, finish};
+use crate::config::{Override, leaves};
 use crate::train::tests::tiny_overrides;
-use crate::{Result, Sweep, SweepPlan, TrialResult};
+use crate::{Result, Sweep, SweepPlan, TrialResult, TrialState};
 
 const FILE: &str = "stage1_shaped";
 const GRID: &str = "seeds = [1, 2]\n[grid]\nstages.stage1_shaped.learner.gamma = [0.5, 0.9]";
 
 fn plan(runs: &Runs, text: &str) -> Result<SweepPlan> {
     let config = std::env::current_dir().unwrap().join(format!("configs/{FILE}.toml"));
-    let setting = |text: &String| text.replacen("game=gomoku:5x5:4", "game='gomoku:5x5:4'", 1);
-    let tiny: Vec<String> =
-        tiny_overrides(FILE, &[]).iter().filter(|text| !text.starts_with("seed")).map(setting).collect();
-    fs::write(runs.path("s.toml"), format!("config = {config:?}\n{text}\n[set]\n{}", tiny.join("\n"))).unwrap();
+    let mut shared = toml::Table::new();
+    for text in tiny_overrides(FILE, &[]) {
+        let setting = Override::parse(&text).unwrap();
+        let table = toml::Table::from_iter([(setting.key, setting.value)]);
+        shared.extend(leaves(&table).into_iter().map(|(key, value)| (key, value.clone())));
+    }
+    shared.remove("seed");
+    fs::write(runs.path("s.toml"), format!("config = {config:?}\n{text}\n[set]\n{shared}")).unwrap();
     Sweep::new(runs.path("s.toml")).runs(runs.0.path()).name("s").jobs(2).plan()
 }
 
 fn hashes(results: &[TrialResult]) -> Vec<&str> {
     results
         .iter()
-        .map(|result| result.summary.as_ref().map_or(result.state, |summary| &summary.weights_sha256))
+        .map(|result| result.summary.as_ref().map_or(result.state.name(), |summary| &summary.weights_sha256))
         .collect()
 }
 
@@ -61,7 +66,7 @@ fn a_failed_trial_does_not_stop_the_others() {
     let text = "seeds = [1]\n[variants]\nwild.rewards.weights.made_two_short = 1e38\n'a/b <c>' = {}";
     let runs = Runs::new();
     let results = plan(&runs, text).unwrap().run(&mut |_| true);
-    assert_eq!((results[0].state, results[1].state), ("failed", "finished"));
+    assert_eq!((results[0].state, results[1].state), (TrialState::Failed, TrialState::Finished));
     assert!(results[0].error.as_ref().unwrap().contains("no longer finite"));
 }
 
@@ -73,7 +78,7 @@ fn a_bad_file_is_refused_before_anything_is_written() {
     );
     for (text, cause) in [
         ("seeds = []", "at least one seed"),
-        ("seeds = [1, 1]", "each once"),
+        ("seeds = [1, 1]", "each seed once"),
         ("seed = [1]", "unknown field `seed`"),
         ("seeds = [1]\n[grid]\n'learner.gamma' = 0.9", "must have a list"),
         ("seeds = [1]\n[grid]\n'learner.gamma' = [0.9, 0.9]", "comes twice"),
@@ -81,12 +86,20 @@ fn a_bad_file_is_refused_before_anything_is_written() {
         ("seeds = [1]\n[grid]\nseed = [1, 2]", "list the `seeds`"),
         ("seeds = [1]\n[grid]\n[variants]", "not both"),
         ("seeds = [1]\n[variants.a]\nlearner.gama = 1", "did you mean `gamma`"),
+        ("seeds = [1]\n[variants.a]\npool.snapshots = 3", "variant `a`: --set pool.snapshots=3: pool.snapshots has no"),
+        ("seeds = [1]\n[variants.a]\nnetwork.kind = 'simple'", "network.residual.blocks has no effect"),
         (&many, "100000 trials are more than the limit"),
     ] {
         let runs = Runs::new();
         let error = plan(&runs, text).err().unwrap().to_string();
         assert!(error.contains(cause) && !runs.path("s").exists(), "{text}: {error}");
     }
+}
+
+#[test]
+fn a_key_for_all_variants_need_only_matter_to_one() {
+    let text = "seeds = [1]\n[grid]\nnetwork.kind = ['residual', 'simple']";
+    assert_eq!(plan(&Runs::new(), text).unwrap().trials().len(), 2);
 }
 
 #[test]

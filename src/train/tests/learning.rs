@@ -1,44 +1,9 @@
 //! The loop within a stage.
 
-use super::{plain_parts, tiny};
-use crate::State;
-use crate::config::{Config, OpponentKind};
+use super::{exact_values, finish_stage, first_stage, tiny};
+use crate::config::OpponentKind;
 use crate::train::Event;
 use crate::train::evaluation::is_clearly_below;
-use crate::train::session::Session;
-
-pub fn finish_stage(session: &mut Session) -> Vec<Event> {
-    let mut events = Vec::new();
-    while !session.progress.stage.finished {
-        events.extend(session.step().unwrap());
-    }
-    events
-}
-
-pub fn first_stage(config: &Config) -> Session {
-    let mut session = Session::new(config, None, &plain_parts()).unwrap();
-    finish_stage(&mut session);
-    session
-}
-
-/// The exact Q-value of each legal action. Every position below `state` is added to `all`.
-pub fn exact_values(state: &State, gamma: f32, all: &mut Vec<(State, Vec<f32>)>) -> Vec<f32> {
-    let mover = state.to_move().unwrap();
-    let value = |action| {
-        let next = state.after(action).unwrap();
-        match next.to_move() {
-            None => next.outcome().unwrap().value_for(mover).into(),
-            Some(player) => {
-                f32::from(player.sign(mover))
-                    * gamma
-                    * exact_values(&next, gamma, all).into_iter().fold(f32::MIN, f32::max)
-            }
-        }
-    };
-    let values: Vec<f32> = state.legal_actions().into_iter().map(value).collect();
-    all.push((state.clone(), values.clone()));
-    values
-}
 
 #[test]
 fn the_learner_finds_the_exact_values_of_a_toy_game() {
@@ -65,42 +30,26 @@ fn the_learner_finds_the_exact_values_of_a_toy_game() {
 }
 
 #[test]
-fn no_stored_next_state_belongs_to_the_next_game() {
-    let session = first_stage(&tiny("stage0_sparse", &["game=gomoku:3x3:3", "budget.updates=100", "replay.lambda=0"]));
-    let stored: Vec<_> = (0..session.replay.len()).map(|rank| session.replay.get(rank)).collect();
-    assert!(stored.iter().filter(|transition| transition.next.outcome().is_some()).count() > 5);
-    assert!(stored.iter().all(|transition| transition.state.after(transition.action).unwrap() == transition.next));
-}
-
-#[test]
-fn returns_run_on_only_through_the_learners_own_choices() {
-    let longest = |play: &str| {
-        let session = first_stage(&tiny("stage0_sparse", &["replay.lambda=1", "budget.updates=40", play]));
-        (0..session.replay.len()).map(|rank| session.replay.get(rank).extra_steps).max().unwrap()
-    };
-    assert_eq!(longest("play={opponents=[{agent='self'}],epsilon=1}"), 0);
-    assert_eq!(longest("play={opponents=[{agent='random'}],epsilon=0}"), 1);
-    assert!(longest("play={opponents=[{agent='self'}],epsilon=0}") >= 3);
-}
-
-#[test]
 fn a_later_stage_uses_its_own_settings() {
     let own = "stages.stage1_shaped={learner.learning_rate=0,play={epsilon=0.77,games_at_once=2,opponents=[{agent='pool'}]},replay.capacity_transitions=30}";
     let mut session = first_stage(&tiny("stage1_shaped", &[own]));
     let weights = session.learner.online().sha256();
     session.begin_next_stage().unwrap();
-    assert_eq!((session.replay.len(), session.games.len()), (30, 2));
+    assert_eq!((session.method.replay_len(), session.games.len()), (30, 2));
     let events = finish_stage(&mut session);
     assert!(matches!(events[0], Event::Training { epsilon: 0.77, learning_rate: 0.0, .. }));
     assert_eq!(session.learner.online().sha256(), weights);
-    assert!(session.opponents.pool.len() == 2 && session.games.iter().all(|game| game.opponent == OpponentKind::Pool));
+    assert!(
+        session.opponents.pool.len() == 2
+            && session.games.iter().all(|game| game.pairing.opponent == OpponentKind::Pool)
+    );
 }
 
 #[test]
 fn the_two_kinds_of_transition_never_share_a_replay() {
     let mut session = first_stage(&tiny("stage1_shaped", &["stages.stage1_shaped.replay.transitions=learner"]));
     session.begin_next_stage().unwrap();
-    assert_eq!(session.replay.len(), 0);
+    assert_eq!(session.method.replay_len(), 0);
 }
 
 #[test]

@@ -1,15 +1,18 @@
 mod learning;
-mod transitions;
-mod valued;
+mod search_targets;
 
 use std::path::Path;
 
-use super::Parts;
-use crate::Roster;
+use super::{Event, Resources, Session};
 use crate::config::Config;
+use crate::{Roster, State};
 
-/// All five stages with every feature in use, in a fraction of a second.
-const TINY: [&str; 12] = [
+/// All five stages with every feature in use, in a fraction of a second. They train with plain Double DQN.
+const TINY: [&str; 16] = [
+    "replay={transitions='negamax',newest_share=1,priority=1}",
+    "play={search_evaluations=0,max_opening_plies=2}",
+    "rewards.as_advice=false",
+    "learner={ranking_weight=0,muon_decay=0,bfloat16=false}",
     "game=gomoku:5x5:4",
     "network.residual={blocks=1,channels=8}",
     "budget.updates=12",
@@ -20,21 +23,59 @@ const TINY: [&str; 12] = [
     "evaluation={opponents=['random'],games=6,every_updates=7}",
     "output={metrics_every_updates=5,checkpoint_every_seconds=1000}",
     "play.temperature=0.05",
-    "stages.stage3_mixed.play.opponents.1.weight=9",
+    "stages.stage3_mixed.play.opponents.1.weight=60",
     "seed=1",
 ];
 
 /// The overrides that make a shipped stage file tiny, and then these.
 pub fn tiny_overrides(file: &str, overrides: &[&str]) -> Vec<String> {
-    let applies = |text: &&&str| !text.starts_with("stages.stage3") || file >= "stage3";
+    let plays_the_pool = file >= "stage3" || overrides.iter().any(|text| text.contains("'pool'"));
+    let applies = |text: &&&str| match text.split(['.', '=']).next() {
+        Some("stages") => file >= "stage3",
+        Some("pool") => plays_the_pool,
+        _ => true,
+    };
     TINY.iter().filter(applies).chain(overrides).map(|&text| text.to_owned()).collect()
 }
 
-fn tiny(file: &str, overrides: &[&str]) -> Config {
+pub fn tiny(file: &str, overrides: &[&str]) -> Config {
     let path = Path::new("configs").join(file).with_extension("toml");
     Config::load(&path, &tiny_overrides(file, overrides), &Roster::new()).unwrap()
 }
 
-pub fn plain_parts() -> Parts {
-    Parts { roster: Roster::new(), reward: None }
+pub fn plain_resources() -> Resources {
+    Resources { agents: crate::AgentLoader::new(Roster::new()), device: burn::tensor::Device::flex(), reward: None }
+}
+
+pub fn finish_stage(session: &mut Session) -> Vec<Event> {
+    let mut events = Vec::new();
+    while !session.progress.stage.finished {
+        events.extend(session.step().unwrap());
+    }
+    events
+}
+
+pub fn first_stage(config: &Config) -> Session {
+    let mut session = Session::new(config, None, &plain_resources()).unwrap();
+    finish_stage(&mut session);
+    session
+}
+
+/// The exact Q-value of each legal action. Every position below `state` is added to `all`.
+pub fn exact_values(state: &State, gamma: f32, all: &mut Vec<(State, Vec<f32>)>) -> Vec<f32> {
+    let mover = state.to_move().unwrap();
+    let value = |action| {
+        let next = state.after(action).unwrap();
+        match next.to_move() {
+            None => next.outcome().unwrap().value_for(mover).into(),
+            Some(player) => {
+                f32::from(player.sign(mover))
+                    * gamma
+                    * exact_values(&next, gamma, all).into_iter().fold(f32::MIN, f32::max)
+            }
+        }
+    };
+    let values: Vec<f32> = state.legal_actions().into_iter().map(value).collect();
+    all.push((state.clone(), values.clone()));
+    values
 }

@@ -21,7 +21,8 @@ function note(isLost) {
  */
 export async function ask(topic, question, signal) {
   for (;;) {
-    const exchange = await fetch(`api/${topic}`, { method: "POST", body: JSON.stringify(question), signal })
+    const headers = { "Content-Type": "application/json" };
+    const exchange = await fetch(`api/${topic}`, { method: "POST", headers, body: JSON.stringify(question), signal })
       .then(async (response) => ({ response, text: await response.text() }))
       .catch(() => null);
     signal.throwIfAborted();

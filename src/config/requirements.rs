@@ -1,0 +1,126 @@
+//! Keys that do nothing unless another setting allows it. Both the error for a key without an effect and the
+//! comparison of two configs go by these lists.
+
+use super::{Config, Stage, Transitions};
+use crate::nn::{Head, Kind};
+use crate::rules::Slots;
+
+/// A key, or a table of keys, that has no effect in some config.
+pub struct Unmet {
+    /// In full, such as `stages.one.pool`.
+    pub key: String,
+    /// Completes "it has no effect without …".
+    pub needs: &'static str,
+    /// Its value switches the feature off, which is as true without the feature.
+    pub is_off: bool,
+    /// Training still looks at it, so the weights may depend on it, if only through the random draws.
+    pub is_still_read: bool,
+}
+
+/// In each list, the first entry for a key gives the best reason.
+pub fn unmet(config: &Config, has_reward_function: bool) -> Vec<Unmet> {
+    let mut list = List { prefix: String::new(), unmet: Vec::new() };
+    network(config, &mut list);
+    for stage in &config.stages {
+        list.prefix = format!("stages.{}.", stage.name);
+        unread_by_stage(stage, &mut list);
+        futile_in_stage(stage, config, has_reward_function, &mut list);
+    }
+    list.unmet
+}
+
+struct List {
+    prefix: String,
+    unmet: Vec<Unmet>,
+}
+
+impl List {
+    /// Training never reads the key.
+    fn unread(&mut self, key: &str, needs: &'static str) -> &mut Unmet {
+        self.unmet.push_mut(Unmet { key: format!("{}{key}", self.prefix), needs, is_off: false, is_still_read: false })
+    }
+
+    /// Training reads the key, but cannot do what it asks.
+    fn futile(&mut self, key: &str, needs: &'static str) {
+        self.unread(key, needs).is_still_read = true;
+    }
+}
+
+fn network(config: &Config, list: &mut List) {
+    let network = &config.network;
+    if !network.own.is_empty() {
+        for key in ["kind", "head", "dueling", "bounded", "simple", "residual"] {
+            list.unread(&format!("network.{key}"), "a built-in network");
+        }
+    }
+    if network.kind != Kind::Simple {
+        list.unread("network.simple", "network.kind = \"simple\"");
+    }
+    if network.kind != Kind::Residual {
+        list.unread("network.residual", "network.kind = \"residual\"");
+    }
+    if network.head != Head::Dense {
+        list.unread("network.simple.dense_units", "network.head = \"dense\"");
+        list.unread("network.residual.dense_head_channels", "network.head = \"dense\"");
+    }
+    if config.game.spec().slots == Slots::None {
+        list.unread("network.head", "a game whose actions have cells");
+    }
+}
+
+fn unread_by_stage(stage: &Stage, list: &mut List) {
+    let Stage { play, rewards, replay, learner, .. } = stage;
+    if !stage.plays_the_pool() {
+        list.unread("pool", "the opponent \"pool\"");
+    }
+    if !rewards.shaped {
+        list.unread("rewards.weights", "rewards.shaped = true").is_off = rewards.weights.is_empty();
+        list.unread("rewards.as_advice", "rewards.shaped = true").is_off = !rewards.as_advice;
+    }
+    if replay.transitions != Transitions::Valued {
+        let needs = "replay.transitions = \"valued\"";
+        list.unread("play.search_evaluations", needs).is_off = play.search_evaluations == 0;
+        list.unread("replay.newest_share", needs).is_off = replay.newest_share == 1.0;
+        list.unread("replay.priority", needs).is_off = replay.priority == 1.0;
+        list.unread("learner.ranking_weight", needs).is_off = learner.ranking_weight == 0.0;
+    }
+    if learner.muon_scale == 0.0 {
+        list.unread("learner.muon_decay", "learner.muon_scale above 0").is_off = learner.muon_decay == 0.0;
+    }
+}
+
+fn futile_in_stage(stage: &Stage, config: &Config, has_reward_function: bool, list: &mut List) {
+    let Stage { play, rewards, replay, learner, evaluation, .. } = stage;
+    let spec = config.game.spec();
+    let is_valued = replay.transitions == Transitions::Valued;
+    if play.search_evaluations > 0 && (rewards.are_shaped() || (has_reward_function && rewards.own_weight != 0.0)) {
+        list.futile("play.search_evaluations", "sparse rewards, since a search knows only the results");
+    }
+    if rewards.shaped && spec.shaping.is_empty() {
+        list.futile("rewards.shaped", "a game with shaping terms");
+    }
+    if !has_reward_function {
+        list.futile("rewards.own_weight", "a reward function");
+    }
+    if replay.lambda > 0.0 && replay.transitions == Transitions::Solitaire {
+        list.futile("replay.lambda", "other replay.transitions than \"solitaire\"");
+    }
+    if replay.symmetries && spec.symmetries.len() == 1 {
+        list.futile("replay.symmetries", "a game with symmetries");
+    }
+    if is_valued && !learner.clamp_bootstrap {
+        list.futile("learner.clamp_bootstrap", "other replay.transitions than \"valued\", which always clamps");
+    }
+    if is_valued && !learner.double {
+        list.futile("learner.target_every_updates", "learner.double = true, or other replay.transitions");
+    }
+    if learner.label_search_states > 0 && !learner.has_labels() {
+        list.futile("learner.label_search_states", "learner.proven_label_weight above 0");
+    }
+    if learner.bfloat16 && !config.network.own.is_empty() {
+        list.futile("learner.bfloat16", "a built-in network");
+    }
+    if evaluation.opponents.is_empty() {
+        list.futile("evaluation.games", "evaluation.opponents");
+    }
+}

@@ -1,0 +1,126 @@
+//! What is to be trained: the config, and what it takes from outside, such as a parent and opponents in files.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::checkpoint::{Checkpoint, Inputs};
+use crate::config::{Config, Stage, Transitions};
+use crate::nn::Network;
+use crate::store::{RunFolder, SavedAgent, make_folder_of};
+use crate::train::Resources;
+use crate::{AgentLoader, Result};
+
+pub struct Plan {
+    pub config: Config,
+    pub inputs: Inputs,
+    /// The network to begin with and what trained it. It may be an error, since a run that has begun does without it.
+    pub parent: Option<Result<(Network, Option<Transitions>)>>,
+    /// By their paths in the config.
+    opponents: BTreeMap<String, SavedAgent>,
+}
+
+/// The paths of the opponents that a config reads from files.
+pub fn opponent_files(config: &Config, agents: &AgentLoader) -> Vec<String> {
+    let mut paths = Vec::new();
+    for name in config.stages.iter().flat_map(Stage::agents) {
+        if let Some(path) = agents.path_in(&name, config.game.spec().styles) {
+            paths.push(path.to_string_lossy().into_owned());
+        }
+    }
+    paths
+}
+
+fn weights_sha256(saved: &SavedAgent, resources: &Resources) -> Result<String> {
+    Ok(saved.network(&saved.game, &resources.device)?.sha256())
+}
+
+fn read_parent(path: &str, config: &Config, resources: &Resources) -> Result<(Network, Option<Transitions>)> {
+    let saved = resources.agents.saved_original(Path::new(path), &config.game)?;
+    Ok((saved.network(&config.game, &resources.device)?, saved.transitions))
+}
+
+/// All that the weights depend on beside the config: the code, the device, the vector instructions and the threads.
+fn describe_trainer(resources: &Resources) -> String {
+    let threads = rayon::current_num_threads();
+    format!("{}, {:?}, {:?}, {threads} threads", env!("BOARDGYM_SOURCE"), resources.device, pulp::Arch::new())
+}
+
+impl Plan {
+    /// With a parent, the config is cut down to its last stage and takes the parent's architecture.
+    pub fn new(mut config: Config, resources: &Resources) -> Result<Self> {
+        let mut parent = None;
+        let mut from_sha256 = None;
+        if let Some(path) = config.from.clone() {
+            config.stages.drain(..config.stages.len() - 1);
+            let read = read_parent(&path, &config, resources).map_err(|error| error.at("--from"));
+            if let Ok((network, _)) = &read {
+                from_sha256 = Some(network.sha256());
+                if network.config != config.network {
+                    tracing::info!("keeping the architecture of {path} in place of the config's");
+                    config.network = network.config.clone();
+                }
+            }
+            parent = Some(read);
+        }
+
+        let mut opponents = BTreeMap::new();
+        let mut opponent_sha256 = BTreeMap::new();
+        for path in opponent_files(&config, &resources.agents) {
+            let saved = resources.agents.saved(Path::new(&path), &config.game)?;
+            opponent_sha256.insert(path.clone(), weights_sha256(&saved, resources)?);
+            opponents.insert(path, saved);
+        }
+
+        let has_user_code = resources.reward.is_some()
+            || !config.game.is_built_in()
+            || !config.network.own.is_empty()
+            || opponents.values().any(|saved| !saved.config.own.is_empty())
+            || config.stages.iter().flat_map(Stage::agents).any(|name| resources.agents.roster.is_users(&name));
+        let inputs = Inputs {
+            from_sha256,
+            opponent_sha256,
+            has_reward_function: resources.reward.is_some(),
+            trainer: if has_user_code { None } else { Some(describe_trainer(resources)) },
+        };
+        Ok(Self { config, inputs, parent, opponents })
+    }
+
+    /// A run that has begun needs its parent no more, so the file may have changed or gone.
+    pub fn keep_parent_of(&mut self, begun: &Checkpoint) {
+        let first_weights = &begun.facts.inputs.from_sha256;
+        if first_weights.is_none() || self.config.from != begun.config.from {
+            return;
+        }
+        if let (Some(path), Some(Ok(_))) = (&self.config.from, &self.parent)
+            && self.inputs.from_sha256 != *first_weights
+        {
+            tracing::warn!("{path} no longer holds the weights that this run began with. The run goes on as it began");
+        }
+        self.inputs.from_sha256 = first_weights.clone();
+        self.config.network = begun.config.network.clone();
+        self.parent = None;
+    }
+
+    /// Fails if the parent cannot be read, or the run would not fit the memory.
+    pub fn require_trainable(&self) -> Result<()> {
+        if let Some(Err(error)) = &self.parent {
+            return Err(error.clone());
+        }
+        super::memory::require_for(&self.config)
+    }
+
+    /// Copies the opponents into the run's folder, so that resuming needs nothing else.
+    pub fn keep_opponents(&mut self, folder: &RunFolder, resources: &Resources) -> Result<()> {
+        for (path, saved) in std::mem::take(&mut self.opponents) {
+            let original = resources.agents.saved_original(Path::new(&path), &self.config.game);
+            let original_sha256 = original.and_then(|original| weights_sha256(&original, resources));
+            if original_sha256.is_ok_and(|hash| hash != self.inputs.opponent_sha256[&path]) {
+                tracing::warn!("{path} has changed since this run began. The run goes on against its own copy");
+            }
+            let copy = folder.opponent(Path::new(&path));
+            make_folder_of(&copy)?;
+            saved.into_container()?.write(&copy)?;
+        }
+        Ok(())
+    }
+}
