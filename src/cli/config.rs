@@ -17,6 +17,9 @@ pub struct Arguments {
     /// Override a key in every stage, or in one with stages.NAME.KEY=VALUE
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
+    /// Fine-tune this run or checkpoint with the config's last stage
+    #[arg(long, value_name = "AGENT")]
+    from: Option<PathBuf>,
 }
 
 impl Arguments {
@@ -30,16 +33,18 @@ impl Arguments {
             if setting.key == "seed" && context.seed.is_some() {
                 return Err(Error::input(format!("{setting} has no effect beside --seed")));
             }
+            if setting.key == "from" && self.from.is_some() {
+                return Err(Error::input(format!("{setting} has no effect beside --from")));
+            }
             training = training.with_override(setting);
         }
         if let Some(seed) = context.seed {
             training = training.seed(seed);
         }
+        if let Some(parent) = &self.from {
+            training = training.fine_tune(parent);
+        }
         Ok(training)
-    }
-
-    pub fn sets(&self, key: &str) -> bool {
-        self.overrides.iter().any(|text| Override::parse(text).is_ok_and(|setting| setting.key == key))
     }
 }
 

@@ -58,6 +58,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let groups = groups(arguments, context)?;
     let has_terms = !arguments.opponents.is_empty() || arguments.games.is_some() || arguments.opening_plies.is_some();
     let compares = arguments.compare || has_terms || groups.iter().any(|group| group.runs[0].0.is_some());
+    if !compares && context.seed.is_some() {
+        return Err(Error::input("--seed has no effect on a report that compares nothing, and so plays no games"));
+    }
     let records: Vec<Vec<(String, Vec<Record>)>> = groups.par_iter().map(read).collect::<Result<_>>()?;
     let picture = picture(&groups, &records, arguments, POINTS_DRAWN[usize::from(compares)])?;
     let metrics = if compares { csv.with_extension("metrics.csv") } else { csv.clone() };

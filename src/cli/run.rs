@@ -1,7 +1,5 @@
 //! `trainer run`
 
-use std::path::PathBuf;
-
 use super::progress::Display;
 use super::{Context, config, output, seeds};
 use crate::{Error, Result, Summary};
@@ -16,9 +14,6 @@ pub struct Arguments {
     /// The run's name [default: from the config's path]
     #[arg(long)]
     name: Option<String>,
-    /// Fine-tune this run or checkpoint with the config's last stage
-    #[arg(long, value_name = "AGENT")]
-    from: Option<PathBuf>,
     /// Move an existing run of this name aside instead of resuming it
     #[arg(long)]
     fresh: bool,
@@ -29,12 +24,6 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut training = arguments.config.training(context)?;
-    if let Some(parent) = &arguments.from {
-        if arguments.config.sets("from") {
-            return Err(Error::input("--set from has no effect beside --from"));
-        }
-        training = training.fine_tune(parent);
-    }
     if let Some(name) = &arguments.name {
         training = training.name(name);
     }

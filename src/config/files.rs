@@ -75,7 +75,7 @@ pub fn read_toml(path: &Path) -> Result<(Table, String)> {
 }
 
 pub fn missing_config(path: &Path) -> Error {
-    let hint = "`trainer init` writes the shipped configs into the current folder";
+    let hint = "`trainer init` writes the shipped configs into the current folder, and configs/README.md lists them";
     Error::input(format!("there is no config {}; {hint}", path.display()))
 }
 
@@ -102,6 +102,9 @@ impl Sources {
             return Err(Error::input(format!("a config may be made of at most {MAX_FILES} files")));
         }
         let (mut table, text) = read_toml(path)?;
+        if table.contains_key("variants") || table.contains_key("config") {
+            return Err(Error::input(format!("{} is a sweep file: use `trainer sweep`", path.display())));
+        }
         let is_stored = upgrade::is_stored_config(&table);
         if is_stored {
             upgrade::config(&mut table);
@@ -179,7 +182,9 @@ impl Sources {
     pub fn nearest_place<'a>(&self, key: &'a str) -> (String, &'a str) {
         let mut outer = key;
         loop {
-            if let Some((origin, form)) = self.origin(outer) {
+            // A table at the top, such as `[play]`, is not to blame for what one stage lacks.
+            let is_shared_table = |form: &str| outer != key && form != outer && !form.contains('.');
+            if let Some((origin, form)) = self.origin(outer).filter(|&(_, form)| !is_shared_table(form)) {
                 let left_out = outer.len() - form.len();
                 return (origin.place.clone(), &key[left_out..]);
             }

@@ -84,6 +84,13 @@ impl Loaded {
         }
         let mut table = resolve::spread_over_stages(written, problems);
         for setting in settings {
+            if let Some(order) = &sources.order
+                && order.dropped.iter().any(|stage| tree::is_within(&setting.key, &format!("stages.{stage}")))
+            {
+                let complaint = format!("{setting} has no effect since the `order` of {} leaves it out", order.place);
+                problems.push(Problem::new("", complaint));
+                continue;
+            }
             let origin = Origin { place: setting.to_string(), source: Source::Override };
             match setting.apply(&mut table) {
                 Ok(keys) => sources.origins.extend(keys.into_iter().map(|key| (key, origin.clone()))),
@@ -94,11 +101,14 @@ impl Loaded {
         Some(Self { config, files: files.clone(), sources, overrides: overrides.to_vec() })
     }
 
-    pub fn settings(&self) -> Vec<Setting> {
-        let table = self.config.to_table();
+    /// The values of `trained`, which is this config or what fine-tuning makes of it.
+    pub fn settings(&self, trained: &Config) -> Vec<Setting> {
+        let written = self.config.to_table();
+        let table = trained.to_table();
         let mut settings = Vec::new();
         for (key, value) in tree::leaves(&table) {
-            let origin = self.sources.origin(&key).map_or("default", |(origin, _)| &origin.place).to_owned();
+            let source = if tree::get(&written, &key) == Some(value) { &key } else { "from" };
+            let origin = self.sources.origin(source).map_or("default", |(origin, _)| &origin.place).to_owned();
             settings.push(Setting { key, value: serde_json::json!(value), origin });
         }
         settings

@@ -111,6 +111,12 @@ impl Config {
         toml::to_string(&self.to_table()).expect("a table can be written")
     }
 
+    /// What `from` makes of this config: its last stage alone, on the parent's architecture if that is known.
+    pub fn fine_tuning(&self, parent: Option<&NetworkConfig>) -> Self {
+        let network = parent.unwrap_or(&self.network).clone();
+        Self { network, stages: vec![self.last_stage().clone()], ..self.clone() }
+    }
+
     pub fn last_stage(&self) -> &Stage {
         self.stages.last().expect("a config has a stage")
     }

@@ -7,6 +7,7 @@ use std::fmt;
 
 use super::files::{Origin, Source};
 use super::loading::report;
+use super::requirements::SEARCH_NEEDS;
 use super::{Loaded, Stage, requirements, resolve, tree};
 use crate::Result;
 use crate::nn::NetworkConfig;
@@ -82,17 +83,22 @@ impl Loaded {
             let Shadowed { origin, key, .. } = shadowed;
             lines.push(format!("{}: {key} does not reach {}", origin.place, shadowed.advice()));
         }
-        // A reward function is no override, so the user may not know what it switches off.
-        if has_reward_function {
-            let without_it = self.unmet_requirements(false);
-            for one in self.unmet_requirements(true) {
-                if !without_it.iter().any(|other| other.is_about(&one.origin, &one.key)) {
-                    lines.push(one.to_string());
-                }
-            }
-        }
+        lines.extend(self.search_switched_off(has_reward_function));
         lines.extend(self.stages_out_of_order());
         lines
+    }
+
+    /// Rewards on the way switch the search off, wherever the two were set, and that changes the whole recipe.
+    fn search_switched_off(&self, has_reward_function: bool) -> Option<String> {
+        let mut stages = Vec::new();
+        for stage in self.trained_stages() {
+            if requirements::search_is_switched_off(stage, has_reward_function) {
+                stages.push(stage.name.as_str());
+            }
+        }
+        let full_key = format!("stages.{}.play.search_evaluations", stages.first()?);
+        let (place, key) = self.sources.nearest_place(&full_key);
+        Some(format!("{place}: {key} has no effect without {SEARCH_NEEDS}. The search is off in {}", stages.join(", ")))
     }
 
     fn all_without_effect(&self, has_reward_function: bool) -> Vec<NoEffect> {

@@ -92,7 +92,14 @@ impl<'de> Deserializer<'de> for Reader {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
-        if self.0.is_array() { self.deserialize_any(visitor) } else { self.refuse("a list in square brackets") }
+        match &self.0 {
+            Value::Array(_) => self.deserialize_any(visitor),
+            // A shell takes the quotes out of `--set KEY=["a"]`, and what is left is read as text.
+            Value::String(text) if text.starts_with('[') => {
+                self.refuse("a list with each name in quotes (in a shell, put KEY=VALUE in single quotes too)")
+            }
+            _ => self.refuse("a list in square brackets"),
+        }
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {

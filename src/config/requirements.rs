@@ -2,6 +2,7 @@
 //! comparison of two configs go by these lists.
 
 use super::{Config, Stage, Transitions};
+use crate::Encoding;
 use crate::nn::{Head, Kind};
 use crate::rules::Slots;
 
@@ -63,6 +64,9 @@ fn network(config: &Config, list: &mut List) {
         list.unread("network.simple.dense_units", "network.head = \"dense\"");
         list.unread("network.residual.dense_head_channels", "network.head = \"dense\"");
     }
+    if network.planes == Encoding::Threats && config.game.spec().threat_planes == 0 {
+        list.futile("network.planes", "a game that has threat planes");
+    }
     if config.game.spec().slots == Slots::None {
         list.unread("network.head", "a game whose actions have cells");
     }
@@ -89,12 +93,23 @@ fn unread_by_stage(stage: &Stage, list: &mut List) {
     }
 }
 
+pub const SEARCH_NEEDS: &str = "sparse rewards, since a search knows only the results";
+
+pub fn search_is_switched_off(stage: &Stage, has_reward_function: bool) -> bool {
+    let has_user_rewards = has_reward_function && stage.rewards.own_weight != 0.0;
+    let searches = stage.replay.transitions == Transitions::Valued && stage.play.search_evaluations > 0;
+    searches && (stage.rewards.are_shaped() || has_user_rewards)
+}
+
 fn futile_in_stage(stage: &Stage, config: &Config, has_reward_function: bool, list: &mut List) {
     let Stage { play, rewards, replay, learner, evaluation, .. } = stage;
     let spec = config.game.spec();
     let is_valued = replay.transitions == Transitions::Valued;
-    if play.search_evaluations > 0 && (rewards.are_shaped() || (has_reward_function && rewards.own_weight != 0.0)) {
-        list.futile("play.search_evaluations", "sparse rewards, since a search knows only the results");
+    if search_is_switched_off(stage, has_reward_function) {
+        list.futile("play.search_evaluations", SEARCH_NEEDS);
+    }
+    if play.temperature.ends() != [0.0; 2] && play.epsilon.ends() == [1.0; 2] {
+        list.futile("play.temperature", "play.epsilon below 1");
     }
     if rewards.shaped && spec.shaping.is_empty() {
         list.futile("rewards.shaped", "a game with shaping terms");
@@ -103,16 +118,19 @@ fn futile_in_stage(stage: &Stage, config: &Config, has_reward_function: bool, li
         list.futile("rewards.own_weight", "a reward function");
     }
     if replay.lambda > 0.0 && replay.transitions == Transitions::Solitaire {
-        list.futile("replay.lambda", "other replay.transitions than \"solitaire\"");
+        list.futile("replay.lambda", "replies to follow, which replay.transitions = \"solitaire\" leaves out");
     }
     if replay.symmetries && spec.symmetries.len() == 1 {
         list.futile("replay.symmetries", "a game with symmetries");
     }
     if is_valued && !learner.clamp_bootstrap {
-        list.futile("learner.clamp_bootstrap", "other replay.transitions than \"valued\", which always clamps");
+        list.futile("learner.clamp_bootstrap", "plain Double DQN, since search targets are always clamped");
     }
     if is_valued && !learner.double {
-        list.futile("learner.target_every_updates", "learner.double = true, or other replay.transitions");
+        list.futile(
+            "learner.target_every_updates",
+            "a target network, which search targets use only with learner.double = true",
+        );
     }
     if learner.label_search_states > 0 && !learner.has_labels() {
         list.futile("learner.label_search_states", "learner.proven_label_weight above 0");

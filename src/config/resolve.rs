@@ -118,8 +118,11 @@ fn table_keys(path: &Path) -> Vec<&str> {
 fn complain_of_unknown(key: &str, name: &str, known: &[&str]) -> String {
     let run = run_defaults();
     let stage = stage_defaults();
-    if run.contains_key(name) && key.starts_with("stages.") {
+    if name == "extends" || name == "order" || (run.contains_key(name) && key.starts_with("stages.")) {
         return format!("`{name}` holds for the whole run, so it belongs at the top of the file");
+    }
+    if name == "threads" || name == "device" {
+        return format!("`{name}` describes the machine, so it is a flag: --{name}");
     }
     let mut homes = Vec::new();
     for (table_name, table) in run.iter().chain(&stage) {

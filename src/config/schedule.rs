@@ -32,8 +32,11 @@ impl TryFrom<toml::Value> for Schedule {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        let parsed =
-            if value.is_table() { value.try_into().map(Self::Ramp) } else { value.try_into().map(Self::Constant) };
+        let parsed = match value {
+            toml::Value::Table(_) => value.try_into().map(Self::Ramp),
+            toml::Value::Integer(_) | toml::Value::Float(_) => value.try_into().map(Self::Constant),
+            _ => return Err(format!("expected a number or {{ from = A, to = B }}, found {value}")),
+        };
         match parsed.map_err(|error| format!("{}; write a number or {{ from = A, to = B }}", error.message()))? {
             Self::Ramp(Ramp { start, end, .. }) if !(0.0 <= start && start < end && end <= 1.0) => {
                 Err(format!("a schedule needs 0 ≤ start < end ≤ 1, and has {start} and {end}"))

@@ -134,6 +134,11 @@ impl Play {
     fn check(&self, checker: &mut Checker) {
         for opponent in &self.opponents {
             checker.schedule("play.opponents", opponent.weight, 0.0..=1e9);
+            let is_the_learner = Opponent { argument: None, ..opponent.clone() }.names().is_empty();
+            if is_the_learner && opponent.argument.is_some() {
+                checker.require("play.opponents", false, format!("`{}` takes no argument", opponent.agent));
+                continue;
+            }
             for name in opponent.names() {
                 checker.agent("play.opponents", &name);
             }

@@ -198,6 +198,7 @@ fn an_opponent_may_be_just_a_name() {
     let tables = opponents(&["play.opponents=[{agent='minimax:2'},{agent='self',weight=3}]"]).unwrap();
     assert_eq!(opponents(&["play.opponents=['minimax:2',{agent='self',weight=3}]"]).unwrap(), tables);
     assert_eq!(opponents(&["play.opponents=['minimax:2','self']", "play.opponents.1.weight=3"]).unwrap(), tables);
+    assert!(opponents(&["play.opponents=[{agent='self',argument=2}]"]).unwrap_err().contains("takes no argument"));
     assert!(opponents(&["play.opponents=[2]"]).unwrap_err().contains("expected an agent's name in quotes, or a table"));
     assert!(opponents(&["play.opponents=[{agent='self',wieght=2}]"]).unwrap_err().contains("did you mean `weight`"));
 }
@@ -260,6 +261,11 @@ fn each_problem_names_its_file_line_and_key() {
         ("replay.capacity_transitions = 1e12", "a.toml:2: replay.capacity_transitions: 1000000000000 is outside"),
         ("evaluation.opponents = ['rnadom']", "did you mean `random`"),
         ("rewards.weights.margin = 1", "unknown shaping term `margin`"),
+        ("play.epsilon = 'x'", "a.toml:2: play.epsilon: expected a number or {"),
+        ("threads = 2", "a.toml:2: threads: `threads` describes the machine, so it is a flag: --threads"),
+        ("learner.order = []", "a.toml:2: learner.order: `order` holds for the whole run"),
+        ("evaluation.opponents = '[random]'", "expected a list with each name in quotes"),
+        ("config = 'b.toml'", "a.toml is a sweep file: use `trainer sweep`"),
         ("game = 'chess'", "a.toml:2: game: unknown game `chess`"),
         ("game = gomoku", "a.toml:2: this is not TOML"),
         ("extends = 'a.toml'", "cycle"),
@@ -268,6 +274,13 @@ fn each_problem_names_its_file_line_and_key() {
         let error = load(&[("a.toml", &format!("\n{line}\n{STAGE}"))], &[]).unwrap_err();
         assert!(error.contains(message) && !error.contains('\n'), "{line}: {error}");
     }
+}
+
+#[test]
+fn what_a_new_stage_lacks_is_blamed_on_that_stage() {
+    let file = "extends = 'SHIPPED/stage4_threeway.toml'\n[stages.mine]\nbudget.updates = 10";
+    let error = load(&[("a.toml", file)], &[]).unwrap_err();
+    assert!(error.starts_with("a.toml:2: stages.mine.play.opponents: list an opponent"), "{error}");
 }
 
 #[test]
@@ -333,6 +346,7 @@ fn a_key_without_an_effect_is_refused_with_its_cause() {
             "network.residual.blocks",
             "network.kind = \"residual\"",
         ),
+        ("play = { epsilon = 1, temperature = 0.5 }", "play.temperature", "play.epsilon below 1"),
         ("pool.snapshots = 2", "pool.snapshots", "the opponent \"pool\""),
         ("rewards.own_weight = 2", "rewards.own_weight", "a reward function"),
         ("replay.priority = 2", "replay.priority", "replay.transitions = \"valued\""),
@@ -384,6 +398,19 @@ fn a_search_that_a_reward_function_switches_off_is_warned_of() {
     let loaded = read_path(Path::new("configs/generic.toml"), &[]).unwrap();
     assert!(loaded.keys_without_effect(true).is_empty());
     assert!(loaded.warnings(true)[0].contains("play.search_evaluations has no effect without sparse rewards"));
+}
+
+#[test]
+fn a_search_that_shaped_rewards_switch_off_is_warned_of() {
+    let loaded = read_path(Path::new("configs/stage4_threeway.toml"), &["rewards.as_advice=false"]).unwrap();
+    let warnings = loaded.warnings(false);
+    assert!(warnings.len() == 1 && warnings[0].ends_with("The search is off in stage1_shaped"), "{warnings:?}");
+}
+
+#[test]
+fn threat_planes_are_refused_in_a_game_that_has_none() {
+    let error = load(&[("a.toml", STAGE)], &["game=aggression", "network.planes=threats"]).unwrap_err();
+    assert!(error.ends_with("has no effect without a game that has threat planes"), "{error}");
 }
 
 #[test]
@@ -441,6 +468,8 @@ fn order_drops_and_reorders_stages() {
     let files = [("a.toml", "extends = 'SHIPPED/stage4_threeway.toml'\norder = ['stage3_mixed', 'stage0_sparse']")];
     assert_eq!(stage_names(&load(&files, &[]).unwrap()), "3_mixed 0_sparse");
     assert_eq!(stage_names(&load(&files, &["order=['stage4_threeway']"]).unwrap()), "4_threeway");
+    let error = load(&files, &["stages.stage1_shaped.budget.updates=3"]).unwrap_err();
+    assert!(error.ends_with("has no effect since the `order` of a.toml:2 leaves it out"), "{error}");
     for (order, cause) in
         [("['stage0_spars']", "did you mean"), ("['stage3_mixed','stage3_mixed']", "twice"), ("[]", "at least one")]
     {
@@ -451,7 +480,8 @@ fn order_drops_and_reorders_stages() {
 #[test]
 fn each_value_knows_where_it_came_from() {
     let files = [("a.toml", "extends = 'b.toml'\nlearner.gamma = 0.5"), ("b.toml", STAGE)];
-    let settings = read(&files, &["seed=3"]).unwrap().0.settings();
+    let (loaded, _) = read(&files, &["seed=3"]).unwrap();
+    let settings = loaded.settings(&loaded.config);
     let origin = |key: &str| {
         settings.iter().find(|setting| setting.key.ends_with(key)).unwrap().origin.rsplit('/').next().unwrap()
     };

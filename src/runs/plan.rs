@@ -51,15 +51,14 @@ impl Plan {
         let mut parent = None;
         let mut from_sha256 = None;
         if let Some(path) = config.from.clone() {
-            config.stages.drain(..config.stages.len() - 1);
             let read = read_parent(&path, &config, resources).map_err(|error| error.at("--from"));
             if let Ok((network, _)) = &read {
                 from_sha256 = Some(network.sha256());
                 if network.config != config.network {
                     tracing::info!("keeping the architecture of {path} in place of the config's");
-                    config.network = network.config.clone();
                 }
             }
+            config = config.fine_tuning(read.as_ref().ok().map(|(network, _)| &network.config));
             parent = Some(read);
         }
 

@@ -62,7 +62,7 @@ pub struct Resolved {
     pub folder: PathBuf,
     /// The game.
     pub game: Game,
-    /// The stages' names, in order.
+    /// The names of the stages that are trained, in order.
     pub stages: Vec<String>,
     /// Every value.
     pub settings: Vec<Setting>,
@@ -173,14 +173,24 @@ impl Training {
 
     /// Reads and checks the config, without training or writing anything.
     pub fn resolve(&self) -> Result<Resolved> {
-        let Prepared { loaded, place, .. } = self.prepare()?;
+        let Prepared { loaded, place, resources } = self.prepare()?;
         let warnings = self.review(&loaded)?;
-        let config = &loaded.config;
+        let mut config = loaded.config.clone();
+        if let Some(path) = &loaded.config.from {
+            let parent = match resources.agents.saved_original(Path::new(path), &config.game) {
+                Ok(parent) => Some(parent.config),
+                // A run that has begun needs its parent no more.
+                Err(_) if !self.fresh && place.folder.has_checkpoint() => None,
+                Err(error) => return Err(error.at("--from")),
+            };
+            config = config.fine_tuning(parent.as_ref());
+            loaded.refuse(&loaded.keys_against_parent(&config.network))?;
+        }
         Ok(Resolved {
             folder: place.folder.path,
             game: config.game.clone(),
             stages: config.stages.iter().map(|stage| stage.name.clone()).collect(),
-            settings: loaded.settings(),
+            settings: loaded.settings(&config),
             agents: config.stages.iter().flat_map(Stage::agents).collect(),
             warnings,
             config: loaded.config,
@@ -231,15 +241,19 @@ impl Training {
                 self.check_resumable(&folder)?;
                 (folder.clone(), folder.config())
             }
-            None => (self.folder_for_config()?, self.source.clone()),
+            None => (RunFolder::new(self.runs.join(&self.within).join(self.run_name()?)), self.source.clone()),
         };
         let mut agents = AgentLoader::new(self.roster.clone()).with_runs(&self.runs).on(self.device.clone());
         if !self.fresh && folder.has_checkpoint() {
             agents = agents.resuming(&folder);
         }
         let donors = self.donors.clone().unwrap_or_else(|| RunFolder::all(&self.runs));
+        let loaded = Loaded::read(&config, &self.overrides, &agents)?;
+        if super::Manifest::path(&folder.path).exists() {
+            return Err(Error::input(format!("{} is a sweep: give the run another --name", folder.path.display())));
+        }
         Ok(Prepared {
-            loaded: Loaded::read(&config, &self.overrides, &agents)?,
+            loaded,
             place: Place { folder, donors, fresh: self.fresh },
             resources: Resources { agents, device: self.device.clone(), reward: self.reward.clone() },
         })
@@ -257,14 +271,6 @@ impl Training {
             None if self.source.exists() => run_name(&self.source, self.name.as_deref()),
             None => Err(missing_config(&self.source)),
         }
-    }
-
-    fn folder_for_config(&self) -> Result<RunFolder> {
-        let folder = RunFolder::new(self.runs.join(&self.within).join(self.run_name()?));
-        if super::Manifest::path(&folder.path).exists() {
-            return Err(Error::input(format!("{} is a sweep: give the run another --name", folder.path.display())));
-        }
-        Ok(folder)
     }
 
     fn check_resumable(&self, folder: &RunFolder) -> Result<()> {

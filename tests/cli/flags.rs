@@ -11,6 +11,7 @@ fn a_flag_without_an_effect_is_an_error_that_names_it() {
         ("--seed 1 sweep configs/sweeps/example.toml", "--seed"),
         ("analyze --seed 1 e5", "--seed"),
         ("--device cpu solve --game gomoku:3x3:3", "--device"),
+        ("config configs/smoke.toml --from pretrained --set from=other", "--from"),
         ("--json play", "--json"),
         ("--json brain --agent random", "--json"),
         ("--engine-time 2 eval --agent random --opponent random", "--engine-time"),

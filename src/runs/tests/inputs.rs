@@ -45,6 +45,19 @@ fn what_fine_tuning_would_ignore_is_refused() {
 }
 
 #[test]
+fn resolving_shows_and_refuses_what_fine_tuning_would() {
+    let runs = Runs::new();
+    runs.train("parent", "stage0_sparse", &[]);
+    let child = Training::new("configs/stage4_threeway.toml").runs(runs.0.path()).game("gomoku:5x5:4");
+    let resolved = child.clone().fine_tune("parent").resolve().unwrap();
+    assert_eq!(resolved.stages, [ALL]);
+    let channels = resolved.settings.iter().find(|setting| setting.key == "network.residual.channels").unwrap();
+    assert!(channels.value == 8 && channels.origin.contains("from="), "{channels:?}");
+    assert!(child.clone().fine_tune("parent").set("network.residual.channels", 16).resolve().is_err());
+    assert!(child.fine_tune("nobody").resolve().is_err());
+}
+
+#[test]
 fn a_convolutional_network_is_carried_to_another_size() {
     let runs = Runs::new();
     let source = runs.train("a", FIRST, &[]).0;
