@@ -3,6 +3,10 @@
 //! A convolution's left matrix has a row for each cell, with the channels of the nine cells around it. That matrix is
 //! never stored: its tiles are gathered straight from the images.
 #![allow(unsafe_code)]
+#![allow(
+    clippy::collapsible_if,
+    reason = "an `if` of its own on a compile-time value leaves its body out of the kernel"
+)]
 
 use burn::cubecl::{self, prelude::*};
 

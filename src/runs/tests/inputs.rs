@@ -50,7 +50,7 @@ fn resolving_shows_and_refuses_what_fine_tuning_would() {
     runs.train("parent", "stage0_sparse", &[]);
     let child = Training::new("configs/stage4_threeway.toml").runs(runs.0.path()).game("gomoku:5x5:4");
     let resolved = child.clone().fine_tune("parent").resolve().unwrap();
-    assert_eq!(resolved.stages, [ALL]);
+    assert_eq!(resolved.stages, ["stage4_threeway"]);
     let channels = resolved.settings.iter().find(|setting| setting.key == "network.residual.channels").unwrap();
     assert!(channels.value == 8 && channels.origin.contains("from="), "{channels:?}");
     assert!(child.clone().fine_tune("parent").set("network.residual.channels", 16).resolve().is_err());
