@@ -49,7 +49,7 @@ pub(super) fn built_in(
     };
     #[cfg(feature = "gpu-untuned")]
     if super::device::is_gpu(device)
-        && let Some(plan) = super::gpu::Plan::new(architecture, dueling)
+        && let Some(plan) = super::gpu::Plan::new(architecture, dueling, super::gpu::Buffer::most_values())
     {
         return Box::new(super::gpu::GpuNetwork::new(Arc::new(plan), burn_module(&Device::flex())));
     }

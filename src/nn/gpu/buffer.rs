@@ -86,8 +86,14 @@ impl Buffer {
         Self { length: values.len(), handle: client().create(burn::tensor::Bytes::from_elems(values)) }
     }
 
+    /// The length of the longest buffer that the device allows.
+    pub fn most_values() -> usize {
+        client().properties().memory.max_page_size as usize / size_of::<f32>()
+    }
+
     fn bytes(length: usize) -> usize {
-        let (bytes, most) = (size_of::<f32>() * length, client().properties().memory.max_page_size as usize);
+        let bytes = size_of::<f32>() * length;
+        let most = size_of::<f32>() * Self::most_values();
         if bytes > most {
             let [bytes, most] = [bytes, most].map(|bytes| bytes.div_ceil(1 << 20));
             let lack = format!("one buffer needs {bytes} MB, and it allows {most}");

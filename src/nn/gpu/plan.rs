@@ -100,11 +100,9 @@ impl GpuKernel {
         }
     }
 
-    fn gradient_parts(self, rows_per_position: usize) -> usize {
+    fn gradient_parts(self, most_parts: usize) -> usize {
         match self {
-            Self::Linear { layer, .. } => {
-                (BUSY_CUBES / layer.weight_tiles()).clamp(1, MOST_PARTS.min(rows_per_position))
-            }
+            Self::Linear { layer, .. } => (BUSY_CUBES / layer.weight_tiles()).clamp(1, most_parts),
             Self::Norm { .. } => 1,
         }
     }
@@ -136,17 +134,21 @@ fn can_chain(steps: &[Step], kernels: &[GpuKernel]) -> bool {
 
 impl Plan {
     /// `None` if the kernels cannot compute this architecture, which must then run through Burn's own operations.
-    pub fn new(architecture: &Architecture, dueling: bool) -> Option<Self> {
+    /// `longest_buffer` is the most values that the device takes in one buffer.
+    pub fn new(architecture: &Architecture, dueling: bool, longest_buffer: usize) -> Option<Self> {
         let kernels: Vec<GpuKernel> = architecture.steps().iter().map(GpuKernel::for_step).collect::<Option<_>>()?;
         if !can_chain(architecture.steps(), &kernels) {
             return None;
         }
 
+        // All partial gradients share one buffer, so a large network gets fewer parts on a small device.
+        let all_parameters: usize = kernels.iter().map(|kernel| kernel.parameters()).sum();
+        let most_parts = (longest_buffer / all_parameters).clamp(1, MOST_PARTS);
         let mut steps = Vec::new();
         let mut gradients = 0;
         for (step, kernel) in architecture.steps().iter().zip(kernels) {
             let rows_per_position = step.output.cells();
-            let parts = kernel.gradient_parts(rows_per_position);
+            let parts = kernel.gradient_parts(most_parts.min(rows_per_position));
             steps.push(GpuStep { kernel, rows_per_position, parameters_at: 0, parts, gradients_at: gradients });
             gradients += parts * kernel.parameters();
         }
@@ -196,6 +198,7 @@ mod tests {
     use crate::Game;
     use crate::nn::architecture::Shape;
     use crate::nn::tests::tiny_configs;
+    use crate::nn::{Kind, NetworkConfig};
 
     const LINEAR: Operation = Operation::Convolution { channels: 4, adds_skip: false, relu: false };
     const RECTIFIED: Operation = Operation::Convolution { channels: 4, adds_skip: false, relu: true };
@@ -207,15 +210,25 @@ mod tests {
         for (index, &operation) in operations.iter().enumerate() {
             architecture.add("", &index.to_string(), operation).opens_skip = skip_from == Some(index);
         }
-        Plan::new(&architecture, false).is_some()
+        Plan::new(&architecture, false, usize::MAX).is_some()
     }
 
     #[test]
     fn every_built_in_network_runs_in_our_kernels() {
         for config in tiny_configs() {
             let architecture = Architecture::for_game(&Game::new("connect4").unwrap(), &config).unwrap();
-            assert!(Plan::new(&architecture, config.dueling).is_some(), "{config:?}");
+            assert!(Plan::new(&architecture, config.dueling, usize::MAX).is_some(), "{config:?}");
         }
+    }
+
+    #[test]
+    fn the_partial_gradients_of_a_large_network_fit_a_small_devices_buffer() {
+        const VALUES_IN_128_MB: usize = 32 << 20;
+        let config = NetworkConfig::reference(Kind::Residual);
+        let architecture = Architecture::for_game(&Game::new("gomoku").unwrap(), &config).unwrap();
+        let gradients = |longest_buffer| Plan::new(&architecture, config.dueling, longest_buffer).unwrap().gradients;
+        assert!(gradients(usize::MAX) > VALUES_IN_128_MB);
+        assert!(gradients(VALUES_IN_128_MB) <= VALUES_IN_128_MB);
     }
 
     #[test]
