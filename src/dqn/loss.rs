@@ -13,9 +13,14 @@ pub fn matrix(values: Vec<f32>, rows: usize, device: &Device) -> Tensor<2> {
     Tensor::from_data(TensorData::new(values, shape), device)
 }
 
+/// Sinks the illegal actions. It selects, because fast math may turn `values + (legal - 1) * ILLEGAL` into 0.
+fn masked(values: Tensor<2>, legal: Tensor<2>) -> Tensor<2> {
+    values.mask_fill(legal.equal_elem(0.0), -ILLEGAL)
+}
+
 /// The value of each next state for its mover: the online network chooses, the target network judges.
 pub fn next_values(online: Tensor<2>, target: Tensor<2>, legal: Tensor<2>) -> Tensor<2> {
-    let chosen = (online + (legal - 1.0) * ILLEGAL).argmax(1);
+    let chosen = masked(online, legal).argmax(1);
     target.gather(1, chosen)
 }
 
@@ -44,5 +49,5 @@ pub fn squared_error(values: Tensor<2>, targets: Tensor<2>, weights: Option<Tens
 /// The cross-entropy from a softmax of the legal values to `weights`, averaged over the rows.
 /// It spends the network's precision on the order of the best moves, which is all that play depends on.
 pub fn ranking(values: Tensor<2>, legal: Tensor<2>, weights: Tensor<2>) -> Tensor<1> {
-    -(log_softmax(values / RANKING_TEMPERATURE + (legal - 1.0) * ILLEGAL, 1) * weights).sum_dim(1).mean()
+    -(log_softmax(masked(values / RANKING_TEMPERATURE, legal), 1) * weights).sum_dim(1).mean()
 }
