@@ -62,6 +62,11 @@ impl Encoder {
         pairs
     }
 
+    /// Looks a legal action up in what [`Self::action_outputs`] gave.
+    pub fn output_of(action_outputs: &[(Action, usize)], action: Action) -> usize {
+        action_outputs[action_outputs.partition_point(|&(legal, _)| legal < action)].1
+    }
+
     /// Encodes each state under its symmetry, for its mover. A finished game is all zeros.
     pub fn encode(&self, states: &[(&State, usize)]) -> Inputs {
         self.encode_as(states, |_, mover| mover)

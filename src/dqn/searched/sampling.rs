@@ -82,7 +82,7 @@ impl<'a> SearchSampler<'a> {
         let (state, played) = self.replay.ply(rank);
         let targets = &self.replay.targets(rank).moves;
         let pairs = self.encoder.action_outputs(&state, symmetry);
-        let output_of = |action: Action| pairs[pairs.partition_point(|&(legal, _)| legal < action)].1;
+        let output_of = |action: Action| Encoder::output_of(&pairs, action);
         let shares: f32 = targets.iter().map(|target| f32::from(target.rank_share)).sum();
         for (target, weight) in targets.iter().zip(self.weights(targets)) {
             let output = output_of(target.action.into());

@@ -16,7 +16,7 @@ const SHARE_TEMPERATURE: f32 = 0.05;
 /// A position's search, before its move is chosen.
 pub struct Search {
     tree: Tree,
-    /// The values that go into the targets.
+    /// The values that go into the targets: the tree's or, without a look-ahead, the target network's.
     values: ActionValues,
 }
 
@@ -45,10 +45,12 @@ pub fn search(states: &[&State], networks: &Networks, stage: &Stage, has_rewards
         asks_for_proofs: stage.learner.has_labels(),
     };
     let new_tree = |state: &&State| {
-        let proofs = match stage.learner.label_search_states {
-            _ if !settings.asks_for_proofs => Vec::new(),
-            0 => state.inner.forcing_proofs(),
-            states => state.inner.searched_proofs(states),
+        let proofs = if !settings.asks_for_proofs {
+            Vec::new()
+        } else if stage.learner.label_search_states == 0 {
+            state.inner.forcing_proofs()
+        } else {
+            state.inner.searched_proofs(stage.learner.label_search_states)
         };
         Tree::new(state, &proofs, settings)
     };

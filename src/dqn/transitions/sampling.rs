@@ -122,7 +122,7 @@ impl<'a> Sampler<'a> {
         let taken = rows.with_min_len(least_per_task(SAMPLES_PER_TASK)).map(
             |(Drawn { transition, symmetry, proofs }, values, weights)| {
                 let pairs = self.encoder.action_outputs(&transition.state, *symmetry);
-                let output_of = |action: Action| pairs[pairs.partition_point(|&(legal, _)| legal < action)].1;
+                let output_of = |action: Action| Encoder::output_of(&pairs, action);
                 let counts = [-1, 0, 1].map(|value| proofs.iter().filter(|proof| proof.value == value).count());
                 for proof in proofs {
                     values[output_of(proof.action)] = self.proven_value(proof);

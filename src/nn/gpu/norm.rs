@@ -5,13 +5,13 @@ use burn::cubecl::{self, prelude::*};
 
 use super::reduce::lane_sum;
 use super::{Buffer, UNITS, client, cube_sum, grid, units};
+use crate::nn::layer::BATCH_NORM_EPSILON;
 
-/// A cube sums so many neighbouring columns of a slab.
-const LANES: usize = 32;
-const ROWS_AT_ONCE: usize = UNITS / LANES;
+/// A cube sums a slab of this many columns and [`SLAB_ROWS`] rows.
+const SLAB_COLUMNS: usize = 32;
+const ROWS_AT_ONCE: usize = UNITS / SLAB_COLUMNS;
 const SLAB_ROWS: usize = 256;
-/// Burn's default, which the layers use.
-const EPSILON: f32 = 1e-5;
+const EPSILON: f32 = BATCH_NORM_EPSILON as f32;
 
 /// Its parameters are γ, β, the running mean and the running variance. In their places among the gradients, training
 /// leaves the gradients of γ and β, and the batch's mean and variance.
@@ -68,7 +68,7 @@ impl Norm<'_> {
         let is_backward = output_gradient.is_some();
         sum_slabs::launch(
             client(),
-            grid(slabs * self.columns.div_ceil(LANES)),
+            grid(slabs * self.columns.div_ceil(SLAB_COLUMNS)),
             units(),
             self.input.argument(),
             output_gradient.unwrap_or(self.input).argument(),
@@ -127,8 +127,8 @@ fn sum_slabs(
 ) {
     let columns = places.columns;
     let slab = CUBE_POS % places.slabs;
-    let column = CUBE_POS / places.slabs * LANES + UNIT_POS as usize % LANES;
-    let first_row = slab * SLAB_ROWS + UNIT_POS as usize / LANES;
+    let column = CUBE_POS / places.slabs * SLAB_COLUMNS + UNIT_POS as usize % SLAB_COLUMNS;
+    let first_row = slab * SLAB_ROWS + UNIT_POS as usize / SLAB_COLUMNS;
     let row_end = min((slab + 1) * SLAB_ROWS, places.rows);
     let mut first_sum = 0.0f32;
     let mut second_sum = 0.0f32;
@@ -146,9 +146,9 @@ fn sum_slabs(
             }
         }
     }
-    let first_total = lane_sum(first_sum, LANES);
-    let second_total = lane_sum(second_sum, LANES);
-    if column < columns && (UNIT_POS as usize) < LANES {
+    let first_total = lane_sum(first_sum, SLAB_COLUMNS);
+    let second_total = lane_sum(second_sum, SLAB_COLUMNS);
+    if column < columns && (UNIT_POS as usize) < SLAB_COLUMNS {
         sums[2 * (column * places.slabs + slab)] = first_total;
         sums[2 * (column * places.slabs + slab) + 1] = second_total;
     }

@@ -1,6 +1,6 @@
 //! The loop within a stage.
 
-use super::{exact_values, finish_stage, first_stage, tiny};
+use super::{assert_learns_exact_values, finish_stage, first_stage, tiny};
 use crate::config::OpponentKind;
 use crate::train::Event;
 use crate::train::evaluation::is_clearly_below;
@@ -20,13 +20,7 @@ fn the_learner_finds_the_exact_values_of_a_toy_game() {
             "output.metrics_every_updates=1e6",
         ],
     );
-    let (session, mut all) = (first_stage(&config), Vec::new());
-    exact_values(&config.game.start(), 0.7, &mut all);
-    for (state, exact) in &all {
-        for (&(_, learnt), exact) in session.learner.online().action_values(&[state])[0].iter().zip(exact) {
-            assert!((learnt - exact).abs() < 0.03, "{learnt} for {exact} in {state:?}");
-        }
-    }
+    assert_learns_exact_values(&config, 0.7, 0.03);
 }
 
 #[test]

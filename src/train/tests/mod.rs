@@ -62,7 +62,7 @@ pub fn first_stage(config: &Config) -> Session {
 }
 
 /// The exact Q-value of each legal action. Every position below `state` is added to `all`.
-pub fn exact_values(state: &State, gamma: f32, all: &mut Vec<(State, Vec<f32>)>) -> Vec<f32> {
+fn exact_values(state: &State, gamma: f32, all: &mut Vec<(State, Vec<f32>)>) -> Vec<f32> {
     let mover = state.to_move().unwrap();
     let value = |action| {
         let next = state.after(action).unwrap();
@@ -78,4 +78,17 @@ pub fn exact_values(state: &State, gamma: f32, all: &mut Vec<(State, Vec<f32>)>)
     let values: Vec<f32> = state.legal_actions().into_iter().map(value).collect();
     all.push((state.clone(), values.clone()));
     values
+}
+
+/// Trains the first stage, and holds every Q-value of the whole game against the exact one.
+fn assert_learns_exact_values(config: &Config, gamma: f32, tolerance: f32) {
+    let session = first_stage(config);
+    let stage = session.stage();
+    let mut all = Vec::new();
+    exact_values(&config.game.start(), gamma, &mut all);
+    for (state, exact) in &all {
+        for (&(_, learnt), exact) in session.learner.online().action_values(&[state])[0].iter().zip(exact) {
+            assert!((learnt - exact).abs() < tolerance, "{learnt} for {exact} in {state:?} with {:?}", stage.play);
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! The loop with search targets.
 
-use super::{exact_values, finish_stage, first_stage, tiny};
+use super::{assert_learns_exact_values, finish_stage, first_stage, tiny};
 
 const VALUED: &str = "replay.transitions=valued";
 
@@ -23,13 +23,7 @@ fn the_exact_values_of_a_toy_game_are_found_with_a_search_and_without() {
                 "output.metrics_every_updates=1e6",
             ],
         );
-        let (session, mut all) = (first_stage(&config), Vec::new());
-        exact_values(&config.game.start(), 0.7, &mut all);
-        for (state, exact) in &all {
-            for (&(_, learnt), exact) in session.learner.online().action_values(&[state])[0].iter().zip(exact) {
-                assert!((learnt - exact).abs() < 0.1, "{learnt} for {exact} in {state:?} with {evaluations}");
-            }
-        }
+        assert_learns_exact_values(&config, 0.7, 0.1);
     }
 }
 
