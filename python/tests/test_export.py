@@ -42,6 +42,8 @@ def random_positions(game):
     [("true", "false", "threats"), ("false", "false", "basic"), ("true", "true", "extended")],
 )
 def test_pytorch_and_onnx_give_burns_values(trainer, tmp_path, game, kind, head, dueling, bounded, planes):
+    if planes == "threats" and game.startswith("aggression"):
+        planes = "extended"  # Aggression has no threat planes, so asking for them is an error.
     network = f"network={{kind='{kind}',head='{head}',dueling={dueling},bounded={bounded},planes='{planes}'}}"
     settings = [f"game={game}", network, SIZES[kind, head], "budget.updates=4"]
     run = trainer.finish(*trainer.training(tmp_path.name, *settings))["agent"]
