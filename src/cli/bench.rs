@@ -97,7 +97,7 @@ const SETTINGS: UpdateSettings = UpdateSettings {
 fn random_batch(Network { encoder, .. }: &Network, count: usize, rng: &mut Rng) -> Batch {
     let [positions, next] = [(); 2].map(|()| Inputs {
         count,
-        planes: (0..count * encoder.planes() * encoder.game.spec().cells()).map(|_| rng.unit() as f32).collect(),
+        planes: (0..count * encoder.shape.size()).map(|_| rng.unit() as f32).collect(),
         legal: vec![1.0; count * encoder.outputs()],
     });
     let steps =

@@ -97,6 +97,7 @@ impl Loaded {
                 Err(error) => problems.push(Problem::new("", error.at(setting))),
             }
         }
+        resolve::choose_network(&mut table, |key| sources.origins.keys().any(|given| tree::is_within(given, key)));
         let config = resolve::to_config(table, problems)?;
         Some(Self { config, files: files.clone(), sources, overrides: overrides.to_vec() })
     }

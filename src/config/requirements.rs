@@ -47,10 +47,12 @@ impl List {
     }
 }
 
+const CONVOLUTIONS: &str = "network.kind = \"residual\" or \"simple\"";
+
 fn network(config: &Config, list: &mut List) {
     let network = &config.network;
     if !network.own.is_empty() {
-        for key in ["kind", "head", "dueling", "bounded", "simple", "residual"] {
+        for key in ["kind", "head", "dueling", "bounded", "simple", "residual", "lines"] {
             list.unread(&format!("network.{key}"), "a built-in network");
         }
     }
@@ -59,6 +61,13 @@ fn network(config: &Config, list: &mut List) {
     }
     if network.kind != Kind::Residual {
         list.unread("network.residual", "network.kind = \"residual\"");
+    }
+    if network.kind != Kind::Lines {
+        list.unread("network.lines", "network.kind = \"lines\"");
+    } else if network.is_on_lines() {
+        for key in ["planes", "head", "dueling"] {
+            list.unread(&format!("network.{key}"), CONVOLUTIONS);
+        }
     }
     if network.head != Head::Dense {
         list.unread("network.simple.dense_units", "network.head = \"dense\"");
@@ -122,6 +131,12 @@ fn futile_in_stage(stage: &Stage, config: &Config, has_reward_function: bool, li
     }
     if replay.symmetries && spec.symmetries.len() == 1 {
         list.futile("replay.symmetries", "a game with symmetries");
+    }
+    if config.network.is_on_lines() {
+        list.futile("replay.symmetries", "a convolutional network, since `lines` is the same under every symmetry");
+        if learner.bfloat16 {
+            list.futile("learner.bfloat16", CONVOLUTIONS);
+        }
     }
     if is_valued && !learner.clamp_bootstrap {
         list.futile("learner.clamp_bootstrap", "plain Double DQN, since search targets are always clamped");

@@ -45,6 +45,23 @@ pub(super) fn spread_over_stages(mut written: Table, problems: &mut Vec<Problem>
     run
 }
 
+/// Fills in the defaults that depend on the game. `is_given` says whether a file or an override has a key.
+///
+/// A game with lines gets the network on them, unless a key asks for another. A convolutional network gets the
+/// threat planes, if the game has any.
+pub(super) fn choose_network(table: &mut Table, is_given: impl Fn(&str) -> bool) {
+    let Some(Ok(game)) = table.get("game").and_then(Value::as_str).map(Game::new) else { return };
+    let Some(Value::Table(network)) = table.get_mut("network") else { return };
+    let is_given = |key: &str| is_given(&format!("network.{key}"));
+    let asks_for_another = ["residual", "simple", "planes", "head", "dueling", "own"].into_iter().any(is_given);
+    if !is_given("kind") && (is_given("lines") || (game.spec().lines.is_some() && !asks_for_another)) {
+        network.insert("kind".into(), "lines".into());
+    }
+    if !is_given("planes") && !is_given("own") && game.spec().threat_planes > 0 {
+        network.insert("planes".into(), "threats".into());
+    }
+}
+
 /// Takes what [`spread_over_stages`] gave. A value with a problem gets its default, so that checking can go on.
 /// `None` comes with at least one problem.
 pub(super) fn to_config(mut table: Table, problems: &mut Vec<Problem>) -> Option<Config> {

@@ -4,26 +4,40 @@
 use burn::tensor::Tensor;
 
 use crate::nn::cpu;
+use crate::threads;
 
 /// Of the polynomial a·x + b·x³ + c·x⁵ that each Newton-Schulz round applies to the singular values.
 pub const COEFFICIENTS: [f32; 3] = [3.4445, -4.775, 2.0315];
 pub const ROUNDS: usize = 5;
 pub const NORM_GUARD: f64 = 1e-12;
+/// Fewer matrices than this are not worth another thread.
+const MATRICES_PER_SHARD: usize = 4;
 
-/// The direction for a matrix with `columns` columns, with a root mean square of about 1 at full rank.
-pub fn direction(momentum: Tensor<1>, columns: usize) -> Tensor<1> {
-    let (rows, [a, b, c]) = (momentum.dims()[0] / columns, COEFFICIENTS);
-    let unit = if cpu::serves(&momentum.device()) {
-        momentum.clone() / (cpu::squared_norm(momentum).sqrt() + NORM_GUARD)
-    } else {
-        momentum.clone() / ((momentum.clone() * momentum).sum().sqrt() + NORM_GUARD)
-    };
-    let mut matrix = unit.reshape([rows, columns]);
+/// The direction for each matrix of a stack, with a root mean square of about 1 at full rank.
+pub fn directions(momenta: Tensor<3>) -> Tensor<1> {
+    let [count, rows, columns] = momenta.dims();
+    let least = if cpu::serves(&momenta.device()) { MATRICES_PER_SHARD } else { usize::MAX };
+    let shards =
+        threads::in_shards(count, least, |shard| orthogonalised(momenta.clone().narrow(0, shard.start, shard.len())));
+    Tensor::cat(shards, 0).reshape([-1]) * (rows.max(columns) as f32).sqrt()
+}
+
+fn orthogonalised(momenta: Tensor<3>) -> Tensor<3> {
+    let [a, b, c] = COEFFICIENTS;
+    // Row by row, since Burn's sum of a whole tensor has no fixed order on the CPU.
+    let norms = (momenta.clone() * momenta.clone()).sum_dim(2).sum_dim(1).sqrt();
+    let mut matrices = momenta / (norms + NORM_GUARD);
     for _ in 0..ROUNDS {
-        let gram = matrix.clone().transpose().matmul(matrix.clone());
-        matrix = matrix.clone() * a + matrix.matmul(gram.clone() * b + gram.clone().matmul(gram) * c);
+        let grams = matrices.clone().transpose().matmul(matrices.clone());
+        matrices = matrices.clone() * a + matrices.matmul(grams.clone() * b + grams.clone().matmul(grams) * c);
     }
-    matrix.reshape([-1]) * (rows.max(columns) as f32).sqrt()
+    matrices
+}
+
+/// The direction for one matrix with `columns` columns.
+pub fn direction(momentum: Tensor<1>, columns: usize) -> Tensor<1> {
+    let rows = momentum.dims()[0] / columns;
+    directions(momentum.reshape([1, rows, columns]))
 }
 
 /// The same for a matrix with `rows` rows and many more columns.

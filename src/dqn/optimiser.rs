@@ -1,4 +1,4 @@
-//! Adam with clipping by the global norm, and optionally Muon for the convolutions.
+//! Adam with clipping by the global norm, and optionally Muon for the convolutions and the square matrices of `lines`.
 //! Burn's own optimisers clip each tensor by itself, and its Muon takes only matrices.
 
 use burn::tensor::{Tensor, TensorData};
@@ -15,6 +15,8 @@ const EPSILON: f64 = 1e-8;
 
 pub const NORM_GUARD: f64 = 1e-6;
 const CONVOLUTION_RANK: usize = 4;
+/// The network on lines keeps its square matrices in one such tensor.
+const STACK_RANK: usize = 3;
 
 pub struct Adam {
     steps: u64,
@@ -86,10 +88,11 @@ impl Adam {
         let clip = Clip::new(&gradients, max_gradient_norm, cpu::serves(&network.device));
         let mut pending = std::mem::take(&mut self.moments).into_iter().zip(gradients);
         let mut momenta = Vec::new();
+        let muon_rank = if network.config.is_on_lines() { STACK_RANK } else { CONVOLUTION_RANK };
         network.layers = network.layers.changed(&mut |shape, weight| {
             let ([mean, square], gradient) = pending.next().expect("there are moments for every tensor");
             // Under Muon both moments are still kept up, so that a later stage can go back to Adam.
-            let takes_muon = muon_scale > 0.0 && shape.len() == CONVOLUTION_RANK && gradient.is_some();
+            let takes_muon = muon_scale > 0.0 && shape.len() == muon_rank && gradient.is_some();
             let step = if takes_muon { AdamStep { step_size: 0.0, ..adam_step } } else { adam_step };
             let [weight, mean, square] = match gradient {
                 Some(gradient) => clip.step(step, [weight, mean, square], gradient),
@@ -130,7 +133,7 @@ impl Adam {
     }
 }
 
-/// The running mean of a convolution's gradient.
+/// The running mean of a tensor's gradient.
 struct Momentum {
     values: Tensor<1>,
     shape: Vec<usize>,
@@ -144,12 +147,15 @@ fn muon_step(mut network: Network, momenta: Vec<Option<Momentum>>, MuonStep { ke
         // Burn's convolutions have their outputs first, and ours last.
         let direction = if is_users {
             muon::direction_by_rows(values, shape[0])
+        } else if let [count, rows, columns] = shape[..] {
+            muon::directions(values.reshape([count, rows, columns]))
         } else {
             muon::direction(values, shape[CONVOLUTION_RANK - 1])
         };
         Some(direction * size)
     };
-    let steps = if cpu::serves(&network.device) {
+    // A network on lines has one such tensor, whose matrices are shared among the threads.
+    let steps = if cpu::serves(&network.device) && !network.config.is_on_lines() {
         threads::each_alone(momenta, step_of)
     } else {
         momenta.into_iter().map(step_of).collect()

@@ -65,7 +65,7 @@ impl Metadata {
             // Connect4 has fewer actions than cells, and one output for each cell.
             Head::Convolutional => (actions / planes.cells()).max(1),
         };
-        Ok(Architecture::new(config, planes, values))
+        Ok(Architecture::convolutional(config, planes, values))
     }
 
     fn text(&self, key: &str) -> Result<&str> {

@@ -102,6 +102,7 @@ impl Builder {
                 let sum = self.node("Gemm", &inputs, [Attribute::of_integer("transB", 1)]);
                 self.relu_if(relu, sum)
             }
+            Operation::Lines { .. } => unreachable!(),
             Operation::BatchNormRelu => {
                 let epsilon = Attribute::of_float("epsilon", BATCH_NORM_EPSILON as f32);
                 let normalised = self.node("BatchNormalization", &inputs, [epsilon]);

@@ -76,10 +76,16 @@ impl<R: Rules> Bound<R> {
 
     /// Out of line, so that the code for the basic planes stays small.
     #[inline(never)]
-    fn observe_with_features(&self, viewer: Player, planes: &mut [f32]) {
+    fn observe_with_features(&self, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
         planes.fill(0.0);
         let spec = self.spec();
-        if spec.has_feature_planes {
+        if let (Encoding::Lines, Some(lines)) = (encoding, &spec.lines) {
+            let mut by_cell = vec![0.0; planes.len()];
+            lines.write_planes(&self.stones().unwrap_or_default(), viewer, &mut by_cell);
+            for (at, value) in by_cell.into_iter().enumerate() {
+                planes[at % lines.planes() * lines.cells() + at / lines.planes()] = value;
+            }
+        } else if spec.has_feature_planes || encoding == Encoding::Lines {
             self.call(|rules, position| rules.observe(position, viewer, planes));
         } else {
             let (basic, features) = planes.split_at_mut(spec.basic_planes * spec.cells());
@@ -179,14 +185,18 @@ impl<R: Rules> AnyPosition for Bound<R> {
         if let Some(text) = self.call(R::render) {
             return text;
         }
-        match self.call(R::stones) {
+        match self.stones() {
             Some(stones) => plain::stones_diagram(self.spec(), &stones),
             None => plain::planes_diagram(self),
         }
     }
 
+    fn stones(&self) -> Option<Vec<Option<Player>>> {
+        self.call(R::stones)
+    }
+
     fn scene(&self) -> Scene {
-        let Some(stones) = self.call(R::stones) else { return Scene::new(Look::Text, Vec::new()) };
+        let Some(stones) = self.stones() else { return Scene::new(Look::Text, Vec::new()) };
         let mut scene = Scene::new(Look::Stones, stones);
         self.call(|rules, position| rules.annotate_scene(position, &mut scene));
         scene
@@ -200,7 +210,7 @@ impl<R: Rules> AnyPosition for Bound<R> {
     #[inline]
     fn observe(&self, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
         if encoding != Encoding::Basic {
-            return self.observe_with_features(viewer, planes);
+            return self.observe_with_features(viewer, encoding, planes);
         }
         if !self.spec().overwrites_basic_planes {
             planes.fill(0.0);

@@ -26,6 +26,7 @@ pub trait AnyPosition: Any + Send + Sync {
     fn parse_word(&self, word: &str) -> Result<Vec<Action>>;
     fn format_action(&self, action: Action) -> String;
     fn render(&self) -> String;
+    fn stones(&self) -> Option<Vec<Option<Player>>>;
     fn scene(&self) -> Scene;
     /// The cell of the scene that a legal action fills.
     fn cell_of(&self, action: Action) -> Option<usize>;

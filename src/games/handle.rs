@@ -149,17 +149,21 @@ impl Game {
         Ok(Self(Arc::new(Bound::start(rules)?)))
     }
 
-    /// Whether the two differ in no more than the size of the board, as a convolutional network sees it.
-    pub(crate) fn shares_networks_with(&self, other: &Self) -> bool {
+    /// Whether the two differ in no more than the size of the board, as a network sees it in these planes.
+    pub(crate) fn shares_networks_with(&self, other: &Self, encoding: Encoding) -> bool {
         if self == other {
             return true;
         }
         let (spec, other_spec) = (self.spec(), other.spec());
         let (scene, other_scene) = (self.start().scene(), other.start().scene());
+        let planes_of_a_cell = |spec: &Spec| match (&spec.lines, encoding) {
+            (Some(lines), Encoding::Lines) => lines.planes(),
+            _ => spec.planes(Encoding::Threats),
+        };
         self.name_without_sizes() == other.name_without_sizes()
             && scene.look == other_scene.look
             && scene.line_length == other_scene.line_length
-            && spec.planes(Encoding::Threats) == other_spec.planes(Encoding::Threats)
+            && planes_of_a_cell(spec) == planes_of_a_cell(other_spec)
             && spec.slots_per_cell == other_spec.slots_per_cell
             && spec.has_amounts == other_spec.has_amounts
             && (!spec.has_amounts || spec.rows == other_spec.rows)

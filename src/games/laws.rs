@@ -95,6 +95,7 @@ impl Checker<'_> {
             self.moves.push(action);
             let next = state.after(action)?;
             self.require(Appearance::of(&state) == appearance, "a move leaves the position before it as it was")?;
+            self.check_stone_placed(&state, action, &next)?;
             let name = game.format_action(action).to_uppercase();
             self.require(game.parse_moves(&name).is_ok_and(|read| read == [action]), "a move's name gives it back")?;
             for (image, symmetry) in images.iter_mut().zip(&game.spec().symmetries) {
@@ -161,6 +162,19 @@ impl Checker<'_> {
             self.require(lands_on_top, "a piece lands on those that the first two planes show in its column")?;
         }
         Ok(())
+    }
+
+    /// The network on lines reads an action's value off the cell that it fills.
+    fn check_stone_placed(&self, before: &State, action: Action, after: &State) -> Result<()> {
+        let Some(lines) = &self.game.spec().lines else { return Ok(()) };
+        let [stones, next_stones] = [before, after].map(|state| state.inner.stones().unwrap_or_default());
+        let has_all_cells = stones.len() == lines.cells() && next_stones.len() == lines.cells();
+        self.require(has_all_cells, "`stones` has one entry for each cell")?;
+        let landing = lines.landing_cell(&stones, action);
+        self.require(
+            landing.is_some_and(|cell| next_stones[cell] == before.to_move()),
+            "with `lines`, action a puts the mover's stone on the first empty cell of a, a + actions and so on",
+        )
     }
 
     fn check_symmetries(&self, appearance: &Appearance, images: &[State]) -> Result<()> {

@@ -3,11 +3,15 @@
 //! `layer.rs` computes each operation, `gpu/plan.rs` turns the list into GPU kernels, and `export/onnx.rs` and
 //! `python/boardgym/pytorch.py` rebuild it in other frameworks. None of them knows which network it has.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::config::{ResidualSizes, SimpleSizes};
+use super::lines::Sizes;
 use super::{Head, Kind, NetworkConfig};
 use crate::Game;
+use crate::rules::Lines;
 
 /// The size of one position's activations. After a dense layer they are a single cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -39,6 +43,9 @@ pub enum Operation {
     Dense { units: usize, relu: bool },
     /// Batch norm of each channel, then a ReLU.
     BatchNormRelu,
+    /// All of [the network on lines](super::lines), which the kernels run as one. It gives each cell's advantage,
+    /// and the position's value.
+    Lines { layers: usize, channels: usize },
 }
 
 impl Operation {
@@ -47,6 +54,7 @@ impl Operation {
             Self::Convolution { channels, .. } | Self::Pointwise { channels, .. } => Shape { channels, ..input },
             Self::Dense { units, .. } => Shape { rows: 1, columns: 1, channels: units },
             Self::BatchNormRelu => input,
+            Self::Lines { .. } => Shape { channels: 2, ..input },
         }
     }
 
@@ -56,6 +64,9 @@ impl Operation {
             Self::Pointwise { channels, .. } => input.channels * channels,
             Self::Dense { units, .. } => input.size() * units,
             Self::BatchNormRelu => 0,
+            Self::Lines { layers, channels } => {
+                Sizes { planes: input.channels, layers, channels, has_gravity: input.rows > 1 }.weight_count()
+            }
         }
     }
 }
@@ -80,27 +91,40 @@ pub struct Step {
 pub struct Architecture {
     input: Shape,
     steps: Vec<Step>,
+    /// Those that [`Operation::Lines`] works on.
+    lines: Option<Arc<Lines>>,
 }
 
 impl Architecture {
     /// The network of `config` for `game`, or `None` for a user's own module.
     pub fn for_game(game: &Game, config: &NetworkConfig) -> Option<Self> {
         let spec = game.spec();
+        if config.is_on_lines() {
+            return Some(Self::on_lines(config, spec.lines.clone()?));
+        }
         let planes = Shape { rows: spec.rows, columns: spec.columns, channels: spec.planes(config.planes) };
         let values = match config.head {
             Head::Dense => spec.actions,
             Head::Convolutional => spec.slots_per_cell,
         };
-        config.own.is_empty().then(|| Self::new(config, planes, values))
+        config.own.is_empty().then(|| Self::convolutional(config, planes, values))
+    }
+
+    /// Its board has a row for each level, and a column for each action.
+    pub fn on_lines(config: &NetworkConfig, lines: Arc<Lines>) -> Self {
+        let mut network = Self::empty(Shape { rows: lines.levels, columns: lines.columns, channels: lines.planes() });
+        network.add("", "lines", Operation::Lines { layers: config.lines.layers, channels: config.lines.channels });
+        Self { lines: Some(lines), ..network }
     }
 
     /// The head gives so many action `values` for each cell or, if it is dense, for the whole position.
     /// A dueling head gives the state's value as one more.
-    pub fn new(config: &NetworkConfig, planes: Shape, values: usize) -> Self {
+    pub fn convolutional(config: &NetworkConfig, planes: Shape, values: usize) -> Self {
         let mut network = Self::empty(planes);
-        match config.kind {
-            Kind::Simple => network.simple_body(&config.simple, config.head),
-            Kind::Residual => network.residual_body(&config.residual, config.head),
+        if config.kind == Kind::Simple {
+            network.simple_body(&config.simple, config.head);
+        } else {
+            network.residual_body(&config.residual, config.head);
         }
         let outputs = values + usize::from(config.dueling);
         let head = match config.head {
@@ -139,7 +163,7 @@ impl Architecture {
     }
 
     pub(super) fn empty(input: Shape) -> Self {
-        Self { input, steps: Vec::new() }
+        Self { input, steps: Vec::new(), lines: None }
     }
 
     /// Appends a step, which checkpoints store as `stored_prefix` followed by `name`.
@@ -161,6 +185,10 @@ impl Architecture {
         &self.steps
     }
 
+    pub fn lines(&self) -> Option<&Arc<Lines>> {
+        self.lines.as_ref()
+    }
+
     pub fn output(&self) -> Shape {
         self.steps.last().map_or(self.input, |step| step.output)
     }
@@ -178,6 +206,21 @@ impl Architecture {
     /// Without biases and batch norm, which add little.
     pub fn weight_count(&self) -> usize {
         self.steps.iter().map(|step| step.operation.weight_count(step.input)).sum()
+    }
+
+    /// About how many values each layer keeps of one position.
+    pub fn activation_sizes(&self) -> Vec<usize> {
+        let mut sizes = Vec::new();
+        for step in &self.steps {
+            match (step.operation, &self.lines) {
+                (Operation::Lines { layers, channels }, Some(lines)) => {
+                    // Three rows for each cell and one for each line, of which about half are live.
+                    sizes.extend(vec![(3 * lines.cells() + lines.lines.len()) * channels / 2; layers]);
+                }
+                _ => sizes.push(step.output.size()),
+            }
+        }
+        sizes
     }
 
     pub fn has_batch_norm(&self) -> bool {

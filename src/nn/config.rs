@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::architecture::{Architecture, Operation, Shape};
+use super::lines::WIDTHS;
 use super::{Network, own};
 use crate::rules::Slots;
 use crate::{Encoding, Error, Game, Result};
@@ -23,6 +23,7 @@ pub struct NetworkConfig {
     pub bounded: bool,
     pub simple: SimpleSizes,
     pub residual: ResidualSizes,
+    pub lines: LinesSizes,
     /// The name of a user's own module, which takes the place of all but `planes`.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub own: String,
@@ -38,6 +39,7 @@ impl Default for NetworkConfig {
             bounded: false,
             simple: SimpleSizes::default(),
             residual: ResidualSizes::default(),
+            lines: LinesSizes::default(),
             own: String::new(),
         }
     }
@@ -48,6 +50,7 @@ impl Default for NetworkConfig {
 pub enum Kind {
     Simple,
     Residual,
+    Lines,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,7 +83,20 @@ pub struct ResidualSizes {
 
 impl Default for ResidualSizes {
     fn default() -> Self {
-        Self { blocks: 3, channels: 32, dense_head_channels: 32 }
+        Self { blocks: 4, channels: 32, dense_head_channels: 32 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LinesSizes {
+    pub layers: usize,
+    pub channels: usize,
+}
+
+impl Default for LinesSizes {
+    fn default() -> Self {
+        Self { layers: 6, channels: 32 }
     }
 }
 
@@ -95,12 +111,21 @@ impl NetworkConfig {
             bounded: false,
             simple: SimpleSizes { channels: vec![64, 128, 128], dense_units: 512 },
             residual: ResidualSizes { blocks: 5, channels: 128, dense_head_channels: 32 },
+            lines: LinesSizes::default(),
             own: String::new(),
         }
     }
 
-    /// With the head that the game and the module allow.
+    /// Whether this is the built-in network on lines.
+    pub fn is_on_lines(&self) -> bool {
+        self.kind == Kind::Lines && self.own.is_empty()
+    }
+
+    /// With the head and the planes that the game and the module allow.
     pub fn suited_to(self, game: &Game) -> Self {
+        if self.is_on_lines() {
+            return Self { planes: Encoding::Lines, head: Head::Convolutional, dueling: true, ..self };
+        }
         let is_dense = !self.own.is_empty() || game.spec().slots == Slots::None;
         Self {
             head: if is_dense { Head::Dense } else { self.head },
@@ -117,6 +142,10 @@ impl NetworkConfig {
             && let Err(error) = own::check_name(&self.own)
         {
             problems.push(("network.own", error.to_string()));
+        }
+        if game.spec().lines.is_none() && (self.is_on_lines() || self.planes == Encoding::Lines) {
+            let key = if self.is_on_lines() { "network.kind" } else { "network.planes" };
+            problems.push((key, format!("`lines` needs a game that gives its lines, and {game} has none")));
         }
         if self.clone().suited_to(game) != *self {
             problems.push(("network.head", format!("it does not suit {game} or the module")));
@@ -142,6 +171,10 @@ impl NetworkConfig {
         require("network.residual.blocks", self.residual.blocks, 0..=64);
         require("network.residual.channels", self.residual.channels, 1..=1024);
         require("network.residual.dense_head_channels", self.residual.dense_head_channels, 1..=1024);
+        require("network.lines.layers", self.lines.layers, 1..=32);
+        if !WIDTHS.contains(&self.lines.channels) {
+            problems.push(("network.lines.channels", format!("{} is not one of {WIDTHS:?}", self.lines.channels)));
+        }
         if !(1..=64).contains(&self.simple.channels.len()) {
             problems.push(("network.simple.channels", "list 1 to 64 widths".to_owned()));
         }
@@ -156,22 +189,6 @@ impl NetworkConfig {
     /// The part of [`Self::check`] that needs no game.
     pub fn check_sizes(&self) -> Result<()> {
         fail_on_first(&self.size_problems())
-    }
-
-    /// The output channels of each 3×3 convolution. Those of a user's own module are unknown.
-    pub fn convolution_widths(&self) -> Vec<usize> {
-        if !self.own.is_empty() {
-            return Vec::new();
-        }
-        // The widths are the same in every game, so any board serves.
-        let architecture = Architecture::new(self, Shape { rows: 1, columns: 1, channels: 1 }, 1);
-        let mut widths = Vec::new();
-        for step in architecture.steps() {
-            if let Operation::Convolution { channels, .. } = step.operation {
-                widths.push(channels);
-            }
-        }
-        widths
     }
 }
 

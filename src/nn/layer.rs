@@ -7,7 +7,8 @@ use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
 use burn::nn::{BatchNorm, BatchNormConfig};
 use burn::tensor::{Device, Tensor, TensorData};
 
-use super::architecture::{Operation, Step};
+use super::architecture::{Architecture, Operation, Step};
+use super::lines::{LineNetwork, Sizes};
 use super::{cpu, floats, stock};
 use crate::Rng;
 
@@ -29,6 +30,7 @@ pub enum Layer {
     Pointwise(Dense),
     Dense(Dense),
     BatchNormRelu(BatchNorm),
+    Lines(LineNetwork),
 }
 
 #[derive(Module, Debug)]
@@ -57,7 +59,7 @@ pub struct ExportedTensor {
 
 impl Layer {
     /// Draws the weights from `rng`, because Burn's generator is shared by the whole process.
-    pub fn new(step: &Step, rng: &mut Rng, device: &Device) -> Self {
+    pub fn new(step: &Step, architecture: &Architecture, rng: &mut Rng, device: &Device) -> Self {
         let inputs = step.input.channels;
         match step.operation {
             Operation::Convolution { channels, adds_skip, relu } => Self::Convolution(Convolution {
@@ -70,6 +72,10 @@ impl Layer {
             Operation::Dense { units, relu } => Self::Dense(Dense::new(step.input.size(), units, relu, rng, device)),
             Operation::BatchNormRelu => {
                 Self::BatchNormRelu(BatchNormConfig::new(inputs).with_epsilon(BATCH_NORM_EPSILON).init(device))
+            }
+            Operation::Lines { layers, channels } => {
+                let lines = architecture.lines().expect("a network on lines has them");
+                Self::Lines(LineNetwork::new(lines.clone(), Sizes::new(lines, layers, channels), rng, device))
             }
         }
     }
@@ -102,6 +108,7 @@ impl Layer {
                 let cells = input.reshape([positions * rows * columns, channels]);
                 normalise(cells, norm).reshape([positions, rows, columns, channels])
             }
+            Self::Lines(network) => network.forward(input),
         }
     }
 
@@ -128,6 +135,17 @@ impl Layer {
                 exported(step, "running_mean", norm.running_mean.value()),
                 exported(step, "running_var", norm.running_var.value()),
             ],
+            Self::Lines(network) => {
+                let Sizes { layers, channels, .. } = network.sizes;
+                let (layers, channels) = (layers as i32, channels as i32);
+                vec![
+                    exported(step, "stem", network.stem.val()),
+                    exported(step, "matrices", network.matrices.val().reshape([layers, -1, channels, channels])),
+                    exported(step, "kinds", network.kinds.val().reshape([layers, -1, channels])),
+                    exported(step, "biases", network.biases.val().reshape([layers, -1, channels])),
+                    exported(step, "head", network.head.val()),
+                ]
+            }
         }
     }
 
@@ -137,6 +155,7 @@ impl Layer {
             Self::Convolution(convolution) => convolution.visit(visitor),
             Self::Pointwise(dense) | Self::Dense(dense) => dense.visit(visitor),
             Self::BatchNormRelu(norm) => norm.visit(visitor),
+            Self::Lines(network) => network.visit(visitor),
         }
     }
 
@@ -147,6 +166,7 @@ impl Layer {
             Self::Pointwise(dense) => Self::Pointwise(dense.map(mapper)),
             Self::Dense(dense) => Self::Dense(dense.map(mapper)),
             Self::BatchNormRelu(norm) => Self::BatchNormRelu(norm.map(mapper)),
+            Self::Lines(network) => Self::Lines(network.map(mapper)),
         }
     }
 }
@@ -169,7 +189,7 @@ impl Dense {
 }
 
 /// Uniform within ±1/√`fan_in`, as in PyTorch.
-fn uniform<const D: usize>(shape: [usize; D], fan_in: usize, rng: &mut Rng, device: &Device) -> Param<Tensor<D>> {
+pub(super) fn uniform<const D: usize>(shape: [usize; D], fan_in: usize, rng: &mut Rng, device: &Device) -> Param<Tensor<D>> {
     let bound = (fan_in as f64).sqrt().recip();
     let count: usize = shape.iter().product();
     let values = (0..count).map(|_| ((2.0 * rng.unit() - 1.0) * bound) as f32).collect();

@@ -21,7 +21,7 @@ pub struct Layers {
 
 impl Layers {
     pub fn new(architecture: Arc<Architecture>, rng: &mut Rng, device: &Device) -> Self {
-        let layers = architecture.steps().iter().map(|step| Layer::new(step, rng, device)).collect();
+        let layers = architecture.steps().iter().map(|step| Layer::new(step, &architecture, rng, device)).collect();
         Self { architecture, layers }
     }
 

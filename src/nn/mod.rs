@@ -10,6 +10,7 @@ mod encoder;
 pub mod gpu;
 mod layer;
 mod layers;
+pub mod lines;
 mod memory;
 mod module;
 mod network;

@@ -7,7 +7,7 @@ use burn::tensor::{Device, Tensor, TensorData};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::architecture::Architecture;
+use super::architecture::{Architecture, Shape};
 use super::module::{AnyModule, Erased};
 use super::{Encoder, Head, Inputs, Layers, NetworkConfig, cpu, own, require_memory};
 use crate::{Action, Error, Game, Result, Rng, State, threads};
@@ -127,8 +127,8 @@ impl Network {
 
     /// The planes and the legal mask, on this network's device.
     pub fn upload(&self, inputs: Inputs) -> (Tensor<4>, Tensor<2>) {
-        let spec = self.encoder.game.spec();
-        let planes = TensorData::new(inputs.planes, [inputs.count, spec.rows, spec.columns, self.encoder.planes()]);
+        let Shape { rows, columns, channels } = self.encoder.shape;
+        let planes = TensorData::new(inputs.planes, [inputs.count, rows, columns, channels]);
         let legal = TensorData::new(inputs.legal, [inputs.count, self.encoder.outputs()]);
         (Tensor::from_data(planes, &self.device), Tensor::from_data(legal, &self.device))
     }

@@ -87,6 +87,15 @@ pub trait Rules: Sized + Send + Sync + 'static {
 
     // Training.
 
+    /// The cells of each line that wins once a side has filled it, numbered as in [`Self::stones`], which the game
+    /// needs too. It is asked once. With lines, a game gets the network `lines` and the planes of that name.
+    ///
+    /// Action `a` must put a stone on the first empty cell of `a`, `a + actions`, `a + 2 * actions` and so on.
+    /// So an action is a cell or, if there are more cells than actions, a column in which stones fall.
+    fn lines(&self) -> Vec<Vec<usize>> {
+        Vec::new()
+    }
+
     /// How much of each term of [`Spec::shaping_term`] a legal action that does not end the game earns its mover.
     fn shaping(&self, _position: &Self::Position, _action: Action) -> Terms {
         Terms::default()

@@ -48,6 +48,8 @@
 mod contract;
 mod hints;
 mod key;
+pub(crate) mod line_planes;
+mod lines;
 mod lookahead;
 pub(crate) mod notation;
 mod player;
@@ -61,6 +63,7 @@ pub use contract::{Proof, Rules, Terms};
 pub use hints::SearchHints;
 pub(crate) use key::canonical_key;
 pub use key::key_of;
+pub(crate) use lines::Lines;
 pub use player::{Outcome, Player, Status};
 pub use scene::{Armies, Look, Piece, Scene, Sweep};
 pub use spec::{Encoding, Spec};

@@ -1,8 +1,10 @@
 //! The facts about a game that hold in every position.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Action, MAX_TERMS, Symmetry};
+use super::{Action, Lines, MAX_TERMS, Symmetry};
 use crate::{Error, Result};
 
 /// A stored move has 16 bits.
@@ -21,6 +23,8 @@ pub enum Encoding {
     Extended,
     /// The extended planes, then, in the line games, the threats that a stone on each cell would make.
     Threats,
+    /// What the game's [lines](super::Rules::lines) say of each cell. A game without lines has the basic planes instead.
+    Lines,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +74,8 @@ pub struct Spec {
     pub(crate) extended_planes: usize,
     /// How many planes [`Encoding::Threats`] adds to the extended ones.
     pub(crate) threat_planes: usize,
+    /// Those of [`Rules::lines`](super::Rules::lines), if there are any.
+    pub(crate) lines: Option<Arc<Lines>>,
     pub(crate) packed_bytes: Option<usize>,
     /// The identity comes first.
     pub(crate) symmetries: Vec<Symmetry>,
@@ -102,6 +108,7 @@ impl Spec {
             has_feature_planes: false,
             extended_planes: planes,
             threat_planes: 0,
+            lines: None,
             packed_bytes: None,
             symmetries: Vec::new(),
             has_board_symmetries: false,
@@ -220,6 +227,11 @@ impl Spec {
             Encoding::Basic => self.basic_planes,
             Encoding::Extended => self.extended_planes,
             Encoding::Threats => self.extended_planes + self.threat_planes,
+            // A board with several levels has a plane for each value and level.
+            Encoding::Lines => match &self.lines {
+                Some(lines) => lines.planes() * lines.cells() / self.cells(),
+                None => self.basic_planes,
+            },
         }
     }
 

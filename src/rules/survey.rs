@@ -2,8 +2,10 @@
 //!
 //! Stored networks depend on the answers, so neither the games nor the thresholds may change.
 
+use std::sync::Arc;
+
 use super::spec::Slots;
-use super::{Action, Player, Rules, Spec, Symmetry};
+use super::{Action, Lines, Player, Rules, Spec, Symmetry};
 use crate::{Error, Result, Rng};
 
 const GAMES: usize = 8;
@@ -49,7 +51,23 @@ pub fn complete<R: Rules>(rules: &R) -> Result<Spec> {
         spec.extended_planes = spec.basic_planes + DEFAULT_FEATURE_PLANES;
     }
     spec.symmetries = all_symmetries(rules, &spec)?;
+    spec.lines = checked_lines(rules, &spec)?;
     Ok(spec)
+}
+
+fn checked_lines<R: Rules>(rules: &R, spec: &Spec) -> Result<Option<Arc<Lines>>> {
+    let lines = rules.lines();
+    if lines.is_empty() {
+        return Ok(None);
+    }
+    let Some(stones) = rules.stones(&rules.start()) else {
+        return Err(Error::input("a game with `lines` needs `stones` too, which says who holds each of their cells"));
+    };
+    if !stones.len().is_multiple_of(spec.cells()) {
+        let sizes = format!("`stones` gives {} cells, and a plane has {}", stones.len(), spec.cells());
+        return Err(Error::input(format!("a game with `lines` must observe its board as planes, but {sizes}")));
+    }
+    Ok(Some(Arc::new(Lines::new(&lines, stones.len(), spec.actions)?)))
 }
 
 impl Survey {

@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::config::{Config, Stage};
 use crate::dqn::method::bytes_per_transition;
+use crate::nn::architecture::Architecture;
 use crate::nn::{Network, require_memory};
 
 /// Both networks, the best one, the gradients and Adam's two moments; and all these again in a checkpoint.
@@ -22,17 +23,17 @@ pub fn require_for(config: &Config) -> Result<()> {
 
 fn stage_bytes(config: &Config, stage: &Stage) -> usize {
     let game = &config.game;
-    let widths = config.network.convolution_widths();
+    let sizes = Architecture::for_game(game, &config.network).map_or(Vec::new(), |network| network.activation_sizes());
 
     // A checkpoint holds a second copy of each snapshot.
     let snapshots = if stage.plays_the_pool() { 2 * stage.pool.snapshots } else { 0 };
     let weights = (COPIES_OF_WEIGHTS + snapshots) * Network::weight_count(game, &config.network);
 
-    let per_position = COPIES_OF_ACTIVATIONS * game.spec().cells() * widths.iter().sum::<usize>()
+    let per_position = COPIES_OF_ACTIVATIONS * sizes.iter().sum::<usize>()
         + COPIES_OF_OUTPUTS * game.action_count();
     let learning = stage.learner.batch_size * per_position;
-    let widest = widths.iter().max().unwrap_or(&0);
-    let acting = stage.play.games_at_once * LAYERS_WHILE_ACTING * game.spec().cells() * widest;
+    let largest = sizes.iter().max().unwrap_or(&0);
+    let acting = stage.play.games_at_once * LAYERS_WHILE_ACTING * largest;
 
     let transitions = stage.replay.capacity_transitions.min(most_transitions(config));
     size_of::<f32>() * (weights + learning.max(acting)) + transitions * bytes_per_transition(game, stage)

@@ -3,7 +3,7 @@
 use include_dir::{Dir, include_dir};
 
 use super::{Container, SavedAgent};
-use crate::{Error, Game, Result};
+use crate::{Encoding, Error, Game, Result};
 
 static AGENTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/agents");
 
@@ -22,7 +22,8 @@ fn shipped_file(game: &Game) -> Result<&'static [u8]> {
     let files = AGENTS.files().filter(|file| file.path().extension().is_some_and(|extension| extension == "ckpt"));
     let name = |file: &include_dir::File| file.path().with_extension("").to_string_lossy().replace('-', ":");
     let shipped: Vec<_> = files.map(|file| Ok((Game::new(&name(file))?, file))).collect::<Result<_>>()?;
-    let suited = shipped.iter().filter(|(own, _)| own.shares_networks_with(game));
+    // Every shipped agent of a game with lines is a network on them.
+    let suited = shipped.iter().filter(|(own, _)| own.shares_networks_with(game, Encoding::Lines));
     let Some((_, file)) = suited.min_by_key(|(own, _)| own.spec().cells().abs_diff(game.spec().cells())) else {
         let names: Vec<&str> = shipped.iter().map(|(own, _)| own.name()).collect();
         return Err(Error::input(format!("no agent is shipped for {game}, only for {}", names.join(", "))));

@@ -59,11 +59,11 @@ impl SavedAgent {
         Ok(container)
     }
 
-    /// The network, if it was trained for `game` or, with a convolutional head, for another size of it.
+    /// The network, if it was trained for `game` or, unless its head is dense, for another size of it.
     pub fn network(&self, game: &Game, device: &Device) -> Result<Network> {
-        if self.game != *game && !(self.game.shares_networks_with(game) && self.config.head == Head::Convolutional) {
-            let hint =
-                if self.game.shares_networks_with(game) { "; only a convolutional head plays other sizes" } else { "" };
+        let is_other_size = self.game.shares_networks_with(game, self.config.planes);
+        if self.game != *game && !(is_other_size && self.config.head == Head::Convolutional) {
+            let hint = if is_other_size { "; a dense head plays no other size" } else { "" };
             return Err(Error::input(format!("it was trained for {}, not {game}{hint}", self.game)));
         }
         Network::from_bytes(game, &self.config, &self.weights, device)

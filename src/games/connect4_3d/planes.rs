@@ -3,8 +3,9 @@
 use super::space::Space;
 use super::{Connect4In3d, Position};
 use crate::Player;
-use crate::games::lines::{LINE_WEIGHTS, status_by_counts};
+use crate::games::lines::status_by_counts;
 use crate::rules::Rules;
+use crate::rules::line_planes::LINE_WEIGHTS;
 
 pub fn basic_planes(space: &Space) -> usize {
     2 * space.height + 1

@@ -107,6 +107,10 @@ impl Rules for Connect4In3d {
         Some(position)
     }
 
+    fn lines(&self) -> Vec<Vec<usize>> {
+        self.space.lines().map(|line| line.iter().map(|&place| self.space.cell(place)).collect()).collect()
+    }
+
     fn shaping(&self, position: &Position, peg: Action) -> Terms {
         let run = |side| self.space.run(position, peg, side);
         terms_of_runs(run(self.mover(position)), run(self.mover(position).opponent()) - 1, self.space.length)

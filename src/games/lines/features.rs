@@ -1,6 +1,7 @@
 //! Planes, shaping, proofs and packing for the line games.
 
 use super::{EMPTY, Grid, LineGame, Placement, Position, Stone, stone, threats};
+use crate::rules::line_planes::LINE_WEIGHTS;
 use crate::rules::{Proof, Rules, Spec, Status, Terms};
 use crate::{Action, Outcome, Player};
 
@@ -31,9 +32,6 @@ pub fn status_by_counts([first, second]: [usize; 2], winner: Option<Player>, cel
         None => Some(Status::ToMove(mover)),
     }
 }
-
-/// What one open line adds to its plane, by how many stones it lacks. Short lines are many.
-pub const LINE_WEIGHTS: [f32; 4] = [1.0, 0.5, 0.25, 0.125];
 
 pub fn line_planes(grid: &Grid) -> usize {
     2 * LINE_WEIGHTS.len().min(grid.length - 1)

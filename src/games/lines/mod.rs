@@ -12,7 +12,7 @@ mod threats;
 
 use std::{marker::PhantomData, ops::RangeInclusive};
 
-pub use features::{LINE_WEIGHTS, pack_stones, status_by_counts, terms_of_runs, with_shaping_terms};
+pub use features::{pack_stones, status_by_counts, terms_of_runs, with_shaping_terms};
 pub use grid::{EMPTY, Grid, Stone, owner, stone, stones_of};
 pub use tactics::{opening_action, strategic_action, sufficient_actions};
 

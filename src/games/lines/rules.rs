@@ -72,6 +72,10 @@ impl<B: Placement> Rules for LineGame<B> {
         position.board.landing(&self.grid, action)
     }
 
+    fn lines(&self) -> Vec<Vec<usize>> {
+        self.grid.lines().map(|line| line.iter().map(|&cell| cell.into()).collect()).collect()
+    }
+
     fn shaping(&self, position: &Position<B>, action: Action) -> Terms {
         self.shaping_terms(position, action)
     }

@@ -9,6 +9,7 @@ mod convolution;
 mod dense;
 mod filters;
 mod kernel;
+mod lines;
 mod norm;
 mod recent;
 #[cfg(test)]
@@ -23,6 +24,7 @@ use crate::threads::{self, share};
 pub use adam::{AdamStep, squared_norm};
 pub use convolution::{convolve, convolve_in_bfloat16};
 pub use dense::dense;
+pub use lines::on_lines;
 pub use norm::normalise;
 
 /// Whether tensors on `device` can use these kernels.

@@ -1,0 +1,199 @@
+//! Arithmetic on rows of `W` channels. The width is a constant, so that a row fits a few registers.
+
+use pulp::Simd;
+
+use crate::nn::cpu::{at_least, through_relu};
+
+pub type Row<const W: usize> = [f32; W];
+
+/// The rows and the vectors of a product's tile. Its sums fill 12 of AVX2's 16 registers.
+fn tile<S: Simd, const W: usize>() -> (usize, usize) {
+    match W / S::F32_LANES {
+        vectors if vectors.is_multiple_of(4) => (3, 4),
+        vectors if vectors.is_multiple_of(3) => (4, 3),
+        vectors if vectors.is_multiple_of(2) => (6, 2),
+        _ => (6, 1),
+    }
+}
+
+/// `rows` rounded up to whole tiles. The further rows are computed like the others, and never summed or pooled.
+pub fn padded<S: Simd, const W: usize>(rows: usize) -> usize {
+    rows.next_multiple_of(tile::<S, W>().0)
+}
+
+#[inline(always)]
+pub fn add<const W: usize>(sum: &mut Row<W>, row: &Row<W>) {
+    for (sum, value) in sum.iter_mut().zip(row) {
+        *sum += value;
+    }
+}
+
+#[inline(always)]
+pub fn add_scaled<const W: usize>(sum: &mut Row<W>, row: &Row<W>, factor: f32) {
+    for (sum, value) in sum.iter_mut().zip(row) {
+        *sum += factor * value;
+    }
+}
+
+#[inline(always)]
+pub fn dot<const W: usize>(first: &Row<W>, second: &Row<W>) -> f32 {
+    let mut sums = [0.0; 8];
+    for at in 0..W {
+        sums[at % 8] += first[at] * second[at];
+    }
+    ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]))
+}
+
+#[inline(always)]
+pub fn sum<const W: usize>(rows: &[Row<W>]) -> Row<W> {
+    let mut total = [0.0; W];
+    for row in rows {
+        add(&mut total, row);
+    }
+    total
+}
+
+/// Of rows that a ReLU gave.
+#[inline(always)]
+pub fn max<const W: usize>(rows: &[Row<W>]) -> Row<W> {
+    let mut top = [0.0; W];
+    for row in rows {
+        for (top, &value) in top.iter_mut().zip(row) {
+            *top = at_least(*top, value);
+        }
+    }
+    top
+}
+
+#[inline(always)]
+pub fn relu<const W: usize>(rows: &mut [Row<W>]) {
+    for value in rows.as_flattened_mut() {
+        *value = at_least(*value, 0.0);
+    }
+}
+
+/// Takes gradients back through the ReLU that gave `outputs`.
+#[inline(always)]
+pub fn gate<const W: usize>(gradients: &mut [Row<W>], outputs: &[Row<W>]) {
+    for (gradient, &output) in gradients.as_flattened_mut().iter_mut().zip(outputs.as_flattened()) {
+        *gradient = through_relu(*gradient, output);
+    }
+}
+
+/// `sum += row · matrix`.
+#[inline(always)]
+pub fn add_row_product<const W: usize>(sum: &mut Row<W>, row: &Row<W>, matrix: &[Row<W>]) {
+    let mut total = *sum;
+    for (&factor, weights) in row.iter().zip(matrix) {
+        add_scaled(&mut total, weights, factor);
+    }
+    *sum = total;
+}
+
+/// `sums += left · matrix`, for [`padded`] rows. The matrix has a row for each of the left's channels, or fewer.
+#[inline(always)]
+pub fn add_product<S: Simd, const K: usize, const W: usize>(
+    simd: S,
+    sums: &mut [Row<W>],
+    left: &[Row<K>],
+    matrix: &[Row<W>],
+) {
+    match tile::<S, W>() {
+        (3, 4) => product_in_tiles::<S, K, W, 3, 4>(simd, sums, left, matrix),
+        (4, 3) => product_in_tiles::<S, K, W, 4, 3>(simd, sums, left, matrix),
+        (6, 2) => product_in_tiles::<S, K, W, 6, 2>(simd, sums, left, matrix),
+        _ => product_in_tiles::<S, K, W, 6, 1>(simd, sums, left, matrix),
+    }
+}
+
+/// `matrix += leftᵀ · right`, which is the gradient of a product's matrix.
+#[inline(always)]
+pub fn add_outer_products<S: Simd, const K: usize, const W: usize>(
+    simd: S,
+    matrix: &mut [Row<W>],
+    left: &[Row<K>],
+    right: &[Row<W>],
+) {
+    match tile::<S, W>() {
+        (3, 4) | (6, 2) => outer_products_in_tiles::<S, K, W, 4, 2>(simd, matrix, left, right),
+        (4, 3) => outer_products_in_tiles::<S, K, W, 4, 3>(simd, matrix, left, right),
+        _ => outer_products_in_tiles::<S, K, W, 8, 1>(simd, matrix, left, right),
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd, const W: usize, const VECTORS: usize>(row: &Row<W>, panel: usize) -> [S::f32s; VECTORS] {
+    S::as_simd_f32s(row).0.as_chunks().0[panel]
+}
+
+#[inline(always)]
+fn store<S: Simd, const W: usize, const VECTORS: usize>(row: &mut Row<W>, panel: usize, values: [S::f32s; VECTORS]) {
+    S::as_mut_simd_f32s(row).0.as_chunks_mut().0[panel] = values;
+}
+
+#[inline(always)]
+fn add_multiple<S: Simd, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [S::f32s; VECTORS],
+    factor: f32,
+    vectors: &[S::f32s; VECTORS],
+) {
+    let factor = simd.splat_f32s(factor);
+    for at in 0..VECTORS {
+        sums[at] = simd.mul_add_e_f32s(factor, vectors[at], sums[at]);
+    }
+}
+
+#[inline(always)]
+fn product_in_tiles<S: Simd, const K: usize, const W: usize, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [Row<W>],
+    left: &[Row<K>],
+    matrix: &[Row<W>],
+) {
+    let matrix = &matrix[..matrix.len().min(K)];
+    for (sums, left) in sums.as_chunks_mut::<ROWS>().0.iter_mut().zip(left.as_chunks::<ROWS>().0) {
+        for panel in 0..W / (VECTORS * S::F32_LANES) {
+            let mut tile = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
+            for row in 0..ROWS {
+                tile[row] = load::<S, W, VECTORS>(&sums[row], panel);
+            }
+            for (inner, weights) in matrix.iter().enumerate() {
+                let weights = load::<S, W, VECTORS>(weights, panel);
+                for row in 0..ROWS {
+                    add_multiple(simd, &mut tile[row], left[row][inner], &weights);
+                }
+            }
+            for row in 0..ROWS {
+                store::<S, W, VECTORS>(&mut sums[row], panel, tile[row]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn outer_products_in_tiles<S: Simd, const K: usize, const W: usize, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    matrix: &mut [Row<W>],
+    left: &[Row<K>],
+    right: &[Row<W>],
+) {
+    for (index, sums) in matrix[..K].as_chunks_mut::<ROWS>().0.iter_mut().enumerate() {
+        for panel in 0..W / (VECTORS * S::F32_LANES) {
+            let mut tile = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
+            for row in 0..ROWS {
+                tile[row] = load::<S, W, VECTORS>(&sums[row], panel);
+            }
+            for (left, right) in left.iter().zip(right) {
+                let factors = &left.as_chunks::<ROWS>().0[index];
+                let right = load::<S, W, VECTORS>(right, panel);
+                for row in 0..ROWS {
+                    add_multiple(simd, &mut tile[row], factors[row], &right);
+                }
+            }
+            for row in 0..ROWS {
+                store::<S, W, VECTORS>(&mut sums[row], panel, tile[row]);
+            }
+        }
+    }
+}
