@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times `trainer bench` beside PyTorch, Pgx and OpenSpiel, and prints the tables of docs/performance.md.
 
-Needs `pip install torch pgx open_spiel` and an idle machine. Rounds alternate between the two sides,
+Needs `pip install './python[torch]' pgx open_spiel` and an idle machine. Rounds alternate between the two sides,
 since a machine's speed drifts, and each figure is the median over the rounds.
 """
 
@@ -10,6 +10,7 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +36,12 @@ def main() -> None:
     arguments = parser.parse_args()
 
     ours, single, peers = [], [], []
-    for _ in range(arguments.rounds):
+    with tempfile.TemporaryDirectory() as scratch:
+      exported = Path(scratch, "gomoku.safetensors")
+      measure(arguments.trainer, "--json", "export", "--agent=pretrained", "--game=gomoku", "--out", exported)
+      for _ in range(arguments.rounds):
         ours.append(measure(arguments.trainer, "--json", "bench"))
-        peers.append(measure(sys.executable, SCRIPTS / "peers.py"))
+        peers.append(measure(sys.executable, SCRIPTS / "peers.py", str(ours[0]["batch"]), exported))
         single.append(measure(arguments.trainer, "--json", "--threads", "1", "bench", "--seconds", "1"))
 
     print("| network | update, ms | PyTorch, ms | times as fast | on one thread, ms | one position, ms |")

@@ -60,16 +60,17 @@ class Trainer:
 
     def bench(self, batch: int) -> str:
         figures = self.ask(90, "bench", "--seconds=1", f"--batch={batch}")
-        return f"{figures['update_ms']['residual-5x128']:.1f} ms; {figures['dispatches_per_update']} dispatches"
+        times = ", ".join(f"`{name}` {ms:.1f} ms" for name, ms in figures["update_ms"].items())
+        return f"{times}; {figures['dispatches_per_update']} dispatches for `lines`"
 
 
 def pytorch(batch: int) -> str:
     import torch
-    from torch_peer import residual, update_ms
+    from torch_peer import cnn_update_ms, residual
 
     if not torch.cuda.is_available():
         return "not taken: PyTorch finds no CUDA device"
-    return f"{update_ms(residual(5, 128), batch, 'cuda'):.1f} ms on {torch.cuda.get_device_name()}"
+    return f"{cnn_update_ms(residual(5, 128), batch, 'cuda'):.1f} ms on {torch.cuda.get_device_name()}"
 
 
 def main() -> None:
@@ -86,8 +87,8 @@ def main() -> None:
             "The Gomoku curriculum": lambda: trainer.curriculum(GOMOKU),
             "`configs/gpu.toml`": lambda: trainer.curriculum(ROOT / "configs/gpu.toml"),
             f"`eval` of {arguments.games:,} games": lambda: trainer.evaluation(arguments.games),
-            f"`residual-5x128` at batch {batch:,}; the shipped network's update": lambda: trainer.bench(batch),
-            "That `residual-5x128` update in PyTorch, in 32-bit floats too": lambda: pytorch(batch),
+            f"An update of {batch:,} positions": lambda: trainer.bench(batch),
+            "That of `residual-5x128` in PyTorch, in 32-bit floats too": lambda: pytorch(batch),
         }
         print("| | |\n|---|---|")
         for label, measure in rows.items():

@@ -1,8 +1,12 @@
 #!/usr/bin/env python3
-"""Does the work of `trainer bench` in PyTorch, Pgx and OpenSpiel, and prints the same JSON fields."""
+"""Does the work of `trainer bench` in PyTorch, Pgx and OpenSpiel, and prints the same JSON fields.
+
+    scripts/peers.py BATCH gomoku.safetensors    # the file is from `trainer export`
+"""
 
 import json
 import random
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +15,7 @@ import jax
 import pgx
 import pgx.experimental
 import pyspiel
-from torch_peer import SIDE, residual, simple, update_ms
+from torch_peer import SIDE, cnn_update_ms, lines_update_ms, residual, simple
 
 
 def per_cpu_second(play_some: Callable[[], int]) -> float:
@@ -58,10 +62,12 @@ def pgx_connect4() -> float:
 
 
 if __name__ == "__main__":
+    batch = int(sys.argv[1])
     updates = {
-        "simple": update_ms(simple()),
-        "residual-3x32": update_ms(residual(3, 32)),
-        "residual-5x128": update_ms(residual(5, 128)),
+        "lines": lines_update_ms(sys.argv[2], batch),
+        "simple": cnn_update_ms(simple(), batch),
+        "residual-3x32": cnn_update_ms(residual(3, 32), batch),
+        "residual-5x128": cnn_update_ms(residual(5, 128), batch),
     }
     rates = {"gomoku": open_spiel_gomoku(), "connect4": pgx_connect4()}
     print(json.dumps({"update_ms": updates, "plies_per_second": rates}))

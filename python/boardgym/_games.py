@@ -40,6 +40,20 @@ def _player(answer: Any, method: str) -> int | None:
     return None if answer is None else int(answer)
 
 
+def _lines(rules: Any) -> list[list[int]]:
+    # A game may have an attribute of this name for its own use, so only a method counts.
+    if not callable(getattr(rules, "lines", None)):
+        return []
+    given = rules.lines()
+    try:
+        lines = [[operator.index(cell) for cell in line] for line in given]
+    except TypeError as error:
+        raise ValueError(f"lines must give a list of cell numbers for each line, counted row by row: {error}") from None
+    if any(cell < 0 for line in lines for cell in line):
+        raise ValueError("lines must give cell numbers from 0 up, and gave a negative one")
+    return lines
+
+
 class Adapter:
     """What the native code calls in place of the user's class, whose every answer it checks."""
 
@@ -63,6 +77,7 @@ class Adapter:
         paragraphs = inspect.cleandoc(type(rules).__doc__ or "").split("\n\n")
         self.explanation = "\n".join(paragraph.replace("\n", " ") for paragraph in paragraphs)
         self.symmetric = bool(getattr(rules, "symmetric", False))
+        self.lines = _lines(rules)
         self.extras = [method for method in EXTRAS if hasattr(rules, method)]
         self._require_new_positions()
 

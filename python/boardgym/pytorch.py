@@ -11,13 +11,14 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from . import _native
+from ._pytorch_lines import LineNetwork
 
 __all__ = ["QNetwork", "load", "save"]
 
 FORMAT = 1
 
 
-def _layer(step: Mapping[str, Any]) -> nn.Module:
+def _layer(step: Mapping[str, Any], metadata: Mapping[str, str]) -> nn.Module:
     """The module for a step of `src/nn/architecture.rs`. `QNetwork` adds the step's skip connection and ReLU."""
     shape = step["input"]
     outputs = step["output"]["channels"]
@@ -30,6 +31,8 @@ def _layer(step: Mapping[str, Any]) -> nn.Module:
             return nn.Linear(shape["rows"] * shape["columns"] * shape["channels"], outputs)
         case "batch_norm_relu":
             return nn.BatchNorm2d(outputs)
+        case "lines":
+            return LineNetwork(step, json.loads(metadata["lines"]))
         case kind:
             raise NotImplementedError(f"the operation `{kind}` has no PyTorch module")
 
@@ -64,7 +67,7 @@ class QNetwork(nn.Module):
         self.is_bounded = description["bounded"]
         self._steps = description["steps"]
         for step in self._steps:
-            _add_layer(self, step["name"], _layer(step))
+            _add_layer(self, step["name"], _layer(step, metadata))
 
     def forward(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
         outputs = self._run_layers(observation)

@@ -63,8 +63,12 @@ fn choose<T: Copy>(what: &str, text: &str, choices: &[(&str, T)]) -> PyResult<T>
     })
 }
 
-const ENCODINGS: [(&str, Encoding); 3] =
-    [("basic", Encoding::Basic), ("extended", Encoding::Extended), ("threats", Encoding::Threats)];
+const ENCODINGS: [(&str, Encoding); 4] = [
+    ("basic", Encoding::Basic),
+    ("extended", Encoding::Extended),
+    ("threats", Encoding::Threats),
+    ("lines", Encoding::Lines),
+];
 
 fn encoding(text: &str) -> PyResult<Encoding> {
     choose("encoding", text, &ENCODINGS)

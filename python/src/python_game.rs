@@ -21,6 +21,7 @@ struct Facts {
     action_cells: Option<Vec<Option<usize>>>,
     action_names: Option<Vec<String>>,
     symmetric: bool,
+    lines: Vec<Vec<usize>>,
     /// The optional methods that the class has.
     extras: Vec<String>,
 }
@@ -37,6 +38,7 @@ pub struct Node {
     status: Status,
     legal: Box<[Action]>,
     planes: [OnceLock<Box<[f32]>>; 2],
+    stones: OnceLock<Vec<Option<Player>>>,
 }
 
 /// The position, its mover, its winner and its legal actions.
@@ -45,7 +47,7 @@ type Described = (Py<PyAny>, Option<usize>, Option<usize>, Vec<Action>);
 fn node((value, mover, winner, legal): Described) -> Arc<Node> {
     let outcome = winner.map_or(Outcome::Draw, |winner| Outcome::Win(PLAYERS[winner]));
     let status = mover.map_or(Status::Over(outcome), |mover| Status::ToMove(PLAYERS[mover]));
-    Arc::new(Node { value, status, legal: legal.into(), planes: Default::default() })
+    Arc::new(Node { value, status, legal: legal.into(), planes: Default::default(), stones: OnceLock::new() })
 }
 
 impl PythonGame {
@@ -122,9 +124,18 @@ impl Rules for PythonGame {
     }
 
     fn stones(&self, position: &Arc<Node>) -> Option<Vec<Option<Player>>> {
-        let owners: Vec<Option<usize>> =
-            self.has("stones").then(|| self.call("stones", (&position.value,), |answer| answer.extract()))?;
-        Some(owners.into_iter().map(|owner| owner.map(|owner| PLAYERS[owner])).collect())
+        if !self.has("stones") {
+            return None;
+        }
+        if position.stones.get().is_none() {
+            let owners: Vec<Option<usize>> = self.call("stones", (&position.value,), |answer| answer.extract());
+            position.stones.set(owners.into_iter().map(|owner| owner.map(|owner| PLAYERS[owner])).collect()).ok();
+        }
+        Some(position.stones.wait().clone())
+    }
+
+    fn lines(&self) -> Vec<Vec<usize>> {
+        self.facts.lines.clone()
     }
 
     fn render(&self, position: &Arc<Node>) -> Option<String> {

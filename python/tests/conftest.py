@@ -58,11 +58,14 @@ def runs(tmp_path_factory):
 
 @pytest.fixture
 def train(tmp_path):
-    """`boardgym.train` on the generic config, made tiny."""
+    """`boardgym.train` on the generic config, made tiny. With the kind "lines", the game chooses its network."""
     import boardgym
 
-    def call(name="a", overrides=None, **options):
+    def call(name="a", overrides=None, kind="residual", **options):
+        tiny = dict(TINY)
+        if kind == "lines":
+            del tiny["network.residual"]
         options = {"runs": tmp_path, "name": name, "threads": 1} | options
-        return boardgym.train(ROOT / "configs/generic.toml", overrides=TINY | (overrides or {}), **options)
+        return boardgym.train(ROOT / "configs/generic.toml", overrides=tiny | (overrides or {}), **options)
 
     return call

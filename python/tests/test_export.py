@@ -47,6 +47,18 @@ def test_pytorch_and_onnx_give_burns_values(trainer, tmp_path, game, kind, head,
     network = f"network={{kind='{kind}',head='{head}',dueling={dueling},bounded={bounded},planes='{planes}'}}"
     settings = [f"game={game}", network, SIZES[kind, head], "budget.updates=4"]
     run = trainer.finish(*trainer.training(tmp_path.name, *settings))["agent"]
+    assert_exports_give_burns_values(trainer, tmp_path, run, game, planes)
+
+
+@pytest.mark.parametrize("game", ["gomoku:5x6:4", "gomoku:7x7:6", "connect4:4x5", "connect4:3x3x3:3"])
+@pytest.mark.parametrize("bounded", ["true", "false"])
+def test_pytorch_and_onnx_give_burns_values_on_lines(trainer, tmp_path, game, bounded):
+    settings = [f"game={game}", f"network={{bounded={bounded},lines={{layers=3,channels=16}}}}", "budget.updates=4"]
+    run = trainer.finish(*trainer.training(tmp_path.name, *settings))["agent"]
+    assert_exports_give_burns_values(trainer, tmp_path, run, game, "lines")
+
+
+def assert_exports_give_burns_values(trainer, tmp_path, run, game, planes):
     trainer.finish("export", "--agent", run, "--out", tmp_path / "a.safetensors", "--out", tmp_path / "a.onnx")
     module = boardgym.pytorch.load(tmp_path / "a.safetensors")
     session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
@@ -82,12 +94,20 @@ def test_the_module_is_built_from_the_metadata_alone(trainer, tmp_path):
         boardgym.pytorch.QNetwork(module.metadata | {"architecture": json.dumps(architecture)})
 
 
-@pytest.mark.parametrize("game", ["connect4:4x4x4", "open_spiel:othello", "open_spiel:nim"])
-def test_weights_changed_in_pytorch_come_back(game, train, tmp_path):
+@pytest.mark.parametrize(
+    ("game", "kind"),
+    [
+        ("connect4:4x4x4", "lines"),
+        ("connect4:4x4x4", "residual"),
+        ("open_spiel:othello", "residual"),
+        ("open_spiel:nim", "residual"),
+    ],
+)
+def test_weights_changed_in_pytorch_come_back(game, kind, train, tmp_path):
     def trainer(*words):
         subprocess.run([Path(sys.executable).with_name("trainer"), *words], check=True, cwd=tmp_path)
 
-    trainer("export", "--agent", train(game=game)["agent"], "--out", "a.safetensors", "--out", "a.onnx")
+    trainer("export", "--agent", train(game=game, kind=kind)["agent"], "--out", "a.safetensors", "--out", "a.onnx")
     module = boardgym.pytorch.load(tmp_path / "a.safetensors")
     positions = random_positions(game)
     observations = np.stack([position.observation(module.encoding) for position in positions])

@@ -38,6 +38,58 @@ def test_a_game_in_python_is_played_solved_and_pickled():
     assert str(pickle.loads(pickle.dumps(env)).position) == str(env.position) != str(boardgym.Position(game))
 
 
+class Triples:
+    """Three in a row of four columns, in which stones fall."""
+
+    actions = 4
+
+    def start(self):
+        return (None,) * 12
+
+    def lines(self):
+        across = [[row + first + step for step in range(3)] for row in (0, 4, 8) for first in (0, 1)]
+        return across + [[column, column + 4, column + 8] for column in range(4)]
+
+    def stones(self, position):
+        return position
+
+    def winner(self, position):
+        for first, second, third in self.lines():
+            if position[first] is not None and position[first] == position[second] == position[third]:
+                return position[first]
+        return None
+
+    def to_move(self, position):
+        return position.count(None) % 2 if None in position and self.winner(position) is None else None
+
+    def legal_actions(self, position):
+        return [column for column in range(4) if position[8 + column] is None]
+
+    def play(self, position, action):
+        cell = next(cell for cell in range(action, 12, 4) if position[cell] is None)
+        return (*position[:cell], self.to_move(position), *position[cell + 1 :])
+
+    def observe(self, position, viewer):
+        return np.array([[stone == side for stone in position] for side in (viewer, 1 - viewer)]).reshape(2, 3, 4)
+
+
+def test_a_game_in_python_with_lines_learns_on_them(train, tmp_path):
+    boardgym.check(Triples())
+    run = train(game=Triples(), kind="lines", overrides={"budget.updates": 100})
+    assert tomllib.loads((tmp_path / "a/config.toml").read_text())["network"]["kind"] == "lines"
+    assert boardgym.evaluate(run["agent"], "random", Triples(), games=200)["score"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [([[0, 12]], "each below 12"), ([[0, -1]], "negative"), ([[(0, 0), (0, 1)]], "cell numbers"), ([0, 1], "each line")],
+)
+def test_wrong_lines_are_refused_with_the_cause(lines, cause):
+    wrong = type("Wrong", (Triples,), {"lines": lambda self: lines, "winner": lambda self, position: None})
+    with pytest.raises(ValueError, match=cause):
+        boardgym.check(wrong())
+
+
 class Counting:
     actions = 2
 

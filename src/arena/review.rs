@@ -189,7 +189,7 @@ impl<'a> Reviewer<'a> {
 
     fn estimate(&self, state: &State, played: Action, after: Option<Outcome>) -> Result<ReviewedMove> {
         let mover = state.mover()?;
-        let fallback = Guided { evaluator: Playouts, evaluations: FALLBACK_EVALUATIONS };
+        let fallback = Guided::new(Playouts, FALLBACK_EVALUATIONS);
         let agent = self.agent.unwrap_or(&fallback);
         let mut values = agent.values(state).ok_or_else(|| Error::failure("the agent gave no values"))?;
         for (_, value) in &mut values {

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value, json};
 
 use super::{Context, output};
-use crate::dqn::{Batch, Learner, Steps, Term, UpdateSettings};
+use crate::dqn::Learner;
 use crate::env::{EnvOptions, Environment, TurnEnv};
-use crate::nn::{Inputs, Kind, Network, NetworkConfig};
+use crate::nn::{Kind, Network, NetworkConfig};
+use crate::train::MainUpdate;
 use crate::{Game, Result, Rng};
 
 const GPU_KEYS: [&str; 3] = ["dispatches_per_update", "dispatches_per_forward", "blocking_reads_per_update"];
@@ -22,121 +23,105 @@ pub struct Arguments {
     /// About how long to spend on each figure
     #[arg(long, value_name = "N", default_value = "2", value_parser = super::count(0..=600))]
     seconds: usize,
-    /// Positions in an update
-    #[arg(long, value_name = "N", default_value = "64", value_parser = super::count(1..=4096))]
-    batch: usize,
+    /// Positions in an update [default: those of the main config]
+    #[arg(long, value_name = "N", value_parser = super::count(1..=4096))]
+    batch: Option<usize>,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let (game, duration) = (Game::new("gomoku")?, Duration::from_secs(arguments.seconds as u64));
+    let duration = Duration::from_secs(arguments.seconds as u64);
     let mut rng = Rng::new(context.seed());
-    let (mut update_ms, mut latency_ms, mut plies) = (Map::new(), Map::new(), Map::new());
-    for (name, config) in networks() {
-        let mut learner = Learner::new(Network::new(&game, &config, &mut rng, &context.device)?);
-        update_ms.insert(name.into(), json!(time_updates(&mut learner, arguments.batch, duration, &mut rng)?));
-        let state = game.start();
-        let latency =
-            median_ms(duration / 4, || Ok(timed(|| drop(black_box(learner.online().action_values(&[&state]))))))?;
-        latency_ms.insert(name.into(), json!(latency));
+    let mut update = MainUpdate::new(arguments.batch, context.seed())?;
+    let main = update.config().clone();
+    let mut update_ms = Map::new();
+    let mut latency_ms = Map::new();
+    let mut gpu_counts = Vec::new();
+    for (name, config) in networks(&main.network) {
+        let mut learner = Learner::new(Network::new(&main.game, &config, &mut rng, &context.device)?);
+        update_ms.insert(name.into(), json!(time_updates(&mut update, &mut learner, duration)?));
+        latency_ms.insert(name.into(), json!(time_one_position(learner.online(), duration / 4)?));
+        if config == main.network {
+            gpu_counts = gpu_work(&mut update, &mut learner)?;
+        }
     }
+    let mut plies = Map::new();
     for name in Game::names() {
         plies.insert(name.into(), json!(plies_per_second(&Game::new(name)?, duration, &mut rng)?));
     }
     let mut figures = json!({
         "threads": rayon::current_num_threads(),
-        "batch": arguments.batch,
+        "batch": main.last_stage().learner.batch_size,
         "update_ms": update_ms,
         "latency_ms": latency_ms,
         "plies_per_second": plies,
         "peak_memory_mb": peak_memory_mb(),
     });
-    for (key, count) in gpu_work(&game, context, &mut rng)? {
+    for (key, count) in gpu_counts {
         figures[key] = count.into();
     }
     output::print(if context.json { figures.to_string() } else { as_text(&figures) })
 }
 
-fn networks() -> [(&'static str, NetworkConfig); 3] {
+fn networks(main: &NetworkConfig) -> [(&'static str, NetworkConfig); 4] {
     let mut small = NetworkConfig::reference(Kind::Residual);
     (small.residual.blocks, small.residual.channels) = (3, 32);
     [
+        ("lines", main.clone()),
         ("simple", NetworkConfig::reference(Kind::Simple)),
         ("residual-3x32", small),
         ("residual-5x128", NetworkConfig::reference(Kind::Residual)),
     ]
 }
 
-fn timed(work: impl FnOnce()) -> Duration {
-    let started = Instant::now();
-    work();
-    started.elapsed()
+/// The empty board, which costs a network on lines the most.
+fn time_one_position(network: &Network, duration: Duration) -> Result<f64> {
+    let start = network.encoder.game.start();
+    median_ms(duration, || {
+        black_box(network.action_values(&[&start]));
+        Ok(())
+    })
 }
 
-fn median_ms(duration: Duration, mut measure: impl FnMut() -> Result<Duration>) -> Result<f64> {
+fn median_ms(duration: Duration, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
     let (started, mut times) = (Instant::now(), Vec::new());
     let least_runs = || if started.elapsed() < PATIENCE { WARMUP_RUNS + LEAST_RUNS } else { 2 };
     while times.len() < least_runs() || started.elapsed() < duration {
-        times.push(measure()?);
+        let begun = Instant::now();
+        work()?;
+        times.push(begun.elapsed());
     }
     let mut times = times.split_off(WARMUP_RUNS.min(times.len() - 1));
     times.sort_unstable();
     Ok(times[times.len() / 2].as_micros() as f64 / 1e3)
 }
 
-const SETTINGS: UpdateSettings = UpdateSettings {
-    learning_rate: 1e-4,
-    muon_scale: 0.0,
-    muon_decay: 0.0,
-    max_gradient_norm: 1.0,
-    clamp_bootstrap: false,
-    double: true,
-    bfloat16: false,
-};
-
-/// One-step transitions between uniform random planes.
-fn random_batch(Network { encoder, .. }: &Network, count: usize, rng: &mut Rng) -> Batch {
-    let [positions, next] = [(); 2].map(|()| Inputs {
-        count,
-        planes: (0..count * encoder.shape.size()).map(|_| rng.unit() as f32).collect(),
-        legal: vec![1.0; count * encoder.outputs()],
-    });
-    let steps =
-        Steps { next, next_rows: (0..count as i32).collect(), rewards: vec![0.0; count], discounts: vec![1.0; count] };
-    Batch { positions, taken: vec![0; count], terms: vec![Term::TemporalDifference(steps)] }
-}
-
-/// The trainer's own update, to its end on the device.
-fn time_updates(learner: &mut Learner, count: usize, duration: Duration, rng: &mut Rng) -> Result<f64> {
+/// To its end on the device.
+fn time_updates(update: &mut MainUpdate, learner: &mut Learner, duration: Duration) -> Result<f64> {
     median_ms(duration, || {
-        let batch = random_batch(learner.online(), count, rng);
-        Ok(timed(|| {
-            learner.update(count, |rows| batch.rows(rows), SETTINGS);
-            learner.wait();
-        }))
+        update.make(learner)?;
+        learner.wait();
+        Ok(())
     })
 }
 
-/// Counts the work of the shipped Gomoku network in its costliest update: one-step targets, labels and Muon.
+/// Counts the work of an update that has been made before, if the network is in our GPU kernels.
 #[cfg(feature = "gpu-untuned")]
-fn gpu_work(game: &Game, context: &Context, rng: &mut Rng) -> Result<Vec<(&'static str, usize)>> {
+fn gpu_work(update: &mut MainUpdate, learner: &mut Learner) -> Result<Vec<(&'static str, usize)>> {
     use crate::nn::gpu::{GpuNetwork, count_work};
 
-    let network = crate::store::pretrained(game)?.network(game, &context.device)?;
-    if GpuNetwork::of(&network).is_none() {
+    if GpuNetwork::of(learner.online()).is_none() {
         return Ok(Vec::new());
     }
-    let mut batch = random_batch(&network, 8, rng);
-    let legal = &batch.positions.legal;
-    batch.terms.push(Term::Labels(crate::dqn::Labels { values: legal.clone(), weights: legal.clone() }));
-    let (mut learner, settings) = (Learner::new(network), UpdateSettings { muon_scale: 0.4, ..SETTINGS });
-    let [_first, update] =
-        [(); 2].map(|()| count_work(|| learner.update(batch.positions.count, |rows| batch.rows(rows), settings)));
-    let forward = count_work(|| drop(learner.online().q_values(batch.positions)));
-    Ok(GPU_KEYS.into_iter().zip([update.dispatches, forward.dispatches, update.blocking_reads]).collect())
+    let start = update.config().game.start();
+    let forward = count_work(|| drop(learner.online().action_values(&[&start])));
+    let mut result = Ok(());
+    let work = count_work(|| result = update.make(learner));
+    result?;
+    Ok(GPU_KEYS.into_iter().zip([work.dispatches, forward.dispatches, work.blocking_reads]).collect())
 }
 
 #[cfg(not(feature = "gpu-untuned"))]
-fn gpu_work(_: &Game, _: &Context, _: &mut Rng) -> Result<Vec<(&'static str, usize)>> {
+fn gpu_work(_: &mut MainUpdate, _: &mut Learner) -> Result<Vec<(&'static str, usize)>> {
     Ok(Vec::new())
 }
 
@@ -184,7 +169,9 @@ fn as_text(figures: &Value) -> String {
     let memory = figures["peak_memory_mb"].as_u64().map_or("unknown".to_owned(), |mb| format!("{mb} MB"));
     let [update, forward, reads] = GPU_KEYS.map(|key| &figures[key]);
     let gpu = update.as_u64().map_or(String::new(), |update| {
-        format!("\nThe shipped Gomoku network: {update} dispatches and {reads} blocking reads an update, {forward} dispatches a forward pass")
+        format!(
+            "\nlines: {update} dispatches and {reads} blocking reads an update, {forward} dispatches a forward pass"
+        )
     });
     format!(
         "{}\n\n{}\n\n{} threads; peak memory {memory}{gpu}",

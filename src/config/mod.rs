@@ -24,7 +24,7 @@ pub use loading::{Loaded, Setting};
 pub use no_effect::NoEffect;
 pub use overrides::Override;
 pub use settings::{Budget, LearnerSettings, OpponentKind, Stage, Transitions};
-pub use shipped::shipped_files;
+pub use shipped::{main_config, shipped_files};
 pub use tree::leaves;
 
 use crate::nn::NetworkConfig;

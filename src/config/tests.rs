@@ -192,6 +192,24 @@ fn every_shipped_config_takes_either_network() {
 }
 
 #[test]
+fn a_game_with_lines_gets_their_network_unless_a_key_asks_for_another() {
+    let kind = |overrides: &[&str]| load(&[("a.toml", STAGE)], overrides).map(|config| config.network.kind);
+    for game in ["game=gomoku", "game=connect4", "game=connect4:4x4x4"] {
+        assert_eq!(kind(&[game]), Ok(Kind::Lines));
+    }
+    for setting in ["game=aggression", "network.residual.blocks=2", "network.planes=basic", "network.head=dense"] {
+        assert_eq!(kind(&[setting]), Ok(Kind::Residual), "{setting}");
+    }
+    assert!(kind(&["game=aggression", "network.lines.layers=2"]).unwrap_err().contains("aggression has none"));
+    assert!(kind(&["network.kind=lines", "network.planes=basic"]).unwrap_err().contains("has no effect"));
+}
+
+#[test]
+fn the_built_in_main_config_is_the_shipped_file() {
+    assert_eq!(main_config().to_toml(), shipped("stage4_threeway.toml").to_toml());
+}
+
+#[test]
 fn an_opponent_may_be_just_a_name() {
     let opponents =
         |overrides| load(&[("a.toml", STAGE)], overrides).map(|config| config.stages[0].play.opponents.clone());

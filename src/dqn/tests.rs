@@ -4,7 +4,7 @@ use burn::tensor::{Device, Tensor};
 
 use super::*;
 use crate::Rng;
-use crate::nn::tests::{network, tiny_configs};
+use crate::nn::tests::{network, random_inputs, tiny_configs};
 use crate::nn::{Erased, Inputs, Layers, Network, NetworkConfig, floats};
 use crate::testing::assert_close;
 
@@ -26,11 +26,18 @@ pub fn batch(network: &Network, seed: u64) -> Batch {
 
 pub fn batch_of(network: &Network, count: usize, seed: u64) -> Batch {
     let (rng, encoder) = (&mut Rng::new(seed), &network.encoder);
+    let mut real_rng = Rng::new(seed);
     let mut values = |each: usize| (0..count * each).map(|_| rng.unit() as f32).collect::<Vec<f32>>();
-    let [positions, next] = [(); 2].map(|()| Inputs {
-        count,
-        planes: values(encoder.planes() * encoder.game.spec().cells()),
-        legal: values(encoder.outputs()).into_iter().map(f32::round).collect(),
+    let [positions, next] = [(); 2].map(|()| {
+        // The planes of a network on lines say which cells and lines there are, so they cannot be noise.
+        if network.config.is_on_lines() {
+            return random_inputs(encoder, count, &mut real_rng);
+        }
+        Inputs {
+            count,
+            planes: values(encoder.shape.size()),
+            legal: values(encoder.outputs()).into_iter().map(f32::round).collect(),
+        }
     });
     let labels = Labels { values: values(encoder.outputs()), weights: values(encoder.outputs()) };
     let ranking =

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 use super::{listed_slots, reads_landing_cells};
 use crate::nn::architecture::{Architecture, Shape};
 use crate::nn::{Head, Network, NetworkConfig};
+use crate::rules::Lines;
 use crate::{Error, Game, Result};
 
 /// Raised when a reader of the metadata would go wrong.
@@ -30,6 +32,10 @@ pub fn metadata(network: &Network) -> Vec<(String, String)> {
     if let Some(slots) = listed_slots(network) {
         entries.push(("action_outputs", json!(slots).to_string()));
         entries.push(("outputs_per_cell", game.spec().slots_per_cell.to_string()));
+    }
+    if let Some(lines) = network.architecture.as_ref().and_then(|architecture| architecture.lines()) {
+        entries.push(("lines", json!(lines.as_cells()).to_string()));
+        entries.push(("cells", lines.cells().to_string()));
     }
     entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
 }
@@ -59,6 +65,10 @@ impl Metadata {
         let [channels, rows, columns] = self.json::<[NonZeroUsize; 3]>("observation_shape")?.map(NonZeroUsize::get);
         let planes = Shape { rows, columns, channels };
         let actions: usize = self.json("actions")?;
+        if config.is_on_lines() {
+            let lines = Lines::new(&self.json::<Vec<Vec<usize>>>("lines")?, self.json("cells")?, actions)?;
+            return Ok(Architecture::on_lines(config, Arc::new(lines)));
+        }
         let values = match config.head {
             Head::Dense => actions,
             Head::Convolutional if self.0.contains_key("outputs_per_cell") => self.json("outputs_per_cell")?,

@@ -3,6 +3,7 @@
 mod import;
 mod metadata;
 mod onnx;
+mod onnx_lines;
 mod onnx_messages;
 
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
@@ -17,15 +18,19 @@ pub use metadata::describe_exported_network;
 use metadata::metadata;
 pub use onnx::as_onnx;
 
+fn has_convolutional_head(network: &Network) -> bool {
+    network.config.head == Head::Convolutional && !network.config.is_on_lines()
+}
+
 /// Whether an action's value is that of the cell on which its disc lands.
 fn reads_landing_cells(network: &Network) -> bool {
-    network.config.head == Head::Convolutional && network.encoder.game.spec().slots == Slots::Landing
+    has_convolutional_head(network) && network.encoder.game.spec().slots == Slots::Landing
 }
 
 /// Which output holds each action's value, where a convolutional head has them in another order than the actions'.
 fn listed_slots(network: &Network) -> Option<&[usize]> {
     let Slots::Listed { slots, .. } = &network.encoder.game.spec().slots else { return None };
-    (network.config.head == Head::Convolutional).then_some(slots)
+    has_convolutional_head(network).then_some(slots)
 }
 
 fn little_endian(tensor: &ExportedTensor) -> Vec<u8> {

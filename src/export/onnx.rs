@@ -11,15 +11,20 @@ use crate::nn::{BATCH_NORM_EPSILON, ExportedTensor, Head, Layers, Network};
 const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 17;
 
-const OBSERVATION: &str = "observation";
+pub(super) const OBSERVATION: &str = "observation";
 const MASK: &str = "action_mask";
 const Q_VALUES: &str = "q_values";
 
 /// Each method adds to the graph, and gives the name of the new value.
-struct Builder(Graph);
+pub(super) struct Builder(Graph);
 
 impl Builder {
-    fn node<const N: usize>(&mut self, operator: &str, inputs: &[&str], attributes: [Attribute; N]) -> String {
+    pub(super) fn node<const N: usize>(
+        &mut self,
+        operator: &str,
+        inputs: &[&str],
+        attributes: [Attribute; N],
+    ) -> String {
         let output = format!("{operator}_{}", self.0.nodes.len());
         let inputs = inputs.iter().map(|&input| input.to_owned()).collect();
         self.0.nodes.push(Node {
@@ -31,33 +36,36 @@ impl Builder {
         output
     }
 
-    fn constant(&mut self, element: i32, bytes: &[u8]) -> String {
+    pub(super) fn constant(&mut self, shape: Vec<i64>, element: i32, bytes: &[u8]) -> String {
         let name = format!("constant_{}", self.0.constants.len());
-        self.0.constants.push(Constant { shape: vec![1], element, name: name.clone(), bytes: bytes.to_vec() });
+        self.0.constants.push(Constant { shape, element, name: name.clone(), bytes: bytes.to_vec() });
         name
     }
 
-    fn integer(&mut self, value: i64) -> String {
-        self.constant(INT64, &value.to_le_bytes())
+    pub(super) fn integers(&mut self, values: &[i64]) -> String {
+        let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        self.constant(vec![values.len() as i64], INT64, &bytes)
     }
 
-    fn float(&mut self, value: f32) -> String {
-        self.constant(FLOAT, &value.to_le_bytes())
+    pub(super) fn float(&mut self, value: f32) -> String {
+        self.constant(vec![1], FLOAT, &value.to_le_bytes())
     }
 
     fn channels(&mut self, value: &str, start: i64, end: i64) -> String {
-        let start = self.integer(start);
-        let end = self.integer(end);
-        let axis = self.integer(1);
+        self.slice(value, 1, start, end)
+    }
+
+    pub(super) fn slice(&mut self, value: &str, axis: i64, start: i64, end: i64) -> String {
+        let [start, end, axis] = [start, end, axis].map(|number| self.integers(&[number]));
         self.node("Slice", &[value, &start, &end, &axis], [])
     }
 
-    fn sum(&mut self, value: &str, axis: i64) -> String {
-        let axis = self.integer(axis);
+    pub(super) fn sum(&mut self, value: &str, axis: i64) -> String {
+        let axis = self.integers(&[axis]);
         self.node("ReduceSum", &[value, &axis], [])
     }
 
-    fn weights(&mut self, tensor: &ExportedTensor) -> String {
+    pub(super) fn weights(&mut self, tensor: &ExportedTensor) -> String {
         let shape = tensor.shape.iter().map(|&size| size as i64).collect();
         let name = tensor.name.clone();
         self.0.constants.push(Constant { shape, element: FLOAT, name: name.clone(), bytes: little_endian(tensor) });
@@ -102,7 +110,7 @@ impl Builder {
                 let sum = self.node("Gemm", &inputs, [Attribute::of_integer("transB", 1)]);
                 self.relu_if(relu, sum)
             }
-            Operation::Lines { .. } => unreachable!(),
+            Operation::Lines { .. } => unreachable!("`on_lines` writes that whole network"),
             Operation::BatchNormRelu => {
                 let epsilon = Attribute::of_float("epsilon", BATCH_NORM_EPSILON as f32);
                 let normalised = self.node("BatchNormalization", &inputs, [epsilon]);
@@ -131,8 +139,13 @@ impl Builder {
         self.node("Gather", &[&outputs, name], [Attribute::of_integer("axis", 1)])
     }
 
-    /// From the last layer's outputs to the Q-values before any tanh.
-    fn unbounded(&mut self, raw: &str, network: &Network) -> String {
+    /// The Q-values before any tanh.
+    fn unbounded(&mut self, layers: &Layers, network: &Network) -> String {
+        if let Some(on_lines) = layers.on_lines() {
+            let (advantages, value) = self.on_lines(on_lines, &layers.exported_tensors());
+            return self.duel(&advantages, &value);
+        }
+        let raw = &self.layers(layers);
         let mut advantages = if network.config.dueling { self.channels(raw, 0, -1) } else { raw.to_owned() };
         if network.config.head == Head::Convolutional {
             advantages = self.by_action(advantages, network);
@@ -143,23 +156,26 @@ impl Builder {
         let value = self.channels(raw, -1, i64::MAX);
         let value = self.node("Flatten", &[&value], []);
         let value = self.node("ReduceMean", &[&value], [Attribute::of_integers("axes", &[1])]);
+        self.duel(&advantages, &value)
+    }
+
+    fn duel(&mut self, advantages: &str, value: &str) -> String {
         let legal = self.node("Cast", &[MASK], [Attribute::of_integer("to", FLOAT.into())]);
-        let masked = self.node("Mul", &[&advantages, &legal], []);
+        let masked = self.node("Mul", &[advantages, &legal], []);
         let total = self.sum(&masked, 1);
         let count = self.sum(&legal, 1);
         let one = self.float(1.0);
         let count = self.node("Max", &[&count, &one], []);
         let mean = self.node("Div", &[&total, &count], []);
-        let shift = self.node("Sub", &[&value, &mean], []);
-        self.node("Add", &[&advantages, &shift], [])
+        let shift = self.node("Sub", &[value, &mean], []);
+        self.node("Add", &[advantages, &shift], [])
     }
 }
 
 pub fn as_onnx(network: &Network) -> Result<Vec<u8>> {
     let game = &network.encoder.game;
     let mut builder = Builder(Graph::default());
-    let raw = builder.layers(&network.built_in_layers()?);
-    let values = builder.unbounded(&raw, network);
+    let values = builder.unbounded(&network.built_in_layers()?, network);
     let mut graph = builder.0;
     graph.nodes.push(Node {
         inputs: vec![values],

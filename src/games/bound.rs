@@ -79,18 +79,19 @@ impl<R: Rules> Bound<R> {
     fn observe_with_features(&self, viewer: Player, encoding: Encoding, planes: &mut [f32]) {
         planes.fill(0.0);
         let spec = self.spec();
-        if let (Encoding::Lines, Some(lines)) = (encoding, &spec.lines) {
-            let mut by_cell = vec![0.0; planes.len()];
+        if spec.has_feature_planes && encoding != Encoding::Lines {
+            return self.call(|rules, position| rules.observe(position, viewer, planes));
+        }
+        let (basic, features) = planes.split_at_mut(spec.basic_planes * spec.cells());
+        self.call(|rules, position| rules.observe(position, viewer, basic));
+        if encoding != Encoding::Lines {
+            plain::write_feature_planes(self, viewer, features);
+        } else if let Some(lines) = &spec.lines {
+            let mut by_cell = vec![0.0; features.len()];
             lines.write_planes(&self.stones().unwrap_or_default(), viewer, &mut by_cell);
             for (at, value) in by_cell.into_iter().enumerate() {
-                planes[at % lines.planes() * lines.cells() + at / lines.planes()] = value;
+                features[at % lines.planes() * lines.cells() + at / lines.planes()] = value;
             }
-        } else if spec.has_feature_planes || encoding == Encoding::Lines {
-            self.call(|rules, position| rules.observe(position, viewer, planes));
-        } else {
-            let (basic, features) = planes.split_at_mut(spec.basic_planes * spec.cells());
-            self.call(|rules, position| rules.observe(position, viewer, basic));
-            plain::write_feature_planes(self, viewer, features);
         }
     }
 }

@@ -189,7 +189,12 @@ impl Dense {
 }
 
 /// Uniform within ±1/√`fan_in`, as in PyTorch.
-pub(super) fn uniform<const D: usize>(shape: [usize; D], fan_in: usize, rng: &mut Rng, device: &Device) -> Param<Tensor<D>> {
+pub(super) fn uniform<const D: usize>(
+    shape: [usize; D],
+    fan_in: usize,
+    rng: &mut Rng,
+    device: &Device,
+) -> Param<Tensor<D>> {
     let bound = (fan_in as f64).sqrt().recip();
     let count: usize = shape.iter().product();
     let values = (0..count).map(|_| ((2.0 * rng.unit() - 1.0) * bound) as f32).collect();

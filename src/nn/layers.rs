@@ -7,6 +7,7 @@ use burn::tensor::{Device, Tensor};
 
 use super::architecture::{Architecture, Step};
 use super::layer::{ExportedTensor, Layer, Precision};
+use super::lines::LineNetwork;
 use crate::Rng;
 
 /// What Burn's visitors are told that a layer is.
@@ -48,6 +49,11 @@ impl Layers {
 
     pub fn steps(&self) -> impl Iterator<Item = (&Step, &Layer)> {
         self.architecture.steps().iter().zip(&self.layers)
+    }
+
+    /// The network on lines, if this is one.
+    pub fn on_lines(&self) -> Option<&LineNetwork> {
+        if let [Layer::Lines(network)] = &self.layers[..] { Some(network) } else { None }
     }
 
     pub fn exported_tensors(&self) -> Vec<ExportedTensor> {

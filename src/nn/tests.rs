@@ -3,7 +3,7 @@ use burn::tensor::{Device, Tensor};
 
 use super::*;
 use crate::testing::assert_close;
-use crate::{Encoding, Game, Rng};
+use crate::{Encoding, Game, Rng, State};
 
 /// Small networks of both kinds, with both heads, dueling and not.
 pub fn tiny_configs() -> Vec<NetworkConfig> {
@@ -20,6 +20,28 @@ pub fn tiny_configs() -> Vec<NetworkConfig> {
         config
     };
     variants.map(build).to_vec()
+}
+
+pub fn lines_config(layers: usize, channels: usize) -> NetworkConfig {
+    let lines = config::LinesSizes { layers, channels };
+    NetworkConfig { kind: Kind::Lines, planes: Encoding::Lines, lines, ..NetworkConfig::default() }
+}
+
+/// A position from anywhere in each of so many random games.
+pub fn random_states(game: &Game, count: usize, rng: &mut Rng) -> Vec<State> {
+    let mut random_state = || {
+        let mut states = vec![game.start()];
+        while let Some(action) = states[states.len() - 1].random_action(rng) {
+            states.push(states[states.len() - 1].after(action).unwrap());
+        }
+        states.swap_remove(rng.below(states.len() - 1))
+    };
+    (0..count).map(|_| random_state()).collect()
+}
+
+pub fn random_inputs(encoder: &Encoder, count: usize, rng: &mut Rng) -> Inputs {
+    let states = random_states(&encoder.game, count, rng);
+    encoder.encode(&states.iter().map(|state| (state, 0)).collect::<Vec<_>>())
 }
 
 pub fn network(game: &str, config: &NetworkConfig, seed: u64) -> Network {
@@ -42,9 +64,9 @@ pub fn network_without_gpu_kernels(device: &Device) -> Network {
 }
 
 #[test]
-fn convolution_widths_follow_the_architecture() {
-    assert_eq!(tiny_configs()[0].convolution_widths(), [4, 6]);
-    assert_eq!(tiny_configs()[3].convolution_widths(), [8, 8, 8]);
+fn activation_sizes_follow_the_architecture() {
+    let architecture = network("connect4:4x5", &tiny_configs()[1], 1).architecture.unwrap();
+    assert_eq!(architecture.activation_sizes(), [160, 160, 160, 40]);
 }
 
 #[test]

@@ -58,7 +58,7 @@ impl AgentLoader {
                 "a search needs values for the best replies, and this network was trained with replay.transitions = \
                  \"learner\" or \"solitaire\", which assume others. Use it alone, or train it on with \"negamax\"",
             )),
-            Some(evaluations) => Ok(Arc::new(Guided { evaluator: network, evaluations })),
+            Some(evaluations) => Ok(Arc::new(Guided::new(network, evaluations))),
             None => Ok(Arc::new(NetworkAgent(network))),
         }
     }

@@ -23,7 +23,7 @@ pub enum Encoding {
     Extended,
     /// The extended planes, then, in the line games, the threats that a stone on each cell would make.
     Threats,
-    /// What the game's [lines](super::Rules::lines) say of each cell. A game without lines has the basic planes instead.
+    /// The basic planes, then what the game's [lines](super::Rules::lines), if it has any, say of each cell.
     Lines,
 }
 
@@ -229,7 +229,7 @@ impl Spec {
             Encoding::Threats => self.extended_planes + self.threat_planes,
             // A board with several levels has a plane for each value and level.
             Encoding::Lines => match &self.lines {
-                Some(lines) => lines.planes() * lines.cells() / self.cells(),
+                Some(lines) => self.basic_planes + lines.planes() * lines.cells() / self.cells(),
                 None => self.basic_planes,
             },
         }

@@ -29,8 +29,7 @@ fn stage_bytes(config: &Config, stage: &Stage) -> usize {
     let snapshots = if stage.plays_the_pool() { 2 * stage.pool.snapshots } else { 0 };
     let weights = (COPIES_OF_WEIGHTS + snapshots) * Network::weight_count(game, &config.network);
 
-    let per_position = COPIES_OF_ACTIVATIONS * sizes.iter().sum::<usize>()
-        + COPIES_OF_OUTPUTS * game.action_count();
+    let per_position = COPIES_OF_ACTIVATIONS * sizes.iter().sum::<usize>() + COPIES_OF_OUTPUTS * game.action_count();
     let learning = stage.learner.batch_size * per_position;
     let largest = sizes.iter().max().unwrap_or(&0);
     let acting = stage.play.games_at_once * LAYERS_WHILE_ACTING * largest;

@@ -3,6 +3,7 @@
 mod actor;
 mod evaluation;
 mod events;
+mod main_update;
 mod opponents;
 mod progress;
 mod session;
@@ -12,6 +13,7 @@ mod trajectory;
 
 pub use evaluation::Best;
 pub use events::Event;
+pub use main_update::MainUpdate;
 pub use opponents::Opponents;
 pub use progress::Progress;
 pub use session::{Resources, Session};

@@ -141,7 +141,7 @@ impl Session {
     }
 
     /// Plays one ply of every game in flight, and replaces those that end.
-    fn play(&mut self) -> Result<()> {
+    pub(super) fn play(&mut self) -> Result<()> {
         let choices = self.choose_moves()?;
         let mut plies = Vec::new();
         for (game, choice) in self.games.iter_mut().zip(choices) {

@@ -2,6 +2,7 @@
 #![cfg(feature = "train")]
 
 mod laws;
+mod lines;
 mod nim;
 mod towers;
 mod training;

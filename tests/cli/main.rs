@@ -130,7 +130,7 @@ fn a_first_run_leads_to_the_next_command_and_its_folder_resumes_it() {
 fn an_export_is_the_same_each_time_and_import_is_its_inverse() {
     let trainer = Trainer::new();
     let simple = "--set network={kind='simple',head='dense',simple={channels=[4],dense_units=8}}";
-    for (name, network) in [("residual", ""), ("simple", simple)] {
+    for (name, network) in [("lines", ""), ("residual", "--set network.kind=residual"), ("simple", simple)] {
         trainer.json(&format!("{QUICK} --set budget.updates=2 --name {name} {network}"));
         let export = |agent: &str| {
             trainer.json(&format!("export --agent {agent} --out @/a.safetensors"));

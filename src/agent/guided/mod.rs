@@ -1,5 +1,6 @@
 //! Search on top of a network. It knows the rules and the network's values, and no solver or book.
 
+mod kept;
 mod node;
 #[cfg(test)]
 mod tests;
@@ -9,6 +10,7 @@ use rayon::prelude::*;
 
 use super::Agent;
 use crate::{Action, Result, Rng, State, threads};
+use kept::KeptTrees;
 pub use tree::{SearchSettings, Tree};
 
 /// How many evaluations the searches that advance together may have between them, which bounds their memory.
@@ -28,9 +30,10 @@ pub trait Evaluator: Send + Sync {
 }
 
 pub struct Guided<E> {
-    pub evaluator: E,
-    /// The most positions that the evaluator is asked about for one move.
-    pub evaluations: usize,
+    evaluator: E,
+    /// The most positions that are valued for one move.
+    evaluations: usize,
+    kept: KeptTrees,
 }
 
 /// Runs `work` on as many shares of the trees as suit the evaluator, each with about as many that are undecided.
@@ -59,7 +62,7 @@ pub fn grow(trees: &mut [&mut Tree], evaluator: &impl Evaluator, is_done: impl F
         let least = threads::least_per_task(1);
         growing.par_iter_mut().with_min_len(least).for_each(|tree| tree.choose_leaves());
         let leaves: Vec<&State> = growing.iter().flat_map(|tree| tree.leaves()).collect();
-        let mut values = evaluator.action_values(&leaves)?.into_iter();
+        let mut values = if leaves.is_empty() { Vec::new() } else { evaluator.action_values(&leaves)? }.into_iter();
         let answers: Vec<Vec<_>> =
             growing.iter().map(|tree| values.by_ref().take(tree.leaves().count()).collect()).collect();
         growing.into_par_iter().zip(answers).with_min_len(least).for_each(|(tree, answers)| tree.absorb(&answers));
@@ -67,21 +70,34 @@ pub fn grow(trees: &mut [&mut Tree], evaluator: &impl Evaluator, is_done: impl F
 }
 
 impl<E: Evaluator> Guided<E> {
-    fn search(&self, states: &[&State], is_done: impl Fn(&Tree) -> bool + Sync) -> Result<Vec<Tree>> {
+    pub fn new(evaluator: E, evaluations: usize) -> Self {
+        Self { evaluator, evaluations, kept: KeptTrees::default() }
+    }
+
+    /// What `read` finds in each state's tree, once it has grown.
+    fn search<T>(
+        &self,
+        states: &[&State],
+        is_done: impl Fn(&Tree) -> bool + Sync,
+        read: impl Fn(&Tree) -> T,
+    ) -> Result<Vec<T>> {
         let settings = SearchSettings { evaluations: self.evaluations, breadth: 0, gamma: 1.0, asks_for_proofs: true };
-        let mut trees: Vec<Tree> = states
-            .iter()
-            .map(|state| Tree::new(state, &state.inner.forcing_proofs(), settings))
-            .collect::<Result<_>>()?;
+        let tree_of = |state: &&State| match self.kept.continue_from(state) {
+            Some(tree) => Ok(tree),
+            None => Tree::new(state, state.inner.forcing_proofs(), settings),
+        };
+        let mut trees: Vec<Tree> = states.iter().map(tree_of).collect::<Result<_>>()?;
         in_groups(&mut trees, &self.evaluator, |group| grow(group, &self.evaluator, &is_done))?;
-        Ok(trees)
+        let found = trees.iter().map(read).collect();
+        self.kept.keep(trees);
+        Ok(found)
     }
 }
 
 impl<E: Evaluator> Agent for Guided<E> {
     fn act(&self, state: &State, _: &mut Rng) -> Result<Action> {
         let is_done = |tree: &Tree| tree.is_decided() || (tree.has_opinion() && state.time_limit().is_reached());
-        Ok(self.search(&[state], is_done)?[0].best_action())
+        Ok(self.search(&[state], is_done, Tree::best_action)?[0])
     }
 
     fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
@@ -91,7 +107,7 @@ impl<E: Evaluator> Agent for Guided<E> {
             let limits: Vec<_> = group.iter().map(|state| state.time_limit()).filter(|limit| limit.is_set()).collect();
             let is_out_of_time = || limits.iter().any(|limit| limit.is_reached());
             let is_done = |tree: &Tree| tree.is_decided() || (tree.has_opinion() && is_out_of_time());
-            actions.extend(self.search(group, is_done)?.iter().map(Tree::best_action));
+            actions.extend(self.search(group, is_done, Tree::best_action)?);
         }
         Ok(actions)
     }
@@ -102,6 +118,6 @@ impl<E: Evaluator> Agent for Guided<E> {
 
     fn values(&self, state: &State) -> Option<Vec<(Action, f32)>> {
         let is_done = |tree: &Tree| tree.has_opinion() && state.time_limit().is_reached();
-        Some(self.search(&[state], is_done).ok()?[0].root_values())
+        self.search(&[state], is_done, Tree::root_values).ok()?.pop()
     }
 }

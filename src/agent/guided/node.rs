@@ -59,6 +59,10 @@ pub struct Node {
     pub state: State,
     pub mover: Player,
     pub edges: Vec<Edge>,
+    /// What the rules proved before any search.
+    pub proofs: Vec<Proof>,
+    /// The evaluator's values from the search of an earlier move, until this search would have asked for them.
+    pub remembered: Option<Vec<(Action, f32)>>,
     pub evaluated: bool,
     /// `None` until this node, or the end of its forced line, has been evaluated.
     pub value: Option<f32>,
@@ -66,7 +70,7 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn new(state: State, mover: Player, proofs: &[Proof], gamma: f32) -> Self {
+    pub fn new(state: State, mover: Player, proofs: Vec<Proof>, gamma: f32) -> Self {
         let edge = |action: Action| Edge {
             action: action as u32,
             child: None,
@@ -78,13 +82,21 @@ impl Node {
             proven: None,
         };
         let mut edges: Vec<Edge> = state.legal_actions().into_iter().map(edge).collect();
-        for proof in proofs {
+        for proof in &proofs {
             let at = edges.partition_point(|edge| (edge.action as Action) < proof.action);
             edges[at].prove(Proven { value: proof.value, plies: proof.plies.into() }, gamma);
         }
-        let mut node = Self { state, mover, edges, evaluated: false, value: None, proven: None };
+        let mut node =
+            Self { state, mover, edges, proofs, remembered: None, evaluated: false, value: None, proven: None };
         node.update();
         node
+    }
+
+    /// For a new search of the same position: the proofs and the evaluator's values, but no visits.
+    pub fn restarted(&self, state: State, gamma: f32) -> Self {
+        let guesses = || self.edges.iter().map(|edge| (edge.action as Action, edge.guess)).collect();
+        let remembered = if self.evaluated { Some(guesses()) } else { self.remembered.clone() };
+        Self { remembered, ..Self::new(state, self.mover, self.proofs.clone(), gamma) }
     }
 
     /// The one move that does not lose, if there is only one. It needs no evaluation.

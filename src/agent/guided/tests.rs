@@ -26,7 +26,7 @@ impl Evaluator for Noise {
 }
 
 fn search(evaluations: usize) -> Guided<Noise> {
-    Guided { evaluator: Noise::default(), evaluations }
+    Guided::new(Noise::default(), evaluations)
 }
 
 fn random_positions(game: &Game, plies: usize, count: usize) -> Vec<State> {
@@ -73,6 +73,23 @@ fn a_search_does_not_depend_on_those_beside_it() {
     let mut rngs = vec![Rng::new(0); states.len()];
     let alone: Vec<Action> = states.iter().map(|state| agent.act(state, &mut Rng::new(1)).unwrap()).collect();
     assert_eq!(agent.act_batch(&mut states.iter().zip(&mut rngs).collect::<Vec<_>>()).unwrap(), alone);
+}
+
+#[test]
+fn the_tree_of_the_last_move_saves_evaluations_and_changes_no_value() {
+    for name in ["gomoku:5x5:4", "connect4", "aggression:2x3"] {
+        let keeping = search(300);
+        let mut without_keeping = 0;
+        let mut state = Game::new(name).unwrap().start();
+        while state.to_move().is_some() {
+            let fresh = search(300);
+            let values = fresh.values(&state).unwrap();
+            without_keeping += fresh.evaluator.positions.load(Relaxed);
+            assert_eq!(keeping.values(&state).unwrap(), values, "{state:?}");
+            state.play(fresh.act(&state, &mut Rng::new(0)).unwrap()).unwrap();
+        }
+        assert!(keeping.evaluator.positions.load(Relaxed) < without_keeping, "{name}");
+    }
 }
 
 #[test]

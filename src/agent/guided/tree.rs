@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::node::{Node, Proven};
 use crate::rules::{Proof, Status};
-use crate::{Action, Result, State};
+use crate::{Action, Player, Result, State};
 
 /// A round evaluates one leaf more for this many evaluations so far, up to a limit: wide rounds are quick but blind.
 const EVALUATIONS_PER_LEAF: usize = 8;
@@ -12,7 +12,7 @@ const MAX_LEAVES: usize = 16;
 /// Descents that end in a known result cost no evaluation, so they need a limit of their own.
 const DESCENTS_PER_EVALUATION: usize = 8;
 /// About 130 MB.
-const MAX_EDGES: usize = 1 << 22;
+pub const MAX_EDGES: usize = 1 << 22;
 
 /// Nodes, each with the edge that was taken from it.
 type Path = Vec<(usize, usize)>;
@@ -40,22 +40,49 @@ pub struct Tree {
     evaluations: usize,
     descents: usize,
     edges: usize,
+    /// The search of an earlier move. Its positions need neither the rules' proofs nor the evaluator again.
+    earlier: Option<Box<Tree>>,
 }
 
 impl Tree {
     /// `proofs` are those of `state`.
-    pub fn new(state: &State, proofs: &[Proof], settings: SearchSettings) -> Result<Self> {
-        let nodes = vec![Node::new(state.clone(), state.mover()?, proofs, settings.gamma)];
-        Ok(Self {
+    pub fn new(state: &State, proofs: Vec<Proof>, settings: SearchSettings) -> Result<Self> {
+        Ok(Self::with_root(Node::new(state.clone(), state.mover()?, proofs, settings.gamma), settings))
+    }
+
+    /// The search of a position that this one holds. It grows exactly as a new one would, only sooner.
+    pub fn continued(self, key: u128, state: &State) -> Self {
+        let known = self.node_of(key, state).expect("the tree holds the position");
+        let next = Self::with_root(known.restarted(state.clone(), self.settings.gamma), self.settings);
+        Self { earlier: Some(Box::new(self)), ..next }
+    }
+
+    fn with_root(root: Node, settings: SearchSettings) -> Self {
+        Self {
             settings,
-            nodes,
+            nodes: vec![root],
             by_key: HashMap::new(),
             paths: Vec::new(),
             leaves: Vec::new(),
             evaluations: 0,
             descents: 0,
             edges: 0,
-        })
+            earlier: None,
+        }
+    }
+
+    /// The node of this very position. A mirror image has the same key, but other actions.
+    pub fn node_of(&self, key: u128, state: &State) -> Option<&Node> {
+        let node = &self.nodes[*self.by_key.get(&key)? as usize];
+        (node.state == *state).then_some(node)
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.edges
+    }
+
+    pub fn forget_earlier(&mut self) {
+        self.earlier = None;
     }
 
     pub fn has_opinion(&self) -> bool {
@@ -89,15 +116,22 @@ impl Tree {
         }
     }
 
+    /// The positions of this round that the evaluator has to value.
     pub fn leaves(&self) -> impl Iterator<Item = &State> {
-        self.leaves.iter().map(|&leaf| &self.nodes[leaf].state)
+        let nodes = self.leaves.iter().map(|&leaf| &self.nodes[leaf]);
+        nodes.filter(|node| node.remembered.is_none()).map(|node| &node.state)
     }
 
     /// Takes the values of [`Self::leaves`], in their order.
     pub fn absorb(&mut self, values: &[Vec<(Action, f32)>]) {
         self.evaluations += self.leaves.len();
-        for (leaf, values) in std::mem::take(&mut self.leaves).into_iter().zip(values) {
-            self.nodes[leaf].take_values(values);
+        let mut values = values.iter();
+        for leaf in std::mem::take(&mut self.leaves) {
+            let node = &mut self.nodes[leaf];
+            match node.remembered.take() {
+                Some(remembered) => node.take_values(&remembered),
+                None => node.take_values(values.next().expect("there are values for every leaf")),
+            }
         }
         for path in std::mem::take(&mut self.paths) {
             for &(node, edge) in &path {
@@ -169,16 +203,26 @@ impl Tree {
                 None
             }
             Status::ToMove(mover) => {
-                let known = state.inner.key().map(|key| *self.by_key.entry(key).or_insert(new_index));
+                let key = state.inner.key();
+                let known = key.map(|key| *self.by_key.entry(key).or_insert(new_index));
                 let child = *edge.child.insert(known.unwrap_or(new_index));
                 if child == new_index {
-                    let proofs = if self.settings.asks_for_proofs { state.inner.forcing_proofs() } else { Vec::new() };
-                    self.nodes.push(Node::new(state, mover, &proofs, self.settings.gamma));
+                    self.nodes.push(self.new_node(key, state, mover));
                     self.edges += self.nodes[child as usize].edges.len();
                 }
                 Some(child as usize)
             }
         }
+    }
+
+    fn new_node(&self, key: Option<u128>, state: State, mover: Player) -> Node {
+        if let (Some(earlier), Some(key)) = (&self.earlier, key)
+            && let Some(known) = earlier.node_of(key, &state)
+        {
+            return known.restarted(state, self.settings.gamma);
+        }
+        let proofs = if self.settings.asks_for_proofs { state.inner.forcing_proofs() } else { Vec::new() };
+        Node::new(state, mover, proofs, self.settings.gamma)
     }
 
     fn back_up(&mut self, path: &Path) {

@@ -15,7 +15,7 @@ use super::*;
 use crate::config::Config;
 use crate::dqn::tests::with_value_bias;
 use crate::nn::gpu::{Buffer, count_work};
-use crate::nn::tests::{network, tiny_configs};
+use crate::nn::tests::{lines_config, network, tiny_configs};
 use crate::nn::{NetworkConfig, QNetwork, register_network};
 use crate::train::tests::tiny_overrides;
 use crate::{Error, Game, Observer, Roster, Standing, Training};
@@ -35,6 +35,14 @@ fn both_kinds_of_network_train_like_the_cpu_in_every_game() {
         for config in &configs[at % 2 * 2..][..2] {
             assert_trains_like_the_cpu(&network(game, config, 1), [Gpu; 2], 20);
         }
+    }
+}
+
+#[test]
+fn the_network_on_lines_trains_like_the_cpu_in_every_game_with_lines() {
+    let _turn = alone();
+    for (game, channels) in [("gomoku:7x6", 32), ("connect4:5x4", 48), ("connect4:4x4x4", 16), ("gomoku:12x12:6", 16)] {
+        assert_trains_like_the_cpu(&network(game, &lines_config(2, channels), 1), [Gpu; 2], 8);
     }
 }
 
@@ -98,8 +106,17 @@ fn a_built_in_network_that_our_kernels_cannot_run_trains_through_burns_operation
 }
 
 #[test]
-fn the_shipped_network_takes_few_dispatches_never_waits_and_compiles_only_once() {
-    let config = Config::load("configs/stage4_threeway.toml".as_ref(), &[], &Roster::new()).unwrap();
+fn the_network_on_lines_takes_few_dispatches_never_waits_and_compiles_only_once() {
+    assert_takes_few_dispatches("network.kind=lines");
+}
+
+#[test]
+fn the_residual_network_takes_few_dispatches_never_waits_and_compiles_only_once() {
+    assert_takes_few_dispatches("network.kind=residual");
+}
+
+fn assert_takes_few_dispatches(setting: &str) {
+    let config = Config::load("configs/stage4_threeway.toml".as_ref(), &[setting.to_owned()], &Roster::new()).unwrap();
     let (_turn, start) = (alone(), network("gomoku", &config.network, 1));
     let mut learner = Learner::new(moved(&start, &Gpu.open().unwrap()));
     let first = LaunchedKernels::new();
@@ -114,7 +131,7 @@ fn the_shipped_network_takes_few_dispatches_never_waits_and_compiles_only_once()
         });
         assert!((40..=100).contains(&work.dispatches) && work.blocking_reads == 0, "{work:?}");
         let work = count_work(|| drop(learner.online().q_values(batch_of(&start, count, 1).positions)));
-        assert!((10..=15).contains(&work.dispatches) && work.blocking_reads == 1, "{work:?}");
+        assert!((9..=15).contains(&work.dispatches) && work.blocking_reads == 1, "{work:?}");
     }
     assert_eq!(later.finish(), first);
 }

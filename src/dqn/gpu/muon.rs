@@ -1,4 +1,4 @@
-//! Muon for all convolutions at once. Their matrices are padded to one size with zeros, which stay zeros.
+//! Muon for all its matrices at once. They are padded to one size with zeros, which stay zeros.
 
 use burn::cubecl::{self, prelude::*};
 
@@ -17,10 +17,10 @@ pub struct Muon {
 impl Muon {
     pub fn new(plan: &Plan) -> Self {
         let matrix = |Segment { role, start, length, .. }| match role {
-            Role::Filters { columns } => Some([start, length / columns, columns]),
+            Role::Matrix { columns } => Some([start, length / columns, columns]),
             _ => None,
         };
-        let table: Vec<[usize; 3]> = plan.segments().filter_map(matrix).collect();
+        let table: Vec<[usize; 3]> = plan.segments().into_iter().filter_map(matrix).collect();
         let [rows, columns] =
             [1, 2].map(|side| table.iter().map(|matrix| matrix[side]).max().expect("there is a stem"));
         Self { count: table.len(), rows, columns, table: Buffer::indices(table.into_iter().flatten()) }

@@ -10,7 +10,7 @@ const BLOCK: usize = UNITS;
 /// A block's entries in the table: its role, start and length; where its partial gradients start, how many there
 /// are, and the step between them.
 const FIELDS: usize = 6;
-const FILTERS: u32 = 1;
+const MATRIX: u32 = 1;
 const STATISTICS: u32 = 2;
 /// Burn's default, which the layers use.
 const NORM_MOMENTUM: f32 = 0.1;
@@ -30,7 +30,7 @@ fn blocks_of(
 ) -> impl Iterator<Item = [usize; FIELDS]> {
     let role = match role {
         Role::Plain => 0,
-        Role::Filters { .. } => FILTERS as usize,
+        Role::Matrix { .. } => MATRIX as usize,
         Role::Statistics => STATISTICS as usize,
     };
     (0..length)
@@ -40,7 +40,8 @@ fn blocks_of(
 
 impl FlatAdam {
     pub fn new(plan: &Plan, adam: &Adam) -> Self {
-        let (table, (steps, moments)): (Vec<_>, _) = (plan.segments().flat_map(blocks_of).collect(), adam.state());
+        let (table, (steps, moments)): (Vec<_>, _) =
+            (plan.segments().into_iter().flat_map(blocks_of).collect(), adam.state());
         let [means, squares] =
             [0, 1].map(|which| Buffer::floats(moments.iter().flat_map(|both| &both[which]).copied().collect()));
         let sizes = moments.iter().map(|[mean, _]| mean.len()).collect();
@@ -59,7 +60,7 @@ impl FlatAdam {
         gradients
     }
 
-    /// The new parameters. Under Muon, the filters are as they were.
+    /// The new parameters. Under Muon, its matrices are as they were.
     pub fn step(&mut self, old: &Buffer, gradients: &Buffer, settings: UpdateSettings) -> Buffer {
         self.steps += 1;
         let (step, clip, new) =
@@ -75,8 +76,8 @@ impl FlatAdam {
             self.blocks,
             most,
         );
-        let filters_step = if settings.muon_scale > 0.0 { 0.0 } else { step.step_size };
-        let numbers = NumbersLaunch::new(step.betas[0], step.betas[1], step.step_size, filters_step, step.epsilon);
+        let matrices_step = if settings.muon_scale > 0.0 { 0.0 } else { step.step_size };
+        let numbers = NumbersLaunch::new(step.betas[0], step.betas[1], step.step_size, matrices_step, step.epsilon);
         let [table, gradients, clip, old, result, means, squares] =
             [&self.table, gradients, &clip, old, &new, &self.means, &self.squares].map(Buffer::argument);
         adam::launch(
@@ -147,7 +148,7 @@ struct Numbers {
     mean_kept: f32,
     square_kept: f32,
     step_size: f32,
-    filters_step_size: f32,
+    matrices_step_size: f32,
     epsilon: f32,
 }
 
@@ -169,7 +170,7 @@ fn adam(
     }
     let role = table[CUBE_POS * FIELDS];
     let start = field(table, 1usize);
-    let step_size = select(role == FILTERS, numbers.filters_step_size, numbers.step_size);
+    let step_size = select(role == MATRIX, numbers.matrices_step_size, numbers.step_size);
     for at in range_stepped(start + UNIT_POS as usize, start + field(table, 2usize), UNITS) {
         if role == STATISTICS {
             new[at] = old[at] + NORM_MOMENTUM * (gradients[at] - old[at]);

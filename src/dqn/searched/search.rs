@@ -52,7 +52,7 @@ pub fn search(states: &[&State], networks: &Networks, stage: &Stage, has_rewards
         } else {
             state.inner.searched_proofs(stage.learner.label_search_states)
         };
-        Tree::new(state, &proofs, settings)
+        Tree::new(state, proofs, settings)
     };
     let mut trees: Vec<Tree> = states.par_iter().with_max_len(1).map(new_tree).collect::<Result<_>>()?;
     let judge = if stage.learner.double { &networks.target } else { &networks.online };

@@ -1,4 +1,4 @@
-//! The built-in networks on a GPU, in kernels of our own. `nn::stock` defines what they compute.
+//! The built-in networks on a GPU, in kernels of our own. `nn::stock` and `nn::lines` define what they compute.
 //!
 //! All weights lie in one buffer. A kernel is compiled for a layer's shape and takes the size of the batch as a number,
 //! so nothing is tuned, and no batch makes anything compile again.
@@ -6,6 +6,7 @@
 mod buffer;
 mod counting;
 mod head;
+mod lines;
 mod multiply;
 mod network;
 mod norm;

@@ -1,7 +1,8 @@
 //! The forward and the backward pass of a batch, as launches of the kernels in a network's plan.
 
+use super::lines::Operands;
 use super::norm::Norm;
-use super::plan::{GpuKernel, GpuStep};
+use super::plan::{Body, GpuKernel, GpuStep};
 use super::product::{Product, Wanted};
 use super::{Buffer, GpuNetwork};
 
@@ -18,32 +19,54 @@ pub struct Pass<'a> {
 impl Pass<'_> {
     /// The Q-values, in inference.
     pub fn values(&self) -> Buffer {
-        let mut activations = Vec::new();
-        for index in 0..self.network.plan.steps.len() {
-            activations.push(Some(self.forward(index, &activations, None)));
-            if index >= 2 {
-                // A skip connection reaches no further back, so the device may use that memory again.
-                activations[index - 2] = None;
-            }
+        match &self.network.plan.body {
+            Body::Steps(steps) => self.values_by_steps(steps),
+            Body::Lines(plan) => self.head(&plan.forward(self.operands(), false).0),
         }
-        self.head(&activations)
     }
 
     /// A training pass. `loss` turns the Q-values into their gradient.
     /// The result holds the parameters' gradients, where the plan's segments say.
     pub fn learn(&self, loss: impl FnOnce(&Buffer) -> Buffer) -> Buffer {
-        let plan = &self.network.plan;
-        let gradients = Buffer::unwritten(plan.gradients);
-        let mut activations = Vec::new();
-        for index in 0..plan.steps.len() {
-            activations.push(Some(self.forward(index, &activations, Some(&gradients))));
+        let through_head =
+            |raw: &Buffer| self.network.plan.head.backward(&loss(&self.head(raw)), self.legal, self.count);
+        match &self.network.plan.body {
+            Body::Steps(steps) => self.learn_by_steps(steps, through_head),
+            Body::Lines(plan) => {
+                let (raw, kept) = plan.forward(self.operands(), true);
+                plan.backward(self.operands(), &kept, &through_head(&raw))
+            }
         }
-        let values_gradient = loss(&self.head(&activations));
+    }
+
+    fn operands(&self) -> Operands<'_> {
+        Operands { parameters: &self.network.parameters, planes: self.planes, count: self.count }
+    }
+
+    fn values_by_steps(&self, steps: &[GpuStep]) -> Buffer {
+        let mut activations = Vec::new();
+        for (index, step) in steps.iter().enumerate() {
+            activations.push(Some(self.forward(step, &activations, None)));
+            if index >= 2 {
+                // A skip connection reaches no further back, so the device may use that memory again.
+                activations[index - 2] = None;
+            }
+        }
+        self.head(self.input(steps.len(), &activations))
+    }
+
+    /// `through_head` turns the last step's output into its gradient.
+    fn learn_by_steps(&self, steps: &[GpuStep], through_head: impl FnOnce(&Buffer) -> Buffer) -> Buffer {
+        let gradients = Buffer::unwritten(self.network.plan.gradients);
+        let mut activations = Vec::new();
+        for step in steps {
+            activations.push(Some(self.forward(step, &activations, Some(&gradients))));
+        }
 
         // The gradient of the current step's output before its ReLU, and that of the open skip connection.
-        let mut upstream = plan.head.backward(&values_gradient, self.legal, self.count);
+        let mut upstream = through_head(self.input(steps.len(), &activations));
         let mut skip_gradient: Option<Buffer> = None;
-        for (index, step) in plan.steps.iter().enumerate().rev() {
+        for (index, step) in steps.iter().enumerate().rev() {
             let input = self.input(index, &activations);
             let cells = self.count * step.rows_per_position;
             match step.kernel {
@@ -61,7 +84,7 @@ impl Pass<'_> {
                     let operands = [(&upstream, 0), self.parameters(step)];
                     let input_gradient = Product {
                         addend: skip_gradient.as_ref().map(|gradient| (gradient, 1.0)),
-                        gate: plan.steps[index - 1].kernel.ends_in_relu().then_some(input),
+                        gate: steps[index - 1].kernel.ends_in_relu().then_some(input),
                         ..Product::new(layer, Wanted::InputGradient, cells, operands)
                     }
                     .result();
@@ -73,9 +96,10 @@ impl Pass<'_> {
         gradients
     }
 
-    /// The output of a step. Batch norm trains if it has `gradients` to write the batch's statistics to.
-    fn forward(&self, index: usize, activations: &[Option<Buffer>], gradients: Option<&Buffer>) -> Buffer {
-        let step = &self.network.plan.steps[index];
+    /// The output of the step after those that gave `activations`.
+    /// Batch norm trains if it has `gradients` to write the batch's statistics to.
+    fn forward(&self, step: &GpuStep, activations: &[Option<Buffer>], gradients: Option<&Buffer>) -> Buffer {
+        let index = activations.len();
         let input = self.input(index, activations);
         match step.kernel {
             GpuKernel::Norm { columns } => {
@@ -90,8 +114,7 @@ impl Pass<'_> {
         }
     }
 
-    fn head(&self, activations: &[Option<Buffer>]) -> Buffer {
-        let last_output = self.input(activations.len(), activations);
+    fn head(&self, last_output: &Buffer) -> Buffer {
         self.network.plan.head.forward(last_output, self.legal, self.count)
     }
 

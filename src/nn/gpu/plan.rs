@@ -1,8 +1,10 @@
 //! An architecture as a list of GPU kernels over one buffer, in which its tensors lie in their storage order.
 
 use super::HeadShape;
+use super::lines::LinesPlan;
 use super::product::Linear;
 use crate::nn::architecture::{Architecture, Operation, Step};
+use crate::nn::lines::Sizes;
 
 /// About how many cubes keep a large GPU busy.
 const BUSY_CUBES: usize = 512;
@@ -34,8 +36,8 @@ pub struct GpuStep {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Plain,
-    /// A convolution's weights, as a matrix.
-    Filters {
+    /// What Muon steps: a convolution's weights, or a square matrix of the network on lines.
+    Matrix {
         columns: usize,
     },
     /// Batch norm's running statistics, which the optimiser averages instead of descending.
@@ -55,9 +57,16 @@ pub struct Segment {
     pub part_step: usize,
 }
 
+/// The kernels before the head.
+#[derive(Debug)]
+pub(super) enum Body {
+    Steps(Vec<GpuStep>),
+    Lines(LinesPlan),
+}
+
 #[derive(Debug)]
 pub struct Plan {
-    pub(super) steps: Vec<GpuStep>,
+    pub(super) body: Body,
     pub head: HeadShape,
     /// The length of the buffer of parameters.
     pub parameters: usize,
@@ -136,6 +145,16 @@ impl Plan {
     /// `None` if the kernels cannot compute this architecture, which must then run through Burn's own operations.
     /// `longest_buffer` is the most values that the device takes in one buffer.
     pub fn new(architecture: &Architecture, dueling: bool, longest_buffer: usize) -> Option<Self> {
+        let output = architecture.output();
+        let head = HeadShape { rows: output.cells(), advantages: output.channels - usize::from(dueling), dueling };
+        if let [Step { operation: Operation::Lines { layers, channels }, .. }] = *architecture.steps() {
+            let lines = architecture.lines()?;
+            let sizes = Sizes::new(lines, layers, channels);
+            let parameters = sizes.weight_count();
+            let plan = LinesPlan::new(lines, sizes, (longest_buffer / parameters).clamp(1, MOST_PARTS));
+            return Some(Self { gradients: plan.gradients(), body: Body::Lines(plan), head, parameters });
+        }
+
         let kernels: Vec<GpuKernel> = architecture.steps().iter().map(GpuKernel::for_step).collect::<Option<_>>()?;
         if !can_chain(architecture.steps(), &kernels) {
             return None;
@@ -159,13 +178,14 @@ impl Plan {
             parameters += steps[index].kernel.parameters();
         }
 
-        let output = architecture.output();
-        let head = HeadShape { rows: output.cells(), advantages: output.channels - usize::from(dueling), dueling };
-        Some(Self { steps, head, parameters, gradients })
+        Some(Self { body: Body::Steps(steps), head, parameters, gradients })
     }
 
-    pub fn segments(&self) -> impl Iterator<Item = Segment> {
-        self.steps.iter().flat_map(GpuStep::segments)
+    pub fn segments(&self) -> Vec<Segment> {
+        match &self.body {
+            Body::Steps(steps) => steps.iter().flat_map(GpuStep::segments).collect(),
+            Body::Lines(plan) => plan.segments(),
+        }
     }
 }
 
@@ -182,7 +202,7 @@ impl GpuStep {
         };
         match self.kernel {
             GpuKernel::Linear { layer, .. } => {
-                let role = if layer.taps > 1 { Role::Filters { columns: layer.outputs } } else { Role::Plain };
+                let role = if layer.taps > 1 { Role::Matrix { columns: layer.outputs } } else { Role::Plain };
                 [segment(role, 0, layer.weights()), segment(Role::Plain, layer.weights(), layer.outputs)]
             }
             GpuKernel::Norm { columns } => {

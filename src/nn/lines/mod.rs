@@ -13,6 +13,8 @@
 //! ```
 
 mod stock;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

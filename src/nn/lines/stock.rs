@@ -14,7 +14,8 @@ impl LineNetwork {
         let channels = self.sizes.channels;
         let lines = self.lines.lines.len();
         let planes = planes.reshape([count, cells, self.sizes.planes]);
-        let incidence = Tensor::<3>::from_data(TensorData::new(self.lines.incidence(), [1, lines, cells]), &planes.device());
+        let incidence =
+            Tensor::<3>::from_data(TensorData::new(self.lines.incidence(), [1, lines, cells]), &planes.device());
         let sum_over_line = |of_cells: Tensor<3>| incidence.clone().matmul(of_cells);
         let sum_over_cell = |of_lines: Tensor<3>| incidence.clone().transpose().matmul(of_lines);
 
@@ -33,7 +34,8 @@ impl LineNetwork {
             let bias = |index| self.biases.val().narrow(0, layer * BIASES + index, 1).unsqueeze::<3>();
             let kinds = self.kinds.val().narrow(0, layer * KINDS, KINDS).select(0, kind.clone());
 
-            let line = sum_over_line(x.clone().matmul(matrix(Matrix::ToLines))) + kinds.reshape([count, lines, channels]);
+            let line =
+                sum_over_line(x.clone().matmul(matrix(Matrix::ToLines))) + kinds.reshape([count, lines, channels]);
             let line = relu(line) * live.clone() * LINE_SCALE;
             let mut hidden = x.clone().matmul(matrix(Matrix::Own))
                 + sum_over_cell(line).matmul(matrix(Matrix::FromLines))

@@ -73,11 +73,11 @@ impl<'a, const W: usize> Backward<'a, W> {
         self.through_head(activations, gradient.as_chunks().0);
         let mut output = &activations.output;
         for (index, layer) in activations.layers.iter().enumerate().rev() {
-            gate(&mut self.upstream, output);
+            gate(simd, &mut self.upstream, output);
             self.through_layer(simd, index, layer, &activations.graph);
             output = &layer.input;
         }
-        gate(&mut self.upstream, output);
+        gate(simd, &mut self.upstream, output);
         add_outer_products(simd, &mut self.stem, &activations.planes, &self.upstream);
     }
 
@@ -115,7 +115,7 @@ impl<'a, const W: usize> Backward<'a, W> {
         add_outer_products(simd, &mut matrices[rows_of(Matrix::Mix)], &seen.hidden, upstream);
         fill(hidden, padded, [0.0; W]);
         add_product(simd, hidden, upstream, &transposed[rows_of(Matrix::Mix)]);
-        gate(hidden, &seen.hidden);
+        gate(simd, hidden, &seen.hidden);
 
         let shared = rows::sum(hidden);
         let top = rows::max(input);

@@ -70,17 +70,24 @@ pub fn copy_from_above<const W: usize>(graph: &Graph, rows: &[Row<W>], above: &m
 
 impl<const W: usize> Activations<W> {
     #[inline(always)]
-    pub fn forward<S: Simd>(&mut self, simd: S, weights: &Weights<W>, lines: &Lines, planes: &[f32], is_learning: bool) {
+    pub fn forward<S: Simd>(
+        &mut self,
+        simd: S,
+        weights: &Weights<W>,
+        lines: &Lines,
+        planes: &[f32],
+        is_learning: bool,
+    ) {
         let sizes = weights.sizes;
         self.graph.read(lines, planes);
-        let padded = rows::padded::<S, W>(self.graph.cells.len());
+        let padded = rows::padded(self.graph.cells.len());
         fill(&mut self.planes, padded, [0.0; MOST_PLANES]);
         for (row, &cell) in self.planes.iter_mut().zip(&self.graph.cells) {
             row[..sizes.planes].copy_from_slice(&planes[usize::from(cell) * sizes.planes..][..sizes.planes]);
         }
         fill(&mut self.output, padded, [0.0; W]);
         add_product(simd, &mut self.output, &self.planes, weights.stem);
-        relu(&mut self.output);
+        relu(simd, &mut self.output);
 
         self.layers.resize_with(if is_learning { sizes.layers } else { 1 }, LayerActivations::default);
         for index in 0..sizes.layers {
@@ -161,7 +168,7 @@ impl<const W: usize> LayerActivations<W> {
             copy_from_above(graph, input, above);
             add_product(simd, hidden, above, weights.matrix(layer, Matrix::Above));
         }
-        relu(hidden);
+        relu(simd, hidden);
 
         let bias = weights.biases[layer * BIASES + 1];
         for (output, input) in output.iter_mut().zip(&*input) {
@@ -169,6 +176,6 @@ impl<const W: usize> LayerActivations<W> {
             add(output, &bias);
         }
         add_product(simd, output, hidden, weights.matrix(layer, Matrix::Mix));
-        relu(output);
+        relu(simd, output);
     }
 }

@@ -5,6 +5,8 @@ mod backward;
 mod forward;
 mod graph;
 mod rows;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, OnceLock};
 

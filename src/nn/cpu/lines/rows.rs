@@ -2,23 +2,18 @@
 
 use pulp::Simd;
 
-use crate::nn::cpu::{at_least, through_relu};
+use crate::nn::cpu::at_least;
 
 pub type Row<const W: usize> = [f32; W];
 
-/// The rows and the vectors of a product's tile. Its sums fill 12 of AVX2's 16 registers.
-fn tile<S: Simd, const W: usize>() -> (usize, usize) {
-    match W / S::F32_LANES {
-        vectors if vectors.is_multiple_of(4) => (3, 4),
-        vectors if vectors.is_multiple_of(3) => (4, 3),
-        vectors if vectors.is_multiple_of(2) => (6, 2),
-        _ => (6, 1),
-    }
-}
+/// A product's tile has so many rows of two vectors. With its operands, that fills AVX2's 16 registers.
+const TILE_ROWS: usize = 6;
+/// The rows of a tile of a matrix's gradient. Every width is a multiple of it.
+const GRADIENT_TILE_ROWS: usize = 4;
 
-/// `rows` rounded up to whole tiles. The further rows are computed like the others, and never summed or pooled.
-pub fn padded<S: Simd, const W: usize>(rows: usize) -> usize {
-    rows.next_multiple_of(tile::<S, W>().0)
+/// `rows` rounded up to whole tiles. The further rows are computed like the others, and never pooled.
+pub fn padded(rows: usize) -> usize {
+    rows.next_multiple_of(TILE_ROWS)
 }
 
 #[inline(always)]
@@ -65,18 +60,21 @@ pub fn max<const W: usize>(rows: &[Row<W>]) -> Row<W> {
     top
 }
 
+/// In vector operations, since the compiler would store only the negative values, and masked stores are slow.
 #[inline(always)]
-pub fn relu<const W: usize>(rows: &mut [Row<W>]) {
-    for value in rows.as_flattened_mut() {
-        *value = at_least(*value, 0.0);
+pub fn relu<S: Simd, const W: usize>(simd: S, rows: &mut [Row<W>]) {
+    for values in S::as_mut_simd_f32s(rows.as_flattened_mut()).0 {
+        *values = simd.max_f32s(simd.splat_f32s(0.0), *values);
     }
 }
 
 /// Takes gradients back through the ReLU that gave `outputs`.
 #[inline(always)]
-pub fn gate<const W: usize>(gradients: &mut [Row<W>], outputs: &[Row<W>]) {
-    for (gradient, &output) in gradients.as_flattened_mut().iter_mut().zip(outputs.as_flattened()) {
-        *gradient = through_relu(*gradient, output);
+pub fn gate<S: Simd, const W: usize>(simd: S, gradients: &mut [Row<W>], outputs: &[Row<W>]) {
+    let zero = simd.splat_f32s(0.0);
+    let gradients = S::as_mut_simd_f32s(gradients.as_flattened_mut()).0;
+    for (gradient, &output) in gradients.iter_mut().zip(S::as_simd_f32s(outputs.as_flattened()).0) {
+        *gradient = simd.select_f32s(simd.greater_than_f32s(output, zero), *gradient, zero);
     }
 }
 
@@ -98,11 +96,10 @@ pub fn add_product<S: Simd, const K: usize, const W: usize>(
     left: &[Row<K>],
     matrix: &[Row<W>],
 ) {
-    match tile::<S, W>() {
-        (3, 4) => product_in_tiles::<S, K, W, 3, 4>(simd, sums, left, matrix),
-        (4, 3) => product_in_tiles::<S, K, W, 4, 3>(simd, sums, left, matrix),
-        (6, 2) => product_in_tiles::<S, K, W, 6, 2>(simd, sums, left, matrix),
-        _ => product_in_tiles::<S, K, W, 6, 1>(simd, sums, left, matrix),
+    if W.is_multiple_of(2 * S::F32_LANES) {
+        product_in_tiles::<S, K, W, TILE_ROWS, 2>(simd, sums, left, matrix);
+    } else {
+        product_in_tiles::<S, K, W, TILE_ROWS, 1>(simd, sums, left, matrix);
     }
 }
 
@@ -114,10 +111,10 @@ pub fn add_outer_products<S: Simd, const K: usize, const W: usize>(
     left: &[Row<K>],
     right: &[Row<W>],
 ) {
-    match tile::<S, W>() {
-        (3, 4) | (6, 2) => outer_products_in_tiles::<S, K, W, 4, 2>(simd, matrix, left, right),
-        (4, 3) => outer_products_in_tiles::<S, K, W, 4, 3>(simd, matrix, left, right),
-        _ => outer_products_in_tiles::<S, K, W, 8, 1>(simd, matrix, left, right),
+    if W.is_multiple_of(2 * S::F32_LANES) {
+        outer_products_in_tiles::<S, K, W, GRADIENT_TILE_ROWS, 2>(simd, matrix, left, right);
+    } else {
+        outer_products_in_tiles::<S, K, W, GRADIENT_TILE_ROWS, 1>(simd, matrix, left, right);
     }
 }
 
