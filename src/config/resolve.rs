@@ -53,7 +53,7 @@ pub(super) fn choose_network(table: &mut Table, is_given: impl Fn(&str) -> bool)
     let Some(Ok(game)) = table.get("game").and_then(Value::as_str).map(Game::new) else { return };
     let Some(Value::Table(network)) = table.get_mut("network") else { return };
     let is_given = |key: &str| is_given(&format!("network.{key}"));
-    let asks_for_another = ["residual", "simple", "planes", "head", "dueling", "own"].into_iter().any(is_given);
+    let asks_for_another = ["residual", "planes", "head", "dueling", "own"].into_iter().any(is_given);
     if !is_given("kind") && (is_given("lines") || (game.spec().lines.is_some() && !asks_for_another)) {
         network.insert("kind".into(), "lines".into());
     }

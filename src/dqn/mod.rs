@@ -14,6 +14,8 @@ mod optimiser;
 pub mod searched;
 mod terms;
 #[cfg(test)]
+mod test_batches;
+#[cfg(test)]
 mod tests;
 pub mod transitions;
 

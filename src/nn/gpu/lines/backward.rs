@@ -109,29 +109,29 @@ pub fn layer(
     let from_lines = matrix_at(layer, comptime!(Matrix::FromLines as usize), layout);
     for entry in range_stepped(unit, entries, UNITS) {
         let channel = entry % channels;
-        let gradient = product(of_tape, hidden_at + entry - channel, transposed, from_lines + channel, channels);
+        let gradient = product(&*of_tape, hidden_at + entry - channel, transposed, from_lines + channel, channels);
         of_tape[from_lines_at + entry] = gradient;
     }
     if unit < channels {
-        let gradient = sum_over_cells(of_tape, hidden_at + unit, layout);
+        let gradient = sum_over_cells(&*of_tape, hidden_at + unit, layout);
         of_tape[shared_at + unit] = gradient;
     }
     sync_storage();
 
     for entry in range_stepped(unit, comptime!(layout.lines * channels), UNITS) {
-        let sum = sum_over(geometry, entry / channels, of_tape, from_lines_at + entry % channels, channels);
+        let sum = sum_over(geometry, entry / channels, &*of_tape, from_lines_at + entry % channels, channels);
         of_tape[lines_at + entry] = through_relu(LINE_SCALE * sum, tape[lines_at + entry]);
     }
     if unit < channels {
         let pooled = matrix_at(layer, comptime!(Matrix::Pooled as usize), layout);
-        let gradient = product(of_tape, shared_at, transposed, pooled + unit, channels);
+        let gradient = product(&*of_tape, shared_at, transposed, pooled + unit, channels);
         of_tape[top_at + unit] = gradient;
     }
     sync_storage();
 
     for entry in range_stepped(unit, entries, UNITS) {
         let list = comptime!(layout.lines) + entry / channels;
-        let gradient = sum_over(geometry, list, of_tape, lines_at + entry % channels, channels);
+        let gradient = sum_over(geometry, list, &*of_tape, lines_at + entry % channels, channels);
         of_tape[to_lines_at + entry] = gradient;
     }
     sync_storage();
@@ -144,10 +144,10 @@ pub fn layer(
         let channel = entry % channels;
         let row = entry - channel;
         let mut gradient = of_output[input_at + entry];
-        gradient += product(of_tape, hidden_at + row, transposed, own + channel, channels);
-        gradient += product(of_tape, to_lines_at + row, transposed, to_lines + channel, channels);
+        gradient += product(&*of_tape, hidden_at + row, transposed, own + channel, channels);
+        gradient += product(&*of_tape, to_lines_at + row, transposed, to_lines + channel, channels);
         if row >= level {
-            gradient += product(of_tape, hidden_at + row - level, transposed, above + channel, channels);
+            gradient += product(&*of_tape, hidden_at + row - level, transposed, above + channel, channels);
         }
         if entry / channels == usize::cast_from(tape[top_cell_at + channel]) {
             gradient += of_tape[top_at + channel];

@@ -100,21 +100,21 @@ pub fn layer(
         let kind = usize::cast_from(tape[kind_at + line]);
         let mut value = 0.0f32;
         if kind < KINDS {
-            let sum = sum_over(geometry, line, tape, to_lines_at + channel, channels);
+            let sum = sum_over(geometry, line, &*tape, to_lines_at + channel, channels);
             value = LINE_SCALE * relu(sum + weights[kinds + kind * channels + channel]);
         }
         tape[lines_at + entry] = value;
     }
     if unit < channels {
         let pooled = matrices_at + matrix_at(layer, comptime!(Matrix::Pooled as usize), layout);
-        let sum = product(tape, top_at, weights, pooled + unit, channels);
+        let sum = product(&*tape, top_at, weights, pooled + unit, channels);
         tape[shared_at + unit] = sum + weights[biases_at + unit];
     }
     sync_storage();
 
     for entry in range_stepped(unit, entries, UNITS) {
         let list = comptime!(layout.lines) + entry / channels;
-        let sum = sum_over(geometry, list, tape, lines_at + entry % channels, channels);
+        let sum = sum_over(geometry, list, &*tape, lines_at + entry % channels, channels);
         tape[from_lines_at + entry] = sum;
     }
     sync_storage();
@@ -128,7 +128,7 @@ pub fn layer(
         let row = entry - channel;
         let mut sum = tape[shared_at + channel];
         sum += product(input, input_at + row, weights, own + channel, channels);
-        sum += product(tape, from_lines_at + row, weights, from_lines + channel, channels);
+        sum += product(&*tape, from_lines_at + row, weights, from_lines + channel, channels);
         if row + level < entries {
             sum += product(input, input_at + row + level, weights, above + channel, channels);
         }
@@ -139,7 +139,7 @@ pub fn layer(
     let mix = matrices_at + matrix_at(layer, comptime!(Matrix::Mix as usize), layout);
     for entry in range_stepped(unit, entries, UNITS) {
         let channel = entry % channels;
-        let mixed = product(tape, hidden_at + entry - channel, weights, mix + channel, channels);
+        let mixed = product(&*tape, hidden_at + entry - channel, weights, mix + channel, channels);
         let sum = input[input_at + entry] + mixed + weights[biases_at + channels + channel];
         output[input_at + entry] = relu(sum) * plane(planes, entry / channels, EMPTY, layout);
     }
