@@ -1,127 +1,108 @@
 #!/usr/bin/env python3
-"""Trains each config, keeps its network at each doubling of the CPU time, and draws its strength.
+"""Trains a curriculum with shares of its budgets, and draws each network's strength against the CPU time that it took.
 
-    scripts/scaling.py configs/connect4/stage4_threeway.toml --out scaling.svg
+    scripts/scaling.py configs/stage4_threeway.toml --kind residual --shares 1/32 1/8 --opponent pretrained
 
-Strength is the score against the game's shipped agent, from openings of four random plies. After any stop, the same
-command goes on. The points go into a JSON file beside the figure, which keeps the curves of other configs, so long runs
-can be added one at a time. It needs matplotlib.
+Each point is a whole run through every stage. Its strength is the score against the opponent, from openings of four
+random plies. After any stop, the same command goes on. The points go into a JSON file beside the figure, which keeps
+those of earlier commands, so the curves can be added one at a time. It needs matplotlib.
 """
 
 import argparse
 import json
-import math
-import shutil
+import statistics
 import subprocess
-import time
+from dataclasses import asdict, dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import NullFormatter
 
 MATCH_SEED = 101
-INTERRUPTED = 130
-
-Point = dict[str, float]
 
 
-class Run:
-    def __init__(self, trainer: list[str], config: Path, runs: Path, seed: int | None) -> None:
-        self.trainer, self.config = trainer, config
-        self.seed_flags = [] if seed is None else [f"--seed={seed}"]
-        self.folder = runs / f"scaling-{config.parent.name}-{config.stem}{'' if seed is None else f'-seed{seed}'}"
-        self.kept = self.folder / "doublings"
-
-    def ask(self, *words: object) -> Any:
-        return json.loads(subprocess.run([*self.trainer, *map(str, words)], stdout=subprocess.PIPE, check=True).stdout)
-
-    def cpu_minutes(self) -> float:
-        metrics = self.folder / "metrics.jsonl"
-        whole_lines = metrics.read_text().split("\n")[:-1] if metrics.exists() else []
-        return float(json.loads(whole_lines[-1])["cpu_seconds"]) / 60 if whole_lines else 0.0
-
-    def train(self, until_minutes: float) -> bool:
-        """Whether the run came to its end."""
-        command = [*self.trainer, *self.seed_flags, "run", str(self.config), "--name", self.folder.name]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None and self.cpu_minutes() < until_minutes:
-                time.sleep(1)
-            process.terminate()
-        if process.returncode not in (0, INTERRUPTED):
-            raise SystemExit(f"{self.config}: the trainer ended with status {process.returncode}")
-        return process.returncode == 0
-
-    def doublings(self, minutes: float) -> list[tuple[Path, float]]:
-        """The checkpoint at each doubling of the time and at the end, with the CPU minutes that it took."""
-        kept: list[tuple[Path, float]] = []
-        while True:
-            checkpoint, record_file = self.kept / f"{minutes:g}.ckpt", self.kept / f"{minutes:g}.json"
-            if not record_file.exists():
-                is_last = self.train(minutes)
-                self.kept.mkdir(exist_ok=True)
-                shutil.copy(self.folder / "latest.ckpt", checkpoint)
-                record_file.write_text(json.dumps({"minutes": self.cpu_minutes(), "is_last": is_last}))
-            record = json.loads(record_file.read_text())
-            if record["is_last"]:
-                # The end takes the place of a doubling that is close before it.
-                earlier = [point for point in kept if point[1] * math.sqrt(2) < record["minutes"]]
-                return [*earlier, (checkpoint, record["minutes"])]
-            kept.append((checkpoint, record["minutes"]))
-            minutes *= 2
+@dataclass(frozen=True)
+class Point:
+    kind: str
+    share: float
+    seed: int
+    cpu_seconds: int
+    score: float
 
 
-def measure(run: Run, first_minutes: float, games: int) -> list[Point]:
-    match = ["--opponent=pretrained", "--opening-plies=4", f"--games={games}", f"--seed={MATCH_SEED}"]
-    points = []
-    for checkpoint, minutes in run.doublings(first_minutes):
-        result = run.ask("eval", "--agent", checkpoint, *match)
-        score, low, high = (round(100 * share, 1) for share in (result["score"], *result["score_ci95"]))
-        print(f"{run.config}: {minutes:.1f} CPU minutes, {score} ({low}-{high})", flush=True)
-        points.append({"cpu_minutes": round(minutes, 2), "score": score, "low": low, "high": high})
+def ask(arguments: argparse.Namespace, *words: object) -> Any:
+    trainer = [arguments.trainer, "--json", f"--runs={arguments.runs}", f"--threads={arguments.threads}"]
+    return json.loads(subprocess.run([*trainer, *map(str, words)], stdout=subprocess.PIPE, check=True).stdout)
+
+
+def scaled_budgets(arguments: argparse.Namespace, share: Fraction) -> list[str]:
+    settings = ask(arguments, "config", arguments.config)["settings"]
+    budgets = [setting for setting in settings if ".budget." in setting["key"] and setting["value"] > 0]
+    return [f"--set={budget['key']}={max(1, round(share * budget['value']))}" for budget in budgets]
+
+
+def measure(arguments: argparse.Namespace, share: Fraction, seed: int) -> Point:
+    config, kind = arguments.config, arguments.kind
+    name = f"scaling-{config.parent.name}-{config.stem}-{kind}-{share.numerator}of{share.denominator}-seed{seed}"
+    overrides = [f"--set=network.kind={kind}", *scaled_budgets(arguments, share)]
+    agent = ask(arguments, "run", config, f"--name={name}", f"--seed={seed}", *overrides)["agent"]
+    last_metrics = json.loads((arguments.runs / name / "metrics.jsonl").read_text().splitlines()[-1])
+    match = [f"--opponent={arguments.opponent}", "--opening-plies=4", f"--games={arguments.games}"]
+    result = ask(arguments, "eval", "--agent", agent, *match, f"--seed={MATCH_SEED}")
+    return Point(kind, float(share), seed, round(last_metrics["cpu_seconds"]), round(100 * result["score"], 1))
+
+
+def add(point: Point, table: Path) -> list[Point]:
+    """All points of the table, in which this one takes the place of an earlier one of the same run."""
+    known = [Point(**fields) for fields in json.loads(table.read_text())] if table.exists() else []
+    by_run = {(one.kind, one.share, one.seed): one for one in [*known, point]}
+    points = [by_run[run] for run in sorted(by_run)]
+    table.write_text("[\n" + ",\n".join(json.dumps(asdict(one)) for one in points) + "\n]\n")
     return points
 
 
-def draw(curves: dict[str, list[Point]], out: Path) -> None:
+def draw(points: list[Point], out: Path) -> None:
+    """A dot for each run, and a line through the means over the seeds."""
     plt.rcParams["svg.fonttype"] = "none"
     figure, axes = plt.subplots(figsize=(7, 3.5), layout="constrained")
-    for label, points in curves.items():
-        times, scores, lows, highs = ([one[key] for one in points] for key in ("cpu_minutes", "score", "low", "high"))
-        (line,) = axes.plot(times, scores, "o-", label=label)
-        axes.fill_between(times, lows, highs, color=line.get_color(), alpha=0.15, lw=0)
+    for kind in sorted({point.kind for point in points}):
+        own = [point for point in points if point.kind == kind]
+        groups = [[point for point in own if point.share == share] for share in sorted({one.share for one in own})]
+        times = [statistics.mean(point.cpu_seconds for point in group) for group in groups]
+        scores = [statistics.mean(point.score for point in group) for group in groups]
+        (line,) = axes.plot(times, scores, label=kind)
+        axes.plot([point.cpu_seconds for point in own], [point.score for point in own], ".", color=line.get_color())
     axes.axhline(50, color="grey", lw=0.8, ls="--")
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.set(xlabel="CPU minutes", ylabel="score against the shipped agent, %")
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set(xlabel="CPU seconds of training", ylabel="score against a fixed agent, %")
     axes.legend(frameon=False, loc="lower right")
     figure.savefig(out)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("configs", type=Path, nargs="+")
+    parser.add_argument("config", type=Path)
+    parser.add_argument("--kind", choices=["lines", "residual", "simple"], default="lines")
+    parser.add_argument("--shares", type=Fraction, nargs="+", required=True, help="of the budgets, such as 1/8")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
+    parser.add_argument("--opponent", default="pretrained")
+    parser.add_argument("--games", type=int, default=1000)
     parser.add_argument("--trainer", default="trainer")
     parser.add_argument("--runs", type=Path, default=Path("runs"))
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--seed", type=int, help="of the training, in place of the config's")
-    parser.add_argument("--first-minutes", type=float, default=1.0, help="the CPU time of the first point")
-    parser.add_argument("--games", type=int, default=2000)
     parser.add_argument("--out", type=Path, default=Path("scaling.svg"))
     arguments = parser.parse_args()
-    if not arguments.first_minutes > 0:
-        parser.error("--first-minutes must be above 0")
-    trainer = [arguments.trainer, "--json", f"--runs={arguments.runs}", f"--threads={arguments.threads}"]
-    runs = [Run(trainer, config, arguments.runs, arguments.seed) for config in arguments.configs]
-    for run in runs:
-        run.ask("config", run.config)  # a mistake in a later config should not take hours to show
-    table = arguments.out.with_suffix(".json")
-    for run in runs:
-        points = measure(run, arguments.first_minutes, arguments.games)
-        curves = json.loads(table.read_text()) if table.exists() else {}
-        curves[f"{run.config.parent.name}/{run.config.name}"] = points
-        table.write_text(json.dumps(curves, indent=1) + "\n")
-        draw(curves, arguments.out)
+    if min(arguments.shares) <= 0:
+        parser.error("--shares must be above 0")
+    for share in arguments.shares:
+        for seed in arguments.seeds:
+            point = measure(arguments, share, seed)
+            print(point, flush=True)
+            draw(add(point, arguments.out.with_suffix(".json")), arguments.out)
 
 
 if __name__ == "__main__":
