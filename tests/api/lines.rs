@@ -21,7 +21,7 @@ fn squares() -> impl Iterator<Item = [usize; 4]> {
 }
 
 fn mover(board: &Board) -> Player {
-    Player::BOTH[board.iter().flatten().count() % 2]
+    [Player::First, Player::Second][board.iter().flatten().count() % 2]
 }
 
 impl Rules for Squares {
