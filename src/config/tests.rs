@@ -403,7 +403,7 @@ fn a_value_that_loses_to_stages_own_is_refused_unless_it_changes_another_stage()
     let error = |line| extending(line).err().unwrap();
     assert!(error("rewards.shaped = false").starts_with("a.toml:2: rewards.shaped has no effect on stage1_shaped,"));
     assert!(error("budget.updates = 5").contains("Set stages.stage0_sparse.budget.updates, or use --set"));
-    assert!(error("budget.updates = 1_800").contains("has no effect on stage3_mixed,"));
+    assert!(error("budget.updates = 1_200").contains("has no effect on stage3_mixed,"));
     let (loaded, warning) = extending("learner.batch_size = 16").unwrap();
     assert!(warning.starts_with("a.toml:2: learner.batch_size does not reach stage0_sparse, stage1_shaped"));
     assert_eq!(loaded.config.last_stage().learner.batch_size, 16);

@@ -90,7 +90,7 @@ fn a_game_with_lines_learns_on_them_without_being_told_to() {
     check(&game).unwrap();
     let runs = TempDir::new().unwrap();
     let training = Training::new("configs/generic.toml").runs(runs.path()).name("a").game(game.name()).threads(1);
-    training.set("budget.updates", 60).set("learner.batch_size", 32).set("evaluation.games", 4).run().unwrap();
+    training.set("budget.updates", 150).set("learner.batch_size", 32).set("evaluation.games", 4).run().unwrap();
 
     let agents = AgentLoader::new(Roster::new()).with_runs(runs.path());
     assert_eq!(agents.trained_for("a").unwrap().unwrap().1, Encoding::Lines);

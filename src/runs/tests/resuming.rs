@@ -113,7 +113,7 @@ fn a_raised_budget_continues_with_the_schedules_at_their_ends() {
         .iter()
         .skip_while(|line| line["event"] != "budget_raised")
         .filter_map(|line| line["learning_rate"].as_f64());
-    assert_eq!(later.collect::<Vec<_>>(), [2e-5; 4]);
+    assert_eq!(later.collect::<Vec<_>>(), [4e-5; 4]);
     for refused in ["stages.stage4_threeway.budget.updates=29", "budget.updates=30"] {
         assert_eq!(finish(runs.tiny("a", ALL, &[refused])).unwrap_err().kind(), ErrorKind::Input);
     }
@@ -172,7 +172,8 @@ fn a_damaged_checkpoint_falls_back_to_the_one_before() {
 #[test]
 fn a_diverged_run_stops_and_keeps_its_last_good_checkpoint() {
     let runs = Runs::new();
-    let error = finish(runs.tiny("a", "stage1_shaped", &["rewards.weights.made_two_short=1e38"])).unwrap_err();
+    let wild = ["network.bounded=false", "rewards.weights.made_two_short=1e38"];
+    let error = finish(runs.tiny("a", "stage1_shaped", &wild)).unwrap_err();
     assert!(error.to_string().contains("no longer finite"));
     let saved = SavedAgent::read(&runs.path("a/latest.ckpt")).unwrap();
     assert!(saved.network(&saved.game, &burn::tensor::Device::flex()).unwrap().is_finite());

@@ -63,7 +63,8 @@ fn a_stopped_sweep_goes_on_to_the_same_weights() {
 
 #[test]
 fn a_failed_trial_does_not_stop_the_others() {
-    let text = "seeds = [1]\n[variants]\nwild.rewards.weights.made_two_short = 1e38\n'a/b <c>' = {}";
+    let text = "seeds = [1]\n[variants]\nwild.network.bounded = false\n\
+                wild.rewards.weights.made_two_short = 1e38\n'a/b <c>' = {}";
     let runs = Runs::new();
     let results = plan(&runs, text).unwrap().run(&mut |_| true);
     assert_eq!((results[0].state, results[1].state), (TrialState::Failed, TrialState::Finished));
