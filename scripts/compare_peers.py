@@ -37,12 +37,12 @@ def main() -> None:
 
     ours, single, peers = [], [], []
     with tempfile.TemporaryDirectory() as scratch:
-      exported = Path(scratch, "gomoku.safetensors")
-      measure(arguments.trainer, "--json", "export", "--agent=pretrained", "--game=gomoku", "--out", exported)
-      for _ in range(arguments.rounds):
-        ours.append(measure(arguments.trainer, "--json", "bench"))
-        peers.append(measure(sys.executable, SCRIPTS / "peers.py", str(ours[0]["batch"]), exported))
-        single.append(measure(arguments.trainer, "--json", "--threads", "1", "bench", "--seconds", "1"))
+        exported = Path(scratch, "gomoku.safetensors")
+        measure(arguments.trainer, "--json", "export", "--agent=pretrained", "--game=gomoku", "--out", exported)
+        for _ in range(arguments.rounds):
+            ours.append(measure(arguments.trainer, "--json", "bench"))
+            peers.append(measure(sys.executable, SCRIPTS / "peers.py", str(ours[0]["batch"]), exported))
+            single.append(measure(arguments.trainer, "--json", "--threads", "1", "bench", "--seconds", "1"))
 
     print("| network | update, ms | PyTorch, ms | times as fast | on one thread, ms | one position, ms |")
     print("|---|---|---|---|---|---|")

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Does the work of `trainer bench` in PyTorch, Pgx and OpenSpiel, and prints the same JSON fields.
 
-    scripts/peers.py BATCH gomoku.safetensors    # the file is from `trainer export`
+scripts/peers.py BATCH gomoku.safetensors    # the file is from `trainer export`
 """
 
 import json

@@ -82,7 +82,12 @@ def test_a_game_in_python_with_lines_learns_on_them(train, tmp_path):
 
 @pytest.mark.parametrize(
     ("lines", "cause"),
-    [([[0, 12]], "each below 12"), ([[0, -1]], "negative"), ([[(0, 0), (0, 1)]], "cell numbers"), ([0, 1], "each line")],
+    [
+        ([[0, 12]], "each below 12"),
+        ([[0, -1]], "negative"),
+        ([[(0, 0), (0, 1)]], "cell numbers"),
+        ([0, 1], "each line"),
+    ],
 )
 def test_wrong_lines_are_refused_with_the_cause(lines, cause):
     wrong = type("Wrong", (Triples,), {"lines": lambda self: lines, "winner": lambda self, position: None})
