@@ -51,6 +51,7 @@ class OpenSpiel:
 
     action_cells = action_names = None
     symmetric = False
+    lines = ()
     extras = ("render",)
 
     def __init__(self, text: str) -> None:

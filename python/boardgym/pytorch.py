@@ -66,10 +66,16 @@ class QNetwork(nn.Module):
         self.is_dueling = description["dueling"]
         self.is_bounded = description["bounded"]
         self._steps = description["steps"]
+        self._planes = json.loads(metadata["observation_shape"])[0]
         for step in self._steps:
             _add_layer(self, step["name"], _layer(step, metadata))
 
     def forward(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
+        if observation.shape[1] != self._planes:
+            raise ValueError(
+                f"this network takes a batch in the encoding `{self.encoding}`, which has {self._planes} planes, "
+                f"and got the shape {tuple(observation.shape)}"
+            )
         outputs = self._run_layers(observation)
         if self.is_dueling:
             advantages = self._by_action(outputs[:, :-1], observation)

@@ -86,6 +86,8 @@ def test_the_module_is_built_from_the_metadata_alone(trainer, tmp_path):
     inputs = torch.tensor(position.observation(module.encoding)[None]), torch.tensor(position.action_mask()[None])
     assert torch.equal(unregistered.eval()(*inputs), module(*inputs))
 
+    with pytest.raises(ValueError, match="encoding `lines`"):
+        module(torch.tensor(position.observation("threats")[None]), inputs[1])
     with pytest.raises(ValueError, match="observation_shape"):
         boardgym.pytorch.QNetwork(module.metadata | {"observation_shape": "[3, 0, 7]"})
     architecture = json.loads(module.metadata["architecture"])

@@ -18,12 +18,15 @@ config = {json.dumps(str(ROOT / "configs/smoke.toml"))}
 seeds = [1]
 [set]
 game = "connect4"
-budget.updates = 500
+budget.updates = 250
 evaluation.games = 4
 output.checkpoint_every_seconds = 0.2
 [variants]
 plain = {{}}
-wild = {{ rewards = {{ as_advice = false, weights.made_two_short = 1e38 }}, budget.updates = 20 }}
+[variants.wild]
+network.bounded = false
+rewards = {{ as_advice = false, weights.made_two_short = 1e38 }}
+budget.updates = 20
 """
 
 

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::files::{Origin, Source, Sources};
 use super::order::Order;
+use super::requirements::FIXED_BY_LINES;
 use super::{Config, Override, Problem, check, resolve, tree};
 use crate::{AgentLoader, Error, Result};
 
@@ -108,7 +109,13 @@ impl Loaded {
         let table = trained.to_table();
         let mut settings = Vec::new();
         for (key, value) in tree::leaves(&table) {
-            let source = if tree::get(&written, &key) == Some(value) { &key } else { "from" };
+            let source = if tree::get(&written, &key) != Some(value) {
+                "from"
+            } else if trained.network.is_on_lines() && FIXED_BY_LINES.contains(&key.as_str()) {
+                "network.kind"
+            } else {
+                &key
+            };
             let origin = self.sources.origin(source).map_or("default", |(origin, _)| &origin.place).to_owned();
             settings.push(Setting { key, value: serde_json::json!(value), origin });
         }

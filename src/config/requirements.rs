@@ -47,6 +47,9 @@ impl List {
     }
 }
 
+/// The network on lines has its own values of these.
+pub const FIXED_BY_LINES: [&str; 3] = ["network.planes", "network.head", "network.dueling"];
+
 const CONVOLUTIONS: &str = "network.kind = \"residual\" or \"simple\"";
 
 fn network(config: &Config, list: &mut List) {
@@ -65,8 +68,8 @@ fn network(config: &Config, list: &mut List) {
     if network.kind != Kind::Lines {
         list.unread("network.lines", "network.kind = \"lines\"");
     } else if network.is_on_lines() {
-        for key in ["planes", "head", "dueling"] {
-            list.unread(&format!("network.{key}"), CONVOLUTIONS);
+        for key in FIXED_BY_LINES {
+            list.unread(key, CONVOLUTIONS);
         }
     }
     if network.head != Head::Dense {

@@ -205,6 +205,14 @@ fn a_game_with_lines_gets_their_network_unless_a_key_asks_for_another() {
 }
 
 #[test]
+fn what_the_network_on_lines_fixes_is_credited_to_its_kind() {
+    let loaded = read_path(Path::new("configs/textbook.toml"), &["network.kind=lines"]).unwrap();
+    let settings = loaded.settings(&loaded.config);
+    let planes = settings.iter().find(|setting| setting.key == "network.planes").unwrap();
+    assert_eq!((planes.value.as_str(), planes.origin.as_str()), (Some("lines"), "--set network.kind=lines"));
+}
+
+#[test]
 fn the_built_in_main_config_is_the_shipped_file() {
     assert_eq!(main_config().to_toml(), shipped("stage4_threeway.toml").to_toml());
 }

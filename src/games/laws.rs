@@ -95,7 +95,7 @@ impl Checker<'_> {
             self.moves.push(action);
             let next = state.after(action)?;
             self.require(Appearance::of(&state) == appearance, "a move leaves the position before it as it was")?;
-            self.check_stone_placed(&state, action, &next)?;
+            self.check_lines(&state, action, &next)?;
             let name = game.format_action(action).to_uppercase();
             self.require(game.parse_moves(&name).is_ok_and(|read| read == [action]), "a move's name gives it back")?;
             for (image, symmetry) in images.iter_mut().zip(&game.spec().symmetries) {
@@ -164,8 +164,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// The network on lines reads an action's value off the cell that it fills.
-    fn check_stone_placed(&self, before: &State, action: Action, after: &State) -> Result<()> {
+    /// The network on lines reads an action's value off the cell that it fills, and sees no threat beyond the lines.
+    fn check_lines(&self, before: &State, action: Action, after: &State) -> Result<()> {
         let Some(lines) = &self.game.spec().lines else { return Ok(()) };
         let [stones, next_stones] = [before, after].map(|state| state.inner.stones().unwrap_or_default());
         let has_all_cells = stones.len() == lines.cells() && next_stones.len() == lines.cells();
@@ -174,7 +174,19 @@ impl Checker<'_> {
         self.require(
             landing.is_some_and(|cell| next_stones[cell] == before.to_move()),
             "with `lines`, action a puts the mover's stone on the first empty cell of a, a + actions and so on",
-        )
+        )?;
+        let holds_a_line = |side: Player| {
+            let is_held = |cell: u16| next_stones[usize::from(cell)] == Some(side);
+            lines.lines.iter().any(|line| line.iter().all(|member| is_held(member.cell)))
+        };
+        for side in Player::BOTH {
+            let has_won = after.outcome() == Some(Outcome::Win(side));
+            self.require(has_won || !holds_a_line(side), "a side that has filled one of `lines` has won")?;
+            // A full board without a line may go to either side.
+            let is_explained = !has_won || holds_a_line(side) || !next_stones.contains(&None);
+            self.require(is_explained, "`lines` has every line that wins")?;
+        }
+        Ok(())
     }
 
     fn check_symmetries(&self, appearance: &Appearance, images: &[State]) -> Result<()> {

@@ -145,7 +145,10 @@ impl NetworkConfig {
         }
         if game.spec().lines.is_none() && (self.is_on_lines() || self.planes == Encoding::Lines) {
             let key = if self.is_on_lines() { "network.kind" } else { "network.planes" };
-            problems.push((key, format!("`lines` needs a game that gives its lines, and {game} has none")));
+            problems.push((
+                key,
+                format!("`lines` needs a game with a method `lines` that gives some, and {game} has none"),
+            ));
         }
         if self.clone().suited_to(game) != *self {
             problems.push(("network.head", format!("it does not suit {game} or the module")));

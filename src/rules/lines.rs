@@ -48,7 +48,7 @@ impl Lines {
         if !cells.is_multiple_of(actions) {
             return Err(Error::input(format!(
                 "in a game of lines an action is a cell or a column of cells, but {actions} actions do not divide \
-                 {cells} cells"
+                 {cells} cells. A game with other actions, such as a pass, must do without `lines`"
             )));
         }
         let mut crossings: Vec<Vec<u16>> = vec![Vec::new(); cells];

@@ -63,7 +63,11 @@ impl SavedAgent {
     pub fn network(&self, game: &Game, device: &Device) -> Result<Network> {
         let is_other_size = self.game.shares_networks_with(game, self.config.planes);
         if self.game != *game && !(is_other_size && self.config.head == Head::Convolutional) {
-            let hint = if is_other_size { "; a dense head plays no other size" } else { "" };
+            let hint = match [&self.game, game].map(|game| game.start().scene().line_length) {
+                _ if is_other_size => "; a dense head plays no other size",
+                [Some(own), Some(wanted)] if own != wanted => "; a network plays only its own winning length",
+                _ => "",
+            };
             return Err(Error::input(format!("it was trained for {}, not {game}{hint}", self.game)));
         }
         Network::from_bytes(game, &self.config, &self.weights, device)

@@ -74,6 +74,8 @@ impl Rules for Squares {
         match self.fault.as_str() {
             "outside" => vec![vec![0, CELLS]],
             "repeated" => vec![vec![0, 1, 0]],
+            "short" => squares().skip(1).map(Vec::from).collect(),
+            "harmless" => squares().map(Vec::from).chain([vec![0, 15]]).collect(),
             _ => squares().map(Vec::from).collect(),
         }
     }
@@ -105,6 +107,8 @@ fn wrong_lines_are_refused_with_the_cause() {
         ("stoneless", "needs `stones` too"),
         ("outside", "the line [0, 16] must list two or more different cells, each below 16"),
         ("repeated", "the line [0, 1, 0]"),
+        ("short", "`lines` has every line that wins"),
+        ("harmless", "a side that has filled one of `lines` has won"),
         ("reversed", "action a puts the mover's stone on the first empty cell"),
     ] {
         let error = game(fault).and_then(|game| check(&game)).unwrap_err().to_string();

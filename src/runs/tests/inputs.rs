@@ -28,6 +28,9 @@ fn from_fine_tunes_a_checkpoint_with_the_last_stage_alone() {
     assert!(finish(frozen).unwrap_err().to_string().contains("--from was"));
     let error = finish(runs.tiny("c", FIRST, &["game=connect4"]).fine_tune(&from)).unwrap_err();
     assert!(error.to_string().contains("trained for gomoku:5x5:4, not connect4"), "{error}");
+    let parent = crate::store::pretrained(&crate::Game::new("gomoku").unwrap()).unwrap();
+    let error = parent.network(&crate::Game::new("gomoku:9x9:4").unwrap(), &burn::tensor::Device::flex()).unwrap_err();
+    assert!(error.to_string().ends_with("only its own winning length"), "{error}");
 }
 
 #[test]
