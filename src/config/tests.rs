@@ -412,9 +412,9 @@ fn a_value_that_loses_to_stages_own_is_refused_unless_it_changes_another_stage()
     assert!(error("rewards.shaped = false").starts_with("a.toml:2: rewards.shaped has no effect on stage1_shaped,"));
     assert!(error("budget.updates = 5").contains("Set stages.stage0_sparse.budget.updates, or use --set"));
     assert!(error("budget.updates = 1_200").contains("has no effect on stage3_mixed,"));
-    let (loaded, warning) = extending("learner.batch_size = 16").unwrap();
+    let (loaded, warning) = extending("learner.batch_size = 48").unwrap();
     assert!(warning.starts_with("a.toml:2: learner.batch_size does not reach stage0_sparse, stage1_shaped"));
-    assert_eq!(loaded.config.last_stage().learner.batch_size, 16);
+    assert_eq!(loaded.config.last_stage().learner.batch_size, 48);
     let dropped = error("order = ['stage0_sparse']\nstages.stage1_shaped.budget.updates = 5");
     assert_eq!(dropped, "a.toml:3: stages.stage1_shaped has no effect since the `order` of a.toml:2 leaves it out");
 }

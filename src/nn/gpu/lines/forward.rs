@@ -32,6 +32,7 @@ pub fn stem(weights: &[f32], planes: &[f32], output: &mut [f32], count: usize, #
 
 /// [`KINDS`] for a dead line.
 #[cube]
+#[allow(clippy::needless_range_loop, reason = "a kernel has no iterators")]
 fn kind_of(geometry: &[u32], planes: &[f32], line: usize, #[comptime] layout: Layout) -> usize {
     let mut own = 0.0f32;
     let mut enemy = 0.0f32;
