@@ -95,7 +95,7 @@ fn median_ms(duration: Duration, mut work: impl FnMut() -> Result<()>) -> Result
     Ok(times[times.len() / 2].as_micros() as f64 / 1e3)
 }
 
-/// To its end on the device.
+/// Each time includes the wait for the device to finish.
 fn time_updates(update: &mut MainUpdate, learner: &mut Learner, duration: Duration) -> Result<f64> {
     median_ms(duration, || {
         update.make(learner)?;
@@ -104,7 +104,7 @@ fn time_updates(update: &mut MainUpdate, learner: &mut Learner, duration: Durati
     })
 }
 
-/// Counts the work of an update that has been made before, if the network is in our GPU kernels.
+/// Counts the dispatches and reads, if the network is in our GPU kernels. The learner must be past its first update.
 #[cfg(feature = "gpu-untuned")]
 fn gpu_work(update: &mut MainUpdate, learner: &mut Learner) -> Result<Vec<(&'static str, usize)>> {
     use crate::nn::gpu::{GpuNetwork, count_work};

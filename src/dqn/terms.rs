@@ -79,4 +79,20 @@ impl Term {
     pub fn steps(&self) -> Option<&Steps> {
         if let Self::TemporalDifference(steps) = self { Some(steps) } else { None }
     }
+
+    #[cfg(test)]
+    pub(super) fn rows(&self, rows: &super::test_batches::Rows) -> Self {
+        match self {
+            Self::TemporalDifference(steps) => Self::TemporalDifference(Steps {
+                next: rows.of_inputs(&steps.next),
+                next_rows: (0..rows.range.len() as i32).collect(),
+                rewards: rows.of(&steps.rewards),
+                discounts: rows.of(&steps.discounts),
+            }),
+            Self::Labels(labels) => {
+                Self::Labels(Labels { values: rows.of(&labels.values), weights: rows.of(&labels.weights) })
+            }
+            Self::Ranking(weights) => Self::Ranking(rows.of(weights)),
+        }
+    }
 }

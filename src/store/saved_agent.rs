@@ -63,10 +63,14 @@ impl SavedAgent {
     pub fn network(&self, game: &Game, device: &Device) -> Result<Network> {
         let is_other_size = self.game.shares_networks_with(game, self.config.planes);
         if self.game != *game && !(is_other_size && self.config.head == Head::Convolutional) {
-            let hint = match [&self.game, game].map(|game| game.start().scene().line_length) {
-                _ if is_other_size => "; a dense head plays no other size",
-                [Some(own), Some(wanted)] if own != wanted => "; a network plays only its own winning length",
-                _ => "",
+            let own_length = self.game.start().scene().line_length;
+            let wanted_length = game.start().scene().line_length;
+            let hint = if is_other_size {
+                "; a dense head plays no other size"
+            } else if own_length.is_some() && wanted_length.is_some() && own_length != wanted_length {
+                "; a network plays only its own winning length"
+            } else {
+                ""
             };
             return Err(Error::input(format!("it was trained for {}, not {game}{hint}", self.game)));
         }

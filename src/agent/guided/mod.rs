@@ -62,7 +62,9 @@ pub fn grow(trees: &mut [&mut Tree], evaluator: &impl Evaluator, is_done: impl F
         let least = threads::least_per_task(1);
         growing.par_iter_mut().with_min_len(least).for_each(|tree| tree.choose_leaves());
         let leaves: Vec<&State> = growing.iter().flat_map(|tree| tree.leaves()).collect();
-        let mut values = if leaves.is_empty() { Vec::new() } else { evaluator.action_values(&leaves)? }.into_iter();
+        // A round may need nothing but values that are remembered from the last move.
+        let values = if leaves.is_empty() { Vec::new() } else { evaluator.action_values(&leaves)? };
+        let mut values = values.into_iter();
         let answers: Vec<Vec<_>> =
             growing.iter().map(|tree| values.by_ref().take(tree.leaves().count()).collect()).collect();
         growing.into_par_iter().zip(answers).with_min_len(least).for_each(|(tree, answers)| tree.absorb(&answers));

@@ -50,7 +50,7 @@ impl Tree {
         Ok(Self::with_root(Node::new(state.clone(), state.mover()?, proofs, settings.gamma), settings))
     }
 
-    /// The search of a position that this one holds. It grows exactly as a new one would, only sooner.
+    /// A new search from a position of this tree. It reuses this tree's proofs and values, and grows as it would without.
     pub fn continued(self, key: u128, state: &State) -> Self {
         let known = self.node_of(key, state).expect("the tree holds the position");
         let next = Self::with_root(known.restarted(state.clone(), self.settings.gamma), self.settings);

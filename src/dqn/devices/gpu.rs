@@ -107,15 +107,15 @@ fn a_built_in_network_that_our_kernels_cannot_run_trains_through_burns_operation
 
 #[test]
 fn the_network_on_lines_takes_few_dispatches_never_waits_and_compiles_only_once() {
-    assert_takes_few_dispatches("network.kind=lines");
+    assert_takes_few_dispatches("network.kind=lines", 9..=15);
 }
 
 #[test]
 fn the_residual_network_takes_few_dispatches_never_waits_and_compiles_only_once() {
-    assert_takes_few_dispatches("network.kind=residual");
+    assert_takes_few_dispatches("network.kind=residual", 10..=15);
 }
 
-fn assert_takes_few_dispatches(setting: &str) {
+fn assert_takes_few_dispatches(setting: &str, forward_dispatches: std::ops::RangeInclusive<usize>) {
     let config = Config::load("configs/stage4_threeway.toml".as_ref(), &[setting.to_owned()], &Roster::new()).unwrap();
     let (_turn, start) = (alone(), network("gomoku", &config.network, 1));
     let mut learner = Learner::new(moved(&start, &Gpu.open().unwrap()));
@@ -131,7 +131,7 @@ fn assert_takes_few_dispatches(setting: &str) {
         });
         assert!((40..=100).contains(&work.dispatches) && work.blocking_reads == 0, "{work:?}");
         let work = count_work(|| drop(learner.online().q_values(batch_of(&start, count, 1).positions)));
-        assert!((9..=15).contains(&work.dispatches) && work.blocking_reads == 1, "{work:?}");
+        assert!(forward_dispatches.contains(&work.dispatches) && work.blocking_reads == 1, "{work:?}");
     }
     assert_eq!(later.finish(), first);
 }
