@@ -6,7 +6,6 @@ use super::OUTPUTS;
 use super::forward::{Activations, LayerActivations, MOST_PLANES, Weights, copy_from_above, fill};
 use super::graph::Graph;
 use super::rows::{self, Row, add, add_outer_products, add_product, add_row_product, add_scaled, gate};
-use crate::nn::cpu::through_relu;
 use crate::nn::lines::{BIASES, KINDS, LINE_SCALE, Matrix};
 
 pub struct Backward<'a, const W: usize> {
@@ -29,13 +28,13 @@ pub struct Backward<'a, const W: usize> {
 
 /// Gives the gradient of each channel's maximum to the first row that has it.
 #[inline(always)]
-fn unpool<const W: usize>(mut left: Row<W>, top: &Row<W>, rows: &[Row<W>], gradients: &mut [Row<W>]) {
+fn unpool<S: Simd, const W: usize>(simd: S, mut left: Row<W>, top: &Row<W>, rows: &[Row<W>], gradients: &mut [Row<W>]) {
     for (row, gradient) in rows.iter().zip(gradients) {
         let mut taken = [0.0; W];
         for at in 0..W {
             taken[at] = if row[at] == top[at] { left[at] } else { 0.0 };
         }
-        add(gradient, &taken);
+        add(simd, gradient, &taken);
         add_scaled(&mut left, &taken, -1.0);
     }
 }
@@ -70,7 +69,7 @@ impl<'a, const W: usize> Backward<'a, W> {
     /// `gradient` is that of the position's outputs.
     #[inline(always)]
     pub fn add_position<S: Simd>(&mut self, simd: S, activations: &Activations<W>, gradient: &[f32]) {
-        self.through_head(activations, gradient.as_chunks().0);
+        self.through_head(simd, activations, gradient.as_chunks().0);
         let mut output = &activations.output;
         for (index, layer) in activations.layers.iter().enumerate().rev() {
             gate(simd, &mut self.upstream, output);
@@ -82,14 +81,14 @@ impl<'a, const W: usize> Backward<'a, W> {
     }
 
     #[inline(always)]
-    fn through_head(&mut self, activations: &Activations<W>, gradient: &[[f32; OUTPUTS]]) {
+    fn through_head<S: Simd>(&mut self, simd: S, activations: &Activations<W>, gradient: &[[f32; OUTPUTS]]) {
         let head = self.weights.head;
         let last = activations.last_rows();
         let top = rows::max(last);
         let of_value: f32 = gradient.iter().map(|[_, of_value]| of_value).sum();
         let of_sum = of_value / last.len().max(1) as f32;
         add_scaled(&mut self.head[1], &top, of_value);
-        add_scaled(&mut self.head[2], &rows::sum(last), of_sum);
+        add_scaled(&mut self.head[2], &rows::sum(simd, last), of_sum);
 
         fill(&mut self.upstream, activations.output.len(), [0.0; W]);
         for ((upstream, row), &cell) in self.upstream.iter_mut().zip(last).zip(&activations.graph.cells) {
@@ -98,7 +97,7 @@ impl<'a, const W: usize> Backward<'a, W> {
             add_scaled(upstream, &head[0], of_advantage);
             add_scaled(upstream, &head[2], of_sum);
         }
-        unpool(head[1].map(|weight| weight * of_value), &top, last, &mut self.upstream);
+        unpool(simd, head[1].map(|weight| weight * of_value), &top, last, &mut self.upstream);
     }
 
     #[inline(always)]
@@ -111,21 +110,21 @@ impl<'a, const W: usize> Backward<'a, W> {
         let padded = upstream.len();
         let input = &seen.input[..graph.cells.len()];
 
-        add(&mut biases[layer * BIASES + 1], &rows::sum(upstream));
+        add(simd, &mut biases[layer * BIASES + 1], &rows::sum(simd, upstream));
         add_outer_products(simd, &mut matrices[rows_of(Matrix::Mix)], &seen.hidden, upstream);
         fill(hidden, padded, [0.0; W]);
         add_product(simd, hidden, upstream, &transposed[rows_of(Matrix::Mix)]);
         gate(simd, hidden, &seen.hidden);
 
-        let shared = rows::sum(hidden);
+        let shared = rows::sum(simd, hidden);
         let top = rows::max(input);
-        add(&mut biases[layer * BIASES], &shared);
+        add(simd, &mut biases[layer * BIASES], &shared);
         for (gradient, &factor) in matrices[rows_of(Matrix::Pooled)].iter_mut().zip(&top) {
             add_scaled(gradient, &shared, factor);
         }
         let mut of_top = [0.0; W];
         add_row_product(&mut of_top, &shared, &transposed[rows_of(Matrix::Pooled)]);
-        unpool(of_top, &top, input, upstream);
+        unpool(simd, of_top, &top, input, upstream);
 
         add_outer_products(simd, &mut matrices[rows_of(Matrix::Own)], input, hidden);
         add_product(simd, upstream, hidden, &transposed[rows_of(Matrix::Own)]);
@@ -136,7 +135,7 @@ impl<'a, const W: usize> Backward<'a, W> {
             fill(spare, padded, [0.0; W]);
             add_product(simd, spare, hidden, &transposed[rows_of(Matrix::Above)]);
             for &(row, row_above) in &graph.above {
-                add(&mut upstream[usize::from(row_above)], &spare[usize::from(row)]);
+                add(simd, &mut upstream[usize::from(row_above)], &spare[usize::from(row)]);
             }
         }
 
@@ -153,14 +152,13 @@ impl<'a, const W: usize> Backward<'a, W> {
             |index, kind, rows| {
                 let mut line = [0.0; W];
                 for &row in rows {
-                    add(&mut line, &from_lines[usize::from(row)]);
+                    add(simd, &mut line, &from_lines[usize::from(row)]);
                 }
-                for (gradient, &output) in line.iter_mut().zip(&seen.lines[index]) {
-                    *gradient = through_relu(LINE_SCALE * *gradient, output);
-                }
-                add(&mut kinds[kind], &line);
+                rows::scale(simd, &mut line, LINE_SCALE);
+                gate(simd, std::slice::from_mut(&mut line), &seen.lines[index..=index]);
+                add(simd, &mut kinds[kind], &line);
                 for &row in rows {
-                    add(&mut sums[usize::from(row)], &line);
+                    add(simd, &mut sums[usize::from(row)], &line);
                 }
             },
         );

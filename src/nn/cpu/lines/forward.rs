@@ -5,7 +5,6 @@ use pulp::Simd;
 use super::OUTPUTS;
 use super::graph::Graph;
 use super::rows::{self, Row, add, add_product, add_row_product, dot, relu};
-use crate::nn::cpu::at_least;
 use crate::nn::lines::{BIASES, KINDS, LINE_SCALE, Matrix, Sizes};
 use crate::rules::Lines;
 
@@ -104,9 +103,9 @@ impl<const W: usize> Activations<W> {
     }
 
     #[inline(always)]
-    pub fn write_outputs(&self, weights: &Weights<W>, outputs: &mut [f32]) {
+    pub fn write_outputs<S: Simd>(&self, simd: S, weights: &Weights<W>, outputs: &mut [f32]) {
         let last = self.last_rows();
-        let by_mean = dot(&rows::sum(last), &weights.head[2]) / last.len().max(1) as f32;
+        let by_mean = dot(&rows::sum(simd, last), &weights.head[2]) / last.len().max(1) as f32;
         let value = dot(&rows::max(last), &weights.head[1]) + by_mean;
         let outputs = outputs.as_chunks_mut::<OUTPUTS>().0;
         outputs.fill([0.0, value]);
@@ -144,13 +143,12 @@ impl<const W: usize> LayerActivations<W> {
             |_, kind, rows| {
                 let mut line = kinds[kind];
                 for &row in rows {
-                    add(&mut line, &to_lines[usize::from(row)]);
+                    add(simd, &mut line, &to_lines[usize::from(row)]);
                 }
-                for value in &mut line {
-                    *value = LINE_SCALE * at_least(*value, 0.0);
-                }
+                relu(simd, std::slice::from_mut(&mut line));
+                rows::scale(simd, &mut line, LINE_SCALE);
                 for &row in rows {
-                    add(&mut sums[usize::from(row)], &line);
+                    add(simd, &mut sums[usize::from(row)], &line);
                 }
                 if is_learning {
                     lines.push(line);
@@ -173,7 +171,7 @@ impl<const W: usize> LayerActivations<W> {
         let bias = weights.biases[layer * BIASES + 1];
         for (output, input) in output.iter_mut().zip(&*input) {
             *output = *input;
-            add(output, &bias);
+            add(simd, output, &bias);
         }
         add_product(simd, output, hidden, weights.matrix(layer, Matrix::Mix));
         relu(simd, output);

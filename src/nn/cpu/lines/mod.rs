@@ -89,7 +89,7 @@ impl<const W: usize> WithSimd for ForwardPass<'_, W> {
         let mut activations = Activations::default();
         for (planes, outputs) in positions.zip(outputs.chunks_exact_mut(lines.cells() * OUTPUTS)) {
             activations.forward(simd, &weights, lines, planes, *is_learning);
-            activations.write_outputs(&weights, outputs);
+            activations.write_outputs(simd, &weights, outputs);
             if *is_learning {
                 all.push(std::mem::take(&mut activations));
             }

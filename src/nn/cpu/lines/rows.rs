@@ -16,10 +16,18 @@ pub fn padded(rows: usize) -> usize {
     rows.next_multiple_of(TILE_ROWS)
 }
 
+/// In vector operations, since at some widths the compiler would keep a row as single numbers.
 #[inline(always)]
-pub fn add<const W: usize>(sum: &mut Row<W>, row: &Row<W>) {
-    for (sum, value) in sum.iter_mut().zip(row) {
-        *sum += value;
+pub fn add<S: Simd, const W: usize>(simd: S, sum: &mut Row<W>, row: &Row<W>) {
+    for (sum, &values) in S::as_mut_simd_f32s(sum).0.iter_mut().zip(S::as_simd_f32s(row).0) {
+        *sum = simd.add_f32s(*sum, values);
+    }
+}
+
+#[inline(always)]
+pub fn scale<S: Simd, const W: usize>(simd: S, row: &mut Row<W>, factor: f32) {
+    for values in S::as_mut_simd_f32s(row).0 {
+        *values = simd.mul_f32s(simd.splat_f32s(factor), *values);
     }
 }
 
@@ -40,10 +48,10 @@ pub fn dot<const W: usize>(first: &Row<W>, second: &Row<W>) -> f32 {
 }
 
 #[inline(always)]
-pub fn sum<const W: usize>(rows: &[Row<W>]) -> Row<W> {
+pub fn sum<S: Simd, const W: usize>(simd: S, rows: &[Row<W>]) -> Row<W> {
     let mut total = [0.0; W];
     for row in rows {
-        add(&mut total, row);
+        add(simd, &mut total, row);
     }
     total
 }
@@ -98,6 +106,8 @@ pub fn add_product<S: Simd, const K: usize, const W: usize>(
 ) {
     if W.is_multiple_of(2 * S::F32_LANES) {
         product_in_tiles::<S, K, W, TILE_ROWS, 2>(simd, sums, left, matrix);
+    } else if W == 3 * S::F32_LANES {
+        product_in_tiles::<S, K, W, TILE_ROWS, 3>(simd, sums, left, matrix);
     } else {
         product_in_tiles::<S, K, W, TILE_ROWS, 1>(simd, sums, left, matrix);
     }
@@ -113,6 +123,8 @@ pub fn add_outer_products<S: Simd, const K: usize, const W: usize>(
 ) {
     if W.is_multiple_of(2 * S::F32_LANES) {
         outer_products_in_tiles::<S, K, W, GRADIENT_TILE_ROWS, 2>(simd, matrix, left, right);
+    } else if W == 3 * S::F32_LANES {
+        outer_products_in_tiles::<S, K, W, GRADIENT_TILE_ROWS, 3>(simd, matrix, left, right);
     } else {
         outer_products_in_tiles::<S, K, W, GRADIENT_TILE_ROWS, 1>(simd, matrix, left, right);
     }
