@@ -46,7 +46,7 @@ for way in "${ways[@]}"; do
         use_trainer --path boardgym-*/
         ;;
     wheel)
-        python3 -m pip wheel --quiet --no-deps "$checkout/python"
+        MATURIN_PEP517_ARGS="--features gpu" python3 -m pip wheel --quiet --no-deps "$checkout/python"
         use_package boardgym-*-abi3-*.whl
         ;;
     pip-git) use_package "git+file://$checkout#subdirectory=python" ;;

@@ -86,7 +86,7 @@ def main() -> None:
         ("connect4", "Score against `mcts:1000`", trainer.match("score", "mcts:1000", 100, paired)),
         ("connect4:4x4x4", "Score against `mcts:1000`", trainer.match("score", "mcts:1000", 100, paired)),
         ("aggression", "Wins kept", trainer.kept_wins(Path(scratch.name, "games.txt"))),
-        ("aggression:5x5", "Score against `mcts:1000`", trainer.match("score", "mcts:1000", 100)),
+        ("aggression:5x5", "Score against `mcts:1000`", trainer.match("score", "mcts:1000", 100, "--opening-plies=0")),
     ]
     print("| Game | In % | Network | `search:100` |\n|---|---|---|---|")
     for game, label, measure in rows:

@@ -25,7 +25,7 @@ jobs:
         with:
           rust-toolchain: stable
           manylinux: "2_28"
-          args: --release --locked --manifest-path python/Cargo.toml --out dist
+          args: --release --locked --features gpu --manifest-path python/Cargo.toml --out dist
       - run: pip install dist/*.whl
       - name: Use it outside the checkout
         working-directory: ${{ runner.temp }}

@@ -98,4 +98,5 @@ def load(
     A run may be given by its name within `runs`. An "engine:COMMAND" is told that it has `engine_time` seconds for a
     move, and is sent an INFO line for each item of `engine_info`.
     """
+    _native.require_unambiguous(os.fspath(path), runs)
     return Agent(path, game, seed, runs, engine_time, engine_info)

@@ -19,6 +19,7 @@ Flags = NDArray[np.bool_]
 Opponents = Player | Mapping[Any, float] | Sequence[Player]
 
 MAX_GAMES = 1 << 20
+MAX_STEPS = 1 << 31
 # The counts among the extended planes stay within this on every board.
 EXTENDED_BOUND = 144
 
@@ -28,7 +29,12 @@ class Batch(NamedTuple):
     rewards: NDArray[np.float32]
     masks: Flags
     terminated: Flags
+    truncated: Flags
     illegal: Flags
+
+    @property
+    def ended(self) -> Flags:
+        return self.terminated | self.truncated
 
 
 def planes_space(game: str, encoding: str, shape: tuple[int, ...]) -> spaces.Space[Any]:
@@ -76,9 +82,14 @@ class Games:
         opponent_encoding: str = "basic",
         opening_plies: int = 0,
         illegal_action: str = "lose",
+        max_episode_steps: int | None = None,
     ) -> None:
         require_count("num_envs", self._count, 1, MAX_GAMES)
         require_count("opening_plies", opening_plies, 0, 400)
+        # Gymnasium writes "no limit" as -1 too.
+        max_steps = None if max_episode_steps == -1 else max_episode_steps
+        if max_steps is not None:
+            require_count("max_episode_steps", max_steps, 1, MAX_STEPS)
         if not (isinstance(rewards, str | Mapping) or callable(rewards)):
             raise TypeError(f"rewards must be a name, a dict of weights or a function, not {rewards!r}")
         start = _native.Position(game_name(game, size, win_length), "")
@@ -91,7 +102,9 @@ class Games:
             "encoding": encoding,
             "opening_plies": opening_plies,
             "illegal_action": illegal_action,
+            "max_steps": max_steps,
         }
+        self.name: str = start.game()
         self._native = _native.BatchEnv(start.game(), members, self._count, options)
         self.observation_space = planes_space(start.game(), encoding, start.shape(encoding))
         self.action_space = spaces.Discrete(start.action_count())

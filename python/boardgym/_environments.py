@@ -26,6 +26,7 @@ class BoardEnv(gymnasium.Env[Planes, SupportsIndex], Copyable):
     def __init__(self, game: Game, render_mode: str | None = None, **options: Any) -> None:
         Copyable.__init__(self, game, render_mode, **options)
         self._games = Games(1, game, **options)
+        self.game_name = self._games.name
         self.render_mode = _rendering.check_mode(render_mode)
         self.observation_space = self._games.observation_space
         self.action_space = self._games.action_space
@@ -50,10 +51,11 @@ class BoardEnv(gymnasium.Env[Planes, SupportsIndex], Copyable):
         return self._games.reset(self.np_random, opening_in(options)).observations[0], self._report()
 
     def step(self, action: SupportsIndex) -> tuple[Planes, float, bool, bool, Info]:
-        if self._games.last.terminated[0]:
+        if self._games.last.ended[0]:
             raise gymnasium.error.ResetNeeded("the game is over: call reset")
         batch = self._games.step(np.asarray(action))
-        return batch.observations[0], float(batch.rewards[0]), bool(batch.terminated[0]), False, self._report()
+        truncated = bool(batch.truncated[0])
+        return batch.observations[0], float(batch.rewards[0]), bool(batch.terminated[0]), truncated, self._report()
 
     def render(self) -> Any:
         return _rendering.render(self.position._native, self.render_mode)
@@ -66,6 +68,7 @@ class BoardVectorEnv(VectorEnv[Planes, Any, Any]):
 
     def __init__(self, game: Game, num_envs: int = 1, render_mode: str | None = None, **options: Any) -> None:
         self._games = Games(num_envs, game, **options)
+        self.game_name = self._games.name
         self.num_envs = num_envs
         self.render_mode = _rendering.check_mode(render_mode)
         self.single_observation_space = self._games.observation_space
@@ -81,7 +84,7 @@ class BoardVectorEnv(VectorEnv[Planes, Any, Any]):
     def action_masks(self) -> Flags:
         """A row for each game. That of a finished game allows every action, since the next step ignores it."""
         masks = self._games.last.masks.copy()
-        masks[self._games.last.terminated] = True
+        masks[self._games.last.ended] = True
         return masks
 
     def _report(self) -> Info:
@@ -99,8 +102,7 @@ class BoardVectorEnv(VectorEnv[Planes, Any, Any]):
 
     def step(self, actions: ArrayLike) -> tuple[Planes, NDArray[np.float32], Flags, Flags, Info]:
         batch = self._games.step(actions)
-        truncated = np.zeros(self.num_envs, np.bool_)
-        return batch.observations, batch.rewards, batch.terminated.copy(), truncated, self._report()
+        return batch.observations, batch.rewards, batch.terminated.copy(), batch.truncated.copy(), self._report()
 
     def render(self) -> Any:
         return self.render_mode and tuple(_rendering.render(one._native, self.render_mode) for one in self.positions)

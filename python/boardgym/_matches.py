@@ -17,6 +17,8 @@ def _series(game: str, **terms: Any) -> _native.Series:
     require_count("seed", terms["seed"], 0, (1 << 63) - 1)
     if terms["openings"] is not None and terms["opening_plies"] is not None:
         raise ValueError("give either openings or opening_plies")
+    if terms["column"] is not None and terms["openings"] is None:
+        raise ValueError("column has no effect without openings")
     files = [terms["openings"], terms["save"]]
     if all(file and os.path.exists(file) for file in files) and os.path.samefile(*files):
         raise ValueError("save would replace the file of the openings")
@@ -34,6 +36,7 @@ def evaluate(
     seed: int = 0,
     encoding: str | tuple[str, str] = "basic",
     openings: PathLike | None = None,
+    column: str | None = None,
     save: PathLike | None = None,
 ) -> dict[str, Any]:
     """Plays a match, and gives the fields of `trainer eval`. The game defaults to a trained agent's, or to Gomoku.
@@ -42,7 +45,16 @@ def evaluate(
     An illegal action forfeits its game.
     """
     name = game_of([agent, opponent], game)
-    series = _series(name, games=games, opening_plies=opening_plies, seat=seat, seed=seed, openings=openings, save=save)
+    series = _series(
+        name,
+        games=games,
+        opening_plies=opening_plies,
+        seat=seat,
+        seed=seed,
+        openings=openings,
+        column=column,
+        save=save,
+    )
     ours, theirs = (encoding, encoding) if isinstance(encoding, str) else encoding
     return series.play([seated(agent, name, ours), seated(opponent, name, theirs)])
 
@@ -56,6 +68,7 @@ def tournament(
     seed: int = 0,
     encoding: str = "basic",
     openings: PathLike | None = None,
+    column: str | None = None,
     save: PathLike | None = None,
 ) -> dict[str, Any]:
     """Plays a round robin, and gives the fields of `trainer tournament`. A dict gives the agents names of your own."""
@@ -64,7 +77,14 @@ def tournament(
     players = list(agents.values() if isinstance(agents, Mapping) else agents)
     name = game_of(players, game)
     series = _series(
-        name, games=games, opening_plies=opening_plies, seat="alternate", seed=seed, openings=openings, save=save
+        name,
+        games=games,
+        opening_plies=opening_plies,
+        seat="alternate",
+        seed=seed,
+        openings=openings,
+        column=column,
+        save=save,
     )
     entries = [seated(player, name, encoding) for player in players]
     labels = list(agents) if isinstance(agents, Mapping) else [label for label, _ in entries]

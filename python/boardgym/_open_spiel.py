@@ -1,6 +1,7 @@
 """OpenSpiel's games as `open_spiel:NAME`."""
 
 import difflib
+import itertools
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from . import _native
 from ._games import Described
 
 FAMILY = "open_spiel"
+DECLARED = "declared"
+
+Shape = tuple[int, int, int]
 
 
 def _name(game: Any) -> str:
@@ -46,6 +50,36 @@ def _load(text: str) -> Any:
     return game
 
 
+def _declared_shape(game: Any) -> Shape:
+    shape = game.observation_tensor_shape()
+    *planes, rows, columns = shape if len(shape) > 1 else [*shape, 1, 1]
+    return int(np.prod(planes)), rows, columns
+
+
+def _shape_in_play(game: Any) -> Shape:
+    """The declared shape, unless the first moves show that the planes are filled in rows of another length.
+
+    Where each action takes the cell of its number, the cells of a row are those that change the same line of the text.
+    """
+    start = game.new_initial_state()
+    cells = game.num_distinct_actions()
+    before = np.array(start.observation_tensor(0))
+    if before.size % cells != 0 or start.legal_actions() != list(range(cells)):
+        return _declared_shape(game)
+    changed_lines = []
+    for action in range(cells):
+        after = start.child(action)
+        changes = (np.array(after.observation_tensor(0)) != before).reshape(-1, cells)
+        if not changes[~changes.all(axis=1), action].any():
+            return _declared_shape(game)
+        pairs = zip(str(start).splitlines(), str(after).splitlines(), strict=False)
+        changed_lines.append([number for number, (old, new) in enumerate(pairs) if old != new])
+    row_lengths = [len(list(row)) for _, row in itertools.groupby(changed_lines)]
+    if len(set(row_lengths)) > 1 or len(row_lengths) == 1 or row_lengths[0] == 1:
+        return _declared_shape(game)
+    return before.size // cells, len(row_lengths), row_lengths[0]
+
+
 class OpenSpiel:
     """Has the shape of `_games.Adapter`. Actions keep their numbers."""
 
@@ -55,11 +89,17 @@ class OpenSpiel:
     extras = ("render",)
 
     def __init__(self, text: str) -> None:
+        text, _, layout = text.partition(":")
         self._game = game = _load(text)
-        self.name, self.actions = _name(game), game.num_distinct_actions()
+        self.actions = game.num_distinct_actions()
         self.explanation = f"OpenSpiel's {game.get_type().long_name}."
-        *planes, rows, columns = shape if len(shape := game.observation_tensor_shape()) > 1 else [*shape, 1, 1]
-        self.shape = (int(np.prod(planes)), rows, columns)
+        # The name tells the two shapes apart, since a stored network fits only the one that it was trained on.
+        in_play = _shape_in_play(game)
+        size = f"{in_play[1]}x{in_play[2]}"
+        if layout not in ("", size, DECLARED):
+            raise ValueError(f"the board of {text} is {size}, not `{layout}`")
+        self.shape = _declared_shape(game) if layout == DECLARED else in_play
+        self.name = _name(game) if in_play == _declared_shape(game) else f"{_name(game)}:{layout or size}"
         # Our first player is the one who moves first, which in chess is OpenSpiel's second.
         self._first = max(0, game.new_initial_state().current_player())
 

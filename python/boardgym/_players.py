@@ -21,6 +21,9 @@ class Predictor(Protocol):
 
 Player = AgentName | Predictor | Callable[..., Any]
 
+# Nothing else is registered until the package has been imported.
+BUILT_IN_GAMES = _native.game_names()
+
 
 class Callback:
     """Asks a user's object or function for moves, with the arguments that its signature names."""
@@ -32,10 +35,7 @@ class Callback:
             raise TypeError(
                 f"an agent is a name, a path, a function or an object with a predict method, not {player!r}"
             )
-        # The second is how a model of Stable-Baselines3 looks.
-        self._takes_batches = hasattr(player, "predict_batch") or (
-            hasattr(player, "observation_space") and hasattr(player, "policy")
-        )
+        self._takes_batches = hasattr(player, "predict_batch") or _is_sb3_model(player)
         self._encoding = _encoding_of(player, _native.Position(game, ""), encoding)
         parameters = inspect.signature(self._ask).parameters
         first, *others = [name for name, one in parameters.items() if one.kind is one.POSITIONAL_OR_KEYWORD] or [""]
@@ -80,21 +80,59 @@ class Callback:
         return actions
 
 
+def _encodings_that_fit(player: Any, start: _native.Position, usual: str) -> list[str]:
+    """Those that have the shape of its `observation_space`, if the game has as many actions as its `action_space`."""
+    if getattr(getattr(player, "action_space", None), "n", start.action_count()) != start.action_count():
+        return []
+    return [encoding for encoding in (usual, *ENCODINGS) if start.shape(encoding) == player.observation_space.shape]
+
+
+def _is_sb3_model(player: Any) -> bool:
+    return hasattr(player, "observation_space") and hasattr(player, "policy")
+
+
 def _encoding_of(player: Any, start: _native.Position, usual: str) -> str:
     """Its `encoding`, or the one that has the shape of its `observation_space`."""
     if getattr(player, "encoding", None) in ENCODINGS:
         return str(player.encoding)
-    shape = getattr(getattr(player, "observation_space", None), "shape", None)
-    return next((encoding for encoding in (usual, *ENCODINGS) if start.shape(encoding) == shape), usual)
+    if not hasattr(getattr(player, "observation_space", None), "shape"):
+        return usual
+    fitting = _encodings_that_fit(player, start, usual)
+    if not fitting and _is_sb3_model(player):
+        raise ValueError(
+            f"this model takes observations of the shape {player.observation_space.shape} and has the actions "
+            f"{player.action_space}, which do not fit {start.game()}: name its game"
+        )
+    return fitting[0] if fitting else usual
+
+
+def _own_game(player: Any) -> str | None:
+    """The game that a trained player is for."""
+    if isinstance(player, str | os.PathLike):
+        trained = _native.trained_for(os.fspath(player), "runs")
+        return str(trained[0]) if trained else None
+    is_exported = hasattr(player, "metadata") and hasattr(player, "predict_batch")
+    if isinstance(player, Agent) or is_exported:
+        return getattr(player, "game", None)
+    if not _is_sb3_model(player):
+        return None
+    env = getattr(player, "env", None)
+    if env is not None and env.has_attr("game_name"):
+        return str(env.get_attr("game_name")[0])
+    # A model that was loaded from a file knows only its shapes.
+    for name in BUILT_IN_GAMES:
+        if _encodings_that_fit(player, _native.Position(name, ""), "basic"):
+            return str(name)
+    return None
 
 
 def game_of(players: Sequence[Player], game: Game | None) -> str:
     """`game`, or else that of a trained player, or else Gomoku."""
+    for player in players:
+        if isinstance(player, str):
+            _native.require_unambiguous(player, "runs")
     if game is None:
-        known = [one.game for one in players if isinstance(one, Agent)]
-        names = [os.fspath(one) for one in players if isinstance(one, str | os.PathLike)]
-        known += [trained[0] for name in names if (trained := _native.trained_for(name, "runs"))]
-        game = [*known, *_native.game_names()][0]
+        game = next(filter(None, map(_own_game, players)), _native.game_names()[0])
     return _native.Position(_games.name_of(game), "").game()
 
 

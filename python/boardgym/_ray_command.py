@@ -8,18 +8,23 @@ import shutil
 import signal
 import sys
 import tempfile
+import time
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import ray
 from ray import tune
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from . import _native
-from .ray import _train, _with_resources
+from .ray import _Reporter, _require_no_gpu_number, _train, _with_resources
 
 # A trial goes on after losing its machine up to this often.
 MAX_FAILURES = 5
+# Handing checkpoints to Tune takes at most about this share of a trial's time.
+CHECKPOINT_SHARE = 0.03
 
 Result = dict[str, Any]
 # A config that stands alone, or else the files of a run that has begun.
@@ -40,6 +45,20 @@ def _bring_back(source: Path, folder: Path) -> None:
         target = folder / path.relative_to(source)
         target.parent.mkdir(parents=True, exist_ok=True)
         os.replace(shutil.copy(path, target.with_name(f"{target.name}.partial")), target)
+
+
+class _TimedReporter(_Reporter):
+    """No scheduler reads a sweep's reports, so they go by the clock and not by evaluations."""
+
+    _next_report = 0.0
+
+    def _is_due(self) -> bool:
+        return time.monotonic() >= self._next_report
+
+    def report(self, more: Mapping[str, Any]) -> None:
+        started = time.monotonic()
+        super().report(more)
+        self._next_report = started + (time.monotonic() - started) / CHECKPOINT_SHARE
 
 
 class _Collector(tune.Callback):
@@ -68,6 +87,33 @@ class _Collector(tune.Callback):
         _note(f"{self.total - len(self.folders) + len(self.ended)} of {self.total} trials")
 
 
+def _require_no_client(address: str) -> None:
+    """Through Ray Client all of Tune runs on the cluster, and so could not write to the sweep's folder."""
+    resolved = os.environ.get("RAY_ADDRESS", address) if address == "auto" else address
+    if resolved.lower().startswith("ray://"):
+        raise ValueError(
+            f"through {resolved} the results would stay on the cluster: run this on one of its machines, "
+            "with the address that `ray start` printed"
+        )
+
+
+def _require_shared(storage: str) -> None:
+    """Tune would only find out at a trial's first checkpoint on each machine."""
+    os.makedirs(storage, exist_ok=True)
+    sees = ray.remote(num_cpus=0)(lambda path: os.path.exists(path) and os.access(os.path.dirname(path), os.W_OK))
+    with tempfile.NamedTemporaryFile(dir=storage) as marker:
+        for node in ray.nodes():
+            if not node["Alive"] or "CPU" not in node["Resources"]:
+                continue
+            # If the machine is lost meanwhile, another answers for it.
+            there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=True)
+            if not ray.get(sees.options(scheduling_strategy=there).remote(marker.name)):
+                raise ValueError(
+                    f"the machine {node['NodeManagerHostname']} does not share {storage}: "
+                    "give --ray-storage a folder or URI that all machines can write"
+                )
+
+
 def _connect(request: dict[str, Any]) -> None:
     try:
         ray.init(request["address"], log_to_driver=False, logging_level=logging.ERROR, include_dashboard=None)
@@ -89,14 +135,19 @@ def _tune(starts: dict[int, Start], collector: _Collector, request: Result, scra
     def boardgym_trial(values: dict[str, Any], kept: dict[int, Any]) -> None:
         try:
             config, files = ray.get(kept[values["trial"]])
-            _train(config, files, threads, device=device)
+            _train(config, files, threads, device, _TimedReporter)
         except (ValueError, RuntimeError) as error:
-            # Another try would end the same way.
+            # A GPU may have been lost, so a new worker tries again. On a CPU that would end the same way.
+            if device == "gpu" and isinstance(error, RuntimeError):
+                raise
             tune.report({"error": str(error)})
 
     storage = request["storage"] or scratch
+    if "://" not in storage:
+        storage = os.path.abspath(storage)
+        _require_shared(storage)
     settings = tune.RunConfig(
-        storage_path=storage if "://" in storage else os.path.abspath(storage),
+        storage_path=storage,
         callbacks=[collector],
         verbose=0,
         checkpoint_config=tune.CheckpointConfig(num_to_keep=2),
@@ -104,7 +155,9 @@ def _tune(starts: dict[int, Start], collector: _Collector, request: Result, scra
     )
     trainable = _with_resources(tune.with_parameters(boardgym_trial, kept=kept), threads, device)
     space = {"trial": tune.grid_search(list(starts))}
-    tune.Tuner(trainable, param_space=space, tune_config=tune.TuneConfig(reuse_actors=True), run_config=settings).fit()
+    # A process keeps its GPU, even a lost one.
+    search = tune.TuneConfig(reuse_actors=device != "gpu")
+    tune.Tuner(trainable, param_space=space, tune_config=search, run_config=settings).fit()
 
 
 def _run(plan: _native.Sweep, request: Result) -> list[Result]:
@@ -140,6 +193,8 @@ def main() -> int:
     os.environ.setdefault("TUNE_DISABLE_AUTO_CALLBACK_LOGGERS", "1")
     place = (request["runs"], request["name"])
     try:
+        _require_no_client(request["address"])
+        _require_no_gpu_number(request["device"])
         # `trainer` has given the warnings already.
         with warnings.catch_warnings(action="ignore"):
             plan = _native.Sweep(request["file"], place, None, request["threads"], "cpu")

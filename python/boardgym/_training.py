@@ -49,6 +49,7 @@ def prepare(
     reward: Reward | None = None,
     fine_tune: PathLike | None = None,
     fresh: bool = False,
+    retunes: bool = False,
     device: str = "cpu",
 ) -> _native.Training:
     named = {"game": game and _games.name_of(game), "seed": seed, "from": fine_tune}
@@ -60,6 +61,7 @@ def prepare(
         "runs": runs,
         "name": name,
         "fresh": fresh,
+        "retunes": retunes,
         "device": device,
         "overrides": [(key, _plain(value)) for key, value in settings.items()],
         "agents": [],

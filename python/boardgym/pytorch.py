@@ -5,7 +5,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
@@ -86,6 +88,20 @@ class QNetwork(nn.Module):
         else:
             values = self._by_action(outputs, observation)
         return values.tanh() if self.is_bounded else values
+
+    def predict_batch(self, observations: NDArray[np.float32], action_masks: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """The best legal action in each position. With it, the network is an agent for `boardgym.evaluate`."""
+        weight = next(self.parameters())
+        masks = torch.as_tensor(action_masks, device=weight.device).bool()
+        was_training = self.training
+        # Playing must not move batch norm's statistics.
+        self.eval()
+        try:
+            with torch.no_grad():
+                values = self(torch.as_tensor(observations).to(weight), masks)
+        finally:
+            self.train(was_training)
+        return np.asarray(values.masked_fill(~masks, -torch.inf).argmax(1).cpu(), np.int64)
 
     def _run_layers(self, features: torch.Tensor) -> torch.Tensor:
         skip = None

@@ -1,5 +1,6 @@
 """The vector environments as Stable-Baselines3 takes them. It needs `pip install sb3-contrib`."""
 
+import time
 from typing import Any
 
 import gymnasium
@@ -14,12 +15,18 @@ __all__ = ["VecEnv", "make_vec"]
 
 
 class VecEnv(vec_env.VecEnv):
-    """Wraps what `gymnasium.make_vec` gives. A finished game starts again within the same step, as SB3 expects."""
+    """Wraps what `gymnasium.make_vec` gives. A finished game starts again within the same step, as SB3 expects.
+
+    The last step of a game has `info["episode"]`, as SB3's monitors write it.
+    """
 
     def __init__(self, envs: gymnasium.vector.VectorEnv[Any, Any, Any]) -> None:
         if not isinstance(envs, BoardVectorEnv):
             raise TypeError(f"this takes a vector environment of boardgym without wrappers, not {envs!r}")
         self.envs = envs
+        self._returns = np.zeros(envs.num_envs)
+        self._lengths = np.zeros(envs.num_envs, np.int64)
+        self._started = time.time()
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Planes:
@@ -28,6 +35,8 @@ class VecEnv(vec_env.VecEnv):
         observations, _ = self.envs.reset(seed=self._seeds[0], options=self._options[0])
         self._reset_seeds()
         self._reset_options()
+        self._returns[:] = 0
+        self._lengths[:] = 0
         return observations
 
     def step_async(self, actions: Any) -> None:
@@ -37,10 +46,18 @@ class VecEnv(vec_env.VecEnv):
         games = self.envs._games
         batch = games.step(self._actions)
         infos: list[dict[str, Any]] = [{"illegal_action": is_illegal} for is_illegal in batch.illegal.tolist()]
-        for row in np.flatnonzero(batch.terminated):
-            infos[row] |= {"terminal_observation": batch.observations[row], "TimeLimit.truncated": False}
-        observations = games.reset_finished().observations if batch.terminated.any() else batch.observations
-        return observations, batch.rewards, batch.terminated, infos
+        self._returns += batch.rewards
+        self._lengths += 1
+        ended = batch.ended
+        seconds = time.time() - self._started
+        for row in np.flatnonzero(ended):
+            infos[row]["terminal_observation"] = batch.observations[row]
+            infos[row]["TimeLimit.truncated"] = bool(batch.truncated[row])
+            infos[row]["episode"] = {"r": float(self._returns[row]), "l": int(self._lengths[row]), "t": seconds}
+        self._returns[ended] = 0
+        self._lengths[ended] = 0
+        observations = games.reset_finished().observations if ended.any() else batch.observations
+        return observations, batch.rewards, ended, infos
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         return [getattr(self.envs, attr_name) for _ in self._get_indices(indices)]

@@ -18,6 +18,12 @@ pub fn trained_for(agent: &str, runs: PathBuf) -> PyResult<Option<(String, &'sta
     Ok(trained.map(|(game, planes)| (game.to_string(), name_of(planes))))
 }
 
+/// Fails if `agent` is the name of both an agent and a run.
+#[pyfunction]
+pub fn require_unambiguous(agent: &str, runs: PathBuf) -> PyResult<()> {
+    guarded(|| AgentLoader::new(Roster::new()).with_runs(runs).require_unambiguous(agent))
+}
+
 fn with_engine_settings(mut roster: Roster, seconds: Option<f64>, infos: &[(String, String)]) -> Result<Roster> {
     if let Some(seconds) = seconds {
         let time = Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());

@@ -21,6 +21,7 @@ struct Options {
     encoding: String,
     opening_plies: usize,
     illegal_action: String,
+    max_steps: Option<usize>,
 }
 
 /// The fields of `_batches.Batch`, with a row for each game.
@@ -30,6 +31,7 @@ struct Arrays<'py> {
     rewards: Bound<'py, PyArray1<f32>>,
     masks: Bound<'py, PyArray2<bool>>,
     terminated: Bound<'py, PyArray1<bool>>,
+    truncated: Bound<'py, PyArray1<bool>>,
     illegal: Bound<'py, PyArray1<bool>>,
 }
 
@@ -77,6 +79,9 @@ impl BatchEnv {
         let mut batch = env::BatchEnv::new(env, count).autoreset(Autoreset::NextStep);
         if choose("illegal_action", &options.illegal_action, &[("lose", true), ("raise", false)])? {
             batch = batch.illegal_actions_lose();
+        }
+        if let Some(steps) = options.max_steps {
+            batch = batch.max_steps(steps);
         }
         // For instant opponents, batches would gain nothing and would use threads that a forked process lacks.
         if !is_instant {
@@ -143,7 +148,7 @@ impl BatchEnv {
 
 impl BatchEnv {
     fn is_over(&self, row: usize) -> bool {
-        self.batch.last_step().is_some_and(|step| step.terminated.get(row) == Some(&true))
+        self.batch.last_step().is_some_and(|step| row < step.rewards.len() && step.is_done(row))
     }
 
     /// Runs a call of the batch without the GIL, and gives its rows.
@@ -172,6 +177,7 @@ impl BatchEnv {
             rewards: PyArray1::from_slice(py, &step.rewards),
             masks: PyArray1::from_slice(py, &step.legal).reshape([count, self.game.action_count()])?,
             terminated: PyArray1::from_slice(py, &step.terminated),
+            truncated: PyArray1::from_slice(py, &step.truncated),
             illegal: PyArray1::from_slice(py, &step.illegal),
         })
     }

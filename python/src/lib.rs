@@ -89,7 +89,7 @@ fn command_line(py: Python, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::agents::{Agent, trained_for};
+    use super::agents::{Agent, require_unambiguous, trained_for};
     #[pymodule_export]
     use super::batch::BatchEnv;
     #[pymodule_export]

@@ -36,6 +36,7 @@ struct Terms {
     games: Option<usize>,
     opening_plies: Option<usize>,
     openings: Option<PathBuf>,
+    column: Option<String>,
     seat: String,
     seed: u64,
     save: Option<PathBuf>,
@@ -54,7 +55,7 @@ impl Series {
                 series = series.seat(seat);
             }
             if let Some(path) = &terms.openings {
-                let hints = Hints::default().game(Some(game.clone())).for_openings();
+                let hints = Hints::default().game(Some(game.clone())).column(terms.column.clone()).for_openings();
                 series = series.openings(Records::read(path, hints)?.openings()?);
             }
             if let Some(plies) = terms.opening_plies {

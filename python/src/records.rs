@@ -32,10 +32,11 @@ impl Records {
         text: Option<String>,
         games: [Option<String>; 2],
         scored: Option<bool>,
+        column: Option<String>,
     ) -> PyResult<Self> {
         let read = || {
             let [asked, usual] = games.map(|name| name.as_deref().map(Game::new).transpose());
-            let hints = Hints::default().game(asked?).usual_game(usual?).scored(scored);
+            let hints = Hints::default().game(asked?).usual_game(usual?).scored(scored).column(column);
             match text {
                 Some(text) => records::Records::parse(&path.to_string_lossy(), text, hints),
                 None => records::Records::read(&path, hints),

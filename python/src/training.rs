@@ -9,10 +9,10 @@ use pyo3::prelude::*;
 use serde_json::{Value, json};
 
 use crate::agents::{self, Agent};
-use crate::{as_printed, as_python, choose, guarded, worker};
+use crate::{as_printed, as_python, guarded, worker};
 
 fn device_name(device: &str) -> PyResult<DeviceName> {
-    choose("device", device, &[("cpu", DeviceName::Cpu), ("gpu", DeviceName::Gpu)])
+    guarded(|| device.parse())
 }
 
 #[derive(FromPyObject)]
@@ -22,6 +22,7 @@ struct Request {
     name: Option<String>,
     overrides: Vec<(String, Py<PyAny>)>,
     fresh: bool,
+    retunes: bool,
     device: String,
     agents: Vec<(String, Agent)>,
     /// With the name of its game.
@@ -87,6 +88,9 @@ impl Training {
         }
         if request.fresh {
             training = training.fresh();
+        }
+        if request.retunes {
+            training = training.retune();
         }
         for (key, value) in request.overrides {
             let value: toml::Value = pythonize::depythonize(value.bind(py))

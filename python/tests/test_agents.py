@@ -4,6 +4,7 @@ import copy
 import multiprocessing
 import pickle
 import shlex
+import shutil
 import signal
 import sys
 import threading
@@ -230,3 +231,16 @@ def test_games_are_saved_read_and_reviewed(tmp_path):
     (tmp_path / "bad").write_text("e5\ne5 e5")
     with pytest.raises(ValueError, match="bad:2: move 2"):
         boardgym.read_positions(tmp_path / "bad")
+
+
+def test_a_column_is_chosen_by_its_heading_and_an_agent_is_never_saved_over(runs, tmp_path):
+    table = tmp_path / "table.csv"
+    table.write_text("Game,Move history\n1,4453\n")
+    with pytest.raises(ValueError, match="which column"):
+        boardgym.read_positions(table)
+    (position,) = boardgym.read_positions(table, column="move history")
+    assert str(position) == str(boardgym.Position("connect4", "4453"))
+    assert boardgym.evaluate("random", "easy", "connect4", openings=table, column="Move history")["games"] == 2
+    agent = shutil.copy(Path(runs["connect4"], "best.ckpt"), tmp_path)
+    with pytest.raises(ValueError, match="is an agent"):
+        boardgym.evaluate(agent, "random", save=agent)

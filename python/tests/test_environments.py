@@ -221,10 +221,44 @@ def test_stable_baselines_trains_on_the_vector_environment_and_its_model_is_an_o
 
     envs = sb3.make_vec("boardgym/Gomoku-v0", 16, size=3, win_length=3, encoding="extended")
     model = MaskablePPO("MlpPolicy", envs, n_steps=32, batch_size=128, learning_rate=3e-3, seed=0).learn(8_000)
-    assert boardgym.evaluate(model, "random", "gomoku:3x3:3")["score"] > 0.75
+    result = boardgym.evaluate(model, "random", opening_plies=0)
+    assert result["game"] == "gomoku:3x3:3" and result["score"] > 0.75
+    assert all(-1 <= episode["r"] <= 1 <= episode["l"] <= 5 for episode in model.ep_info_buffer)
+    assert len(model.ep_info_buffer) == 100
     against = sb3.make_vec("gomoku:3x3:3", 4, opponent=model, seat="first")
     against.reset()
     against.step(np.zeros(4, int))
     observations, rewards, ended, infos = against.step(np.zeros(4, int))
     assert ended.all() and (rewards == -1).all() and not observations[:, :2].any()
     assert infos[0]["terminal_observation"][:2].sum() == 2
+
+
+def test_a_loaded_model_plays_the_game_that_its_shapes_fit_or_asks_for_it(tmp_path):
+    from sb3_contrib import MaskablePPO
+
+    from boardgym import sb3
+
+    def loaded(game):
+        MaskablePPO("MlpPolicy", sb3.make_vec(game)).save(tmp_path / "model")
+        return MaskablePPO.load(tmp_path / "model")
+
+    assert boardgym.evaluate(loaded("connect4"), "random", games=2)["game"] == "connect4"
+    with pytest.raises(ValueError, match="name its game"):
+        boardgym.evaluate(loaded("gomoku:5x5:4"), "random")
+
+
+def test_vector_environments_truncate_after_max_episode_steps():
+    from boardgym import sb3
+
+    envs = gymnasium.make_vec("boardgym/Connect4-v0", 3, max_episode_steps=2)
+    envs.reset(seed=0)
+    steps = [envs.step(np.full(3, column))[2:4] for column in range(5)]
+    assert [truncated.all() for _, truncated in steps] == [False, True, False, False, True]
+    assert not any(terminated.any() for terminated, _ in steps)
+
+    envs = sb3.make_vec("boardgym/Connect4-v0", 2, max_episode_steps=2, seat="first")
+    envs.reset()
+    envs.step(np.zeros(2, int))
+    observations, _, ended, infos = envs.step(np.ones(2, int))
+    assert ended.all() and not observations[:, :2].any()
+    assert infos[0]["TimeLimit.truncated"] and (infos[0]["episode"]["r"], infos[0]["episode"]["l"]) == (0, 2)

@@ -128,3 +128,10 @@ def test_weights_changed_in_pytorch_come_back(game, kind, train, tmp_path):
     boardgym.pytorch.save(module, tmp_path / "b.safetensors")
     trainer("import", "b.safetensors", "--out", "b.ckpt")
     np.testing.assert_allclose(boardgym.load(tmp_path / "b.ckpt").q_values(positions)[masks], expected, atol=1e-4)
+
+
+def test_the_pytorch_module_plays_as_its_agent_does(trainer, tmp_path):
+    trainer.finish("export", "--agent", "pretrained", "--game", "connect4", "--out", tmp_path / "a.safetensors")
+    found = boardgym.evaluate(boardgym.pytorch.load(tmp_path / "a.safetensors"), "minimax:2", games=20)
+    expected = boardgym.evaluate("pretrained", "minimax:2", "connect4", games=20)
+    assert found | {"agent": "pretrained"} == expected

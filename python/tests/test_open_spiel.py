@@ -2,15 +2,17 @@
 
 import json
 import random
+import shutil
 
 import numpy as np
 import pyspiel
 import pytest
-from conftest import OTHELLO, Trainer
+from conftest import OTHELLO, ROOT, Trainer
 
 import boardgym
 
 RETURNS = {"first": [1, -1], "second": [-1, 1], "draw": [0, 0]}
+STORED_HEX_VALUES = [0.14454, 0.25770, 0.28094]
 
 
 @pytest.mark.parametrize(
@@ -103,3 +105,28 @@ def test_the_side_that_moves_first_is_our_first():
 def test_other_kinds_are_refused_with_the_reason(name, reason):
     with pytest.raises(ValueError, match=reason):
         boardgym.Position(f"open_spiel:{name}")
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("hex(num_rows=4,num_cols=6)", (9, 4, 6)),
+        ("hex(num_rows=5,num_cols=3)", (9, 5, 3)),
+        ("hex(board_size=4)", (9, 4, 4)),
+        ("gomoku(size=7)", (3, 7, 7)),
+        ("mnk(m=5,n=3,k=3)", (3, 3, 5)),
+    ],
+)
+def test_a_move_shows_in_its_own_row_and_column(name, shape):
+    start = boardgym.Position(f"open_spiel:{name}")
+    position = boardgym.Position(start.game)
+    position.play(shape[2] + 1)
+    changed = (position.observation(viewer=0) != start.observation(viewer=0)).any(axis=0)
+    assert start.observation().shape == shape and np.argwhere(changed).tolist() == [[1, 1]]
+
+
+def test_a_run_that_was_stored_on_the_declared_shape_keeps_it(tmp_path):
+    run = shutil.copytree(ROOT / "python/tests/stored_runs/hex-stopped", tmp_path / "hex")
+    values = boardgym.load(run).q_values("")
+    assert values[:3] == pytest.approx(STORED_HEX_VALUES, abs=1e-4)
+    assert boardgym.train(run, threads=1)["updates"] == 20

@@ -32,7 +32,7 @@ def test_a_game_in_python_is_played_solved_and_pickled():
     game = Othello(4)
     boardgym.check(game)
     assert boardgym.solve(game, memory_mb=16)["winner"] == "second"
-    assert boardgym.evaluate("perfect", "random", game, games=10, seat="second")["wins"] == 10
+    assert boardgym.evaluate("perfect", "random", game, games=10, seat="second", opening_plies=0)["wins"] == 10
     env = boardgym.BoardEnv(game, opponent="mcts:10", seat="second")
     env.reset(seed=0)
     assert str(pickle.loads(pickle.dumps(env)).position) == str(env.position) != str(boardgym.Position(game))
@@ -197,11 +197,45 @@ def test_ctrl_c_saves_the_run(within_opponent, train, tmp_path):
     assert resumed["weights_sha256"] == train("b", MINE, agents={"mine": at_random})["weights_sha256"]
 
 
+@pytest.mark.parametrize(
+    ("part", "edited", "cause"),
+    [
+        ("game", type("Counting", (Counting,), {"winner": lambda _, position: 1 - position[1]})(), "the game"),
+        ("reward", lambda before, action, after: action / 5, "the reward function"),
+        ("agents", {"mine": lambda observation, mask: 1}, "the opponent `mine`"),
+    ],
+)
+def test_an_edited_part_is_a_changed_setting(part, edited, cause, train):
+    parts = {
+        "game": Counting(),
+        "reward": lambda before, action, after: action / 10,
+        "agents": {"mine": lambda observation, mask: 0},
+        "overrides": MINE,
+    }
+    first = train(**parts)
+    assert train(**parts | {"game": Counting()})["weights_sha256"] == first["weights_sha256"]
+    with pytest.raises(ValueError, match=f"{cause} has changed"):
+        train(**parts | {part: edited})
+    assert train(**parts | {part: edited}, fresh=True)["weights_sha256"] != first["weights_sha256"]
+
+
+def test_an_opponent_with_a_generator_of_its_own_still_resumes(train):
+    own = np.random.default_rng(0)
+    parts = {"game": "connect4", "overrides": MINE, "agents": {"mine": lambda seen, mask: at_random(seen, mask, own)}}
+    assert train(**parts)["weights_sha256"] == train(**parts)["weights_sha256"]
+
+
+def test_a_key_that_forgets_the_mover_is_refused_by_the_solver():
+    forgetful = type("Forgetful", (Counting,), {"key": lambda _, position: str(position[0])})
+    with pytest.raises(ValueError, match="share a key"):
+        boardgym.solve(forgetful(), "0 1")
+    sound = type("Sound", (Counting,), {"key": lambda _, position: str(position)})
+    assert boardgym.solve(sound(), "0 1")["winner"] == boardgym.solve(Counting(), "0 1")["winner"]
+
+
 def test_what_would_do_nothing_is_warned_of_or_refused(train):
     with pytest.raises(ValueError, match="has no effect without rewards.shaped"):
         train(overrides={"rewards.weights.made_two_short": 1})
-    with pytest.warns(UserWarning, match="play.search_evaluations has no effect without sparse rewards"):
-        train(overrides={"rewards.own_weight": 2}, reward=lambda before, action, after: 0)
     with pytest.warns(UserWarning, match="names no opponent 'mine'"):
         train("b", agents={"mine": "random"})
     with pytest.raises(ValueError, match="did you mean `gamma`"):

@@ -2,7 +2,6 @@ use super::board::Board;
 use super::result::Count;
 use super::{MatchResult, PlayedGame};
 use crate::env::{Episode, play_out};
-use crate::rules::Slots;
 use crate::{Action, Agent, Error, Game, Mix, Player, Result, Rng};
 
 /// An outside program that makes no move in this many games, or in a shorter match, is taken to be broken.
@@ -10,12 +9,32 @@ const GAMES_ON_TRIAL: usize = 8;
 /// Games played side by side, so that networks see batches. Even, to keep an opening's two games together.
 const GAMES_AT_ONCE: usize = 256;
 
-/// The random opening that keeps two deterministic agents from repeating two games.
-fn default_opening_plies(game: &Game) -> usize {
-    let spec = game.spec();
-    let size = if spec.slots == Slots::None { spec.actions.max(spec.cells()) } else { spec.cells() };
-    // On a tiny board, two plies would leave nothing to play.
-    2.min((size - 1) / 2)
+/// By default an opening has so many random plies that there are this many openings.
+const ENOUGH_OPENINGS: f64 = 1000.0;
+/// Those are counted along so many random games, of which no more than so many plies matter.
+const SAMPLED_GAMES: usize = 16;
+const SAMPLED_PLIES: usize = 30;
+
+/// Enough to make games distinct, but no more than about a third of a random game, so that the agents decide it.
+fn default_opening_plies(game: &Game) -> Result<usize> {
+    let mut rng = Rng::new(0);
+    // The mean number of ways to play the first 0, 1, 2 and so on plies.
+    let mut openings = [0.0; SAMPLED_PLIES + 1];
+    let mut all_plies = 0;
+    for _ in 0..SAMPLED_GAMES {
+        let mut state = game.start();
+        let mut ways = 1.0;
+        for count in &mut openings {
+            *count += ways / SAMPLED_GAMES as f64;
+            let legal = state.legal_actions();
+            let Some(action) = rng.pick(&legal) else { break };
+            ways *= legal.len() as f64;
+            state.play(action)?;
+            all_plies += 1;
+        }
+    }
+    let most = (all_plies + SAMPLED_GAMES) / (3 * SAMPLED_GAMES);
+    Ok((0..most).find(|&plies| openings[plies] >= ENOUGH_OPENINGS).unwrap_or(most))
 }
 
 /// A series of games with alternating seats. Its result does not depend on the number of threads.
@@ -60,14 +79,9 @@ impl Match {
     }
 
     /// Plays each opening of this many uniform plies from both seats.
-    /// By default there are 2 if both agents are deterministic, and otherwise none.
+    /// By default there are enough for a thousand openings: 2 in Gomoku and 4 in Connect4.
     pub fn opening_plies(self, plies: usize) -> Self {
         Self { opening_plies: Some(plies), ..self }
-    }
-
-    /// Gives games the opening of two deterministic agents, unless another is set.
-    pub(crate) fn with_some_opening(self) -> Self {
-        Self { opening_plies: self.opening_plies.or(Some(default_opening_plies(&self.game))), ..self }
     }
 
     /// Sets the seed of the openings and of the agents' choices.
@@ -118,10 +132,11 @@ impl Match {
         watcher: &mut dyn FnMut(&PlayedGame) -> Result<()>,
     ) -> Result<MatchResult> {
         let players = || opponents.iter().chain([&agent]);
-        // An outside program may or may not make random choices, so it is not counted on to.
-        let deterministic = players().all(|player| player.is_deterministic() || player.plays_whole_games());
-        let usual_plies = if deterministic { default_opening_plies(&self.game) } else { 0 };
-        let plies = if self.openings.is_empty() { self.opening_plies.unwrap_or(usual_plies) } else { 0 };
+        let plies = match self.opening_plies {
+            _ if !self.openings.is_empty() => 0,
+            Some(plies) => plies,
+            None => default_opening_plies(&self.game)?,
+        };
         let is_paired = self.seat.is_none() && (plies > 0 || self.openings.iter().any(|moves| !moves.is_empty()));
         let mut rng = Rng::new(self.seed);
         let mut count = Count::new(is_paired);

@@ -23,6 +23,7 @@ pub use tournament::Standings;
 pub(crate) use {
     mistakes::{Mistakes, choices},
     openings::{Heatmap, Openings},
-    ratings::{Pairing, Rating, sparse_ratings},
+    ratings::{Pairing, Rating, ratings, sparse_ratings},
     spread::{mean_and_margin, mean_and_spread},
+    tally::wilson_interval,
 };

@@ -56,7 +56,7 @@ impl Add for Tally {
 }
 
 /// Wilson's 95% interval for a rate seen in `trials` independent trials.
-pub(super) fn wilson_interval(rate: f64, trials: usize) -> [f64; 2] {
+pub fn wilson_interval(rate: f64, trials: usize) -> [f64; 2] {
     let trials = trials.max(1) as f64;
     let pull = Z95 * Z95 / trials;
     let centre = (rate + pull / 2.0) / (1.0 + pull);

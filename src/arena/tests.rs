@@ -37,12 +37,25 @@ fn deterministic_agents_get_openings_that_are_played_from_both_seats() {
 }
 
 #[test]
+fn the_usual_opening_depends_on_the_game_alone_and_makes_games_distinct() {
+    for (name, plies) in [("gomoku", 2), ("connect4", 4), ("aggression", 2), ("gomoku:3x3:3", 2), ("aggression:1x1", 0)]
+    {
+        let game = Game::new(name).unwrap();
+        let random = Roster::new().agent("random", &game).unwrap();
+        for opponent in [&FirstLegal, &*random] {
+            assert_eq!(Match::new(&game).games(2).play(&FirstLegal, opponent).unwrap().opening_plies, plies, "{name}");
+        }
+    }
+    assert!(Match::new(&Game::new("connect4").unwrap()).play(&FirstLegal, &FirstLegal).unwrap().distinct_games > 190);
+}
+
+#[test]
 fn a_match_depends_on_its_seed_and_not_on_the_threads() {
     let game = Game::new("aggression").unwrap();
     let agent = Roster::new().agent("threatening:0.5", &game).unwrap();
     let play = |threads, seed| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| Match::new(&game).games(301).seed(seed).play(&*agent, &*agent).unwrap())
+        pool.install(|| Match::new(&game).games(301).opening_plies(0).seed(seed).play(&*agent, &*agent).unwrap())
     };
     assert_eq!(play(1, 1), play(3, 1));
     assert_ne!(play(1, 1), play(1, 2));

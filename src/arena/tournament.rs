@@ -22,7 +22,7 @@ pub struct Standings {
 
 impl Match {
     /// Plays this match between every two of 2 to 64 named agents, and shows each game with its players to `watcher`.
-    /// All pairs get the same openings, of 2 plies unless others are set. An odd number of games is rounded up.
+    /// All pairs get the same openings. An odd number of games is rounded up.
     pub fn round_robin(
         &self,
         players: &[(&str, &dyn Agent)],
@@ -30,7 +30,7 @@ impl Match {
     ) -> Result<Standings> {
         Standings::require_count(players.len())?;
         let games = self.games.next_multiple_of(2);
-        let series = self.clone().with_some_opening().games(games);
+        let series = self.clone().games(games);
         let mut results = Vec::new();
         for pair in (0..players.len()).flat_map(|a| (a + 1..players.len()).map(move |b| [a, b])) {
             let names = pair.map(|at| players[at].0);

@@ -20,7 +20,7 @@ pub struct Arguments {
     #[arg(long)]
     pub agent: Option<String>,
     #[command(flatten)]
-    positions: PositionArguments,
+    pub positions: PositionArguments,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {

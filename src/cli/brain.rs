@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Context, output};
 use crate::config::read_toml;
 use crate::gomocup::{Brain, Reply, read_line};
-use crate::store::{make_folder_of, write_atomically};
+use crate::store::{is_same_file, make_folder_of, require_replaceable, write_atomically};
 use crate::{Error, Game, Result};
 
 /// Piskvork speaks the protocol only to a program whose name begins so, and gives it no arguments.
@@ -93,18 +93,28 @@ fn install(program: &Path, mut agent: String, game: &Game, context: &Context) ->
     }
     let program = if cfg!(windows) { beside(program, "exe") } else { program.to_owned() };
     let own = &context.program;
-    if own.canonicalize().ok() == program.canonicalize().ok() {
-        return Err(Error::input("an engine cannot be installed over itself"));
+    let inputs = context.files_of([&agent]);
+    require_replaceable(&program, &[&inputs[..], std::slice::from_ref(own)].concat())?;
+    let settings_file = beside(&program, "toml");
+    let earlier: Option<Installed> = read_toml(&settings_file).ok().and_then(|(table, _)| table.try_into().ok());
+    let in_the_way = |path: &Path| Error::input(format!("{} would be replaced: choose another name", path.display()));
+    if settings_file.exists() && earlier.is_none() {
+        return Err(in_the_way(&settings_file));
     }
     make_folder_of(&program)?;
     if let Some(path) = context.agents.path_in(&agent, &[]) {
         let copy = beside(&program, "ckpt");
-        context.agents.saved(path, game)?.into_container()?.write(&copy)?;
+        if !inputs.iter().any(|input| is_same_file(input, &copy)) {
+            if copy.exists() && !earlier.is_some_and(|earlier| earlier.agent.ends_with(".ckpt")) {
+                return Err(in_the_way(&copy));
+            }
+            context.agents.saved(path, game)?.into_container()?.write(&copy)?;
+        }
         let search = agent.trim_end().strip_suffix(&*path.to_string_lossy()).unwrap_or_default();
         agent = format!("{search}{}", copy.file_name().unwrap_or_default().display());
     }
     let settings = toml::to_string(&Installed { agent, game: game.to_string() }).map_err(Error::failure)?;
-    write_atomically(&beside(&program, "toml"), &[settings.as_bytes()])?;
+    write_atomically(&settings_file, &[settings.as_bytes()])?;
     std::fs::copy(own, &program).map_err(|cause| Error::writing(&program, cause))?;
     output::print(if context.json {
         json!({ "engine": program.to_string_lossy() }).to_string()

@@ -6,6 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use burn::tensor::Device;
 
 use crate::records::Hints;
+use crate::report::Overview;
 use crate::store::{RunFolder, SavedAgent};
 use crate::{AgentLoader, DeviceName, Error, Game, Result};
 
@@ -18,6 +19,8 @@ pub struct Context {
     pub device_name: DeviceName,
     pub device: Device,
     pub json: bool,
+    /// The heading of the moves in a table of positions.
+    pub column: Option<String>,
     pub agents: AgentLoader,
 }
 
@@ -46,13 +49,22 @@ impl Context {
 
     /// For a file of records, whose own game wins over that of the agents.
     pub fn hints<'a>(&self, asked: Option<&Game>, agents: impl IntoIterator<Item = &'a String>) -> Result<Hints> {
-        Ok(Hints::default().game(asked.cloned()).usual_game(self.trained_game(agents)?))
+        Ok(Hints::default().game(asked.cloned()).usual_game(self.trained_game(agents)?).column(self.column.clone()))
     }
 
-    /// The path of the newest run, of `game` if one is given. A smoke run counts only if there is no other.
+    /// The files that these agents may be read from or run.
+    pub fn files_of<'a>(&self, agents: impl IntoIterator<Item = &'a String>) -> Vec<PathBuf> {
+        agents.into_iter().flat_map(|name| self.agents.files_of(name)).collect()
+    }
+
+    /// The path of the newest run that has made updates, of `game` if one is given. A smoke run counts only if there is no other.
     pub fn newest_run(&self, game: Option<&Game>) -> Result<String> {
         let mut candidates = Vec::new();
         for folder in RunFolder::all(&self.runs) {
+            let overview = Overview::read(&folder);
+            if overview.updates == 0 && overview.problem.is_none() {
+                continue;
+            }
             match SavedAgent::read(&folder.path) {
                 Ok(agent) if game.is_some_and(|game| *game != agent.game) => {}
                 Ok(agent) if agent.smoke => candidates.push(folder),
@@ -66,7 +78,7 @@ impl Context {
         let folder = candidates.first().ok_or_else(|| {
             let of_game = game.map_or(String::new(), |game| format!(" of {game}"));
             Error::input(format!(
-                "{} holds no run{of_game}: train one with `trainer run`, or name an --agent, such as pretrained",
+                "{} holds no run{of_game} that has learnt anything: train one with `trainer run`, or name an --agent, such as pretrained",
                 self.runs.display()
             ))
         })?;

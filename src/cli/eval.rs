@@ -16,7 +16,7 @@ const USUAL_GAMES: usize = 200;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  trainer eval\n  trainer eval --opponent threatening:0.5 --opponent mcts:1000\n  trainer eval --agent search:600:runs/connect4-stage4_threeway --opponent perfect --seat first"
+    after_help = "Examples:\n  trainer eval\n  trainer eval --opponent threatening:0.5 --opponent mcts:1000\n  trainer eval --agent search:600:runs/connect4-stage4_threeway --opponent perfect --seat first --opening-plies 0"
 )]
 // It either plays matches, or counts mistakes on the positions of a file.
 #[command(group = ArgGroup::new("matches")
@@ -39,9 +39,9 @@ pub struct Arguments {
     #[arg(long, value_enum, ignore_case = true)]
     seat: Option<Seat>,
     #[command(flatten)]
-    series: SeriesArguments,
+    pub series: SeriesArguments,
     #[command(flatten)]
-    file: FileArguments,
+    pub file: FileArguments,
     #[command(flatten)]
     solver: SolverArguments,
 }
@@ -52,19 +52,15 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if let Some(records) = arguments.file.read(context.hints(asked, &names)?)? {
         return mistakes::report(&names, &records, &arguments.solver, context);
     }
-    let is_ladder = arguments.opponents.is_empty();
-    let opponent_names = if is_ladder { LADDER.map(String::from).into() } else { arguments.opponents.clone() };
+    let opponent_names =
+        if arguments.opponents.is_empty() { LADDER.map(String::from).into() } else { arguments.opponents.clone() };
     let usual = (USUAL_GAMES, arguments.seat.map(Seat::player));
-    let (game, mut series, games) =
-        arguments.series.plan((asked, names.iter().chain(&opponent_names)), usual, context)?;
-    if is_ladder {
-        series = series.with_some_opening();
-    }
+    let (game, series, games) = arguments.series.plan((asked, names.iter().chain(&opponent_names)), usual, context)?;
     let build =
         |names: &[String]| names.iter().map(|text| context.agents.agent(text, &game)).collect::<Result<Vec<_>>>();
     let agents = build(&names)?;
     let opponents = build(&opponent_names)?;
-    let mut watcher = arguments.series.watcher(&game)?;
+    let mut watcher = arguments.series.watcher(&game, names.iter().chain(&opponent_names), context)?;
     let header =
         ["opponent", "wins", "95% interval", "score", "W-D-L", "as first", "as second", "distinct", "opening plies"];
     let bar = output::progress_bar((names.len() * opponents.len() * games) as u64, "[{wide_bar}] {pos}/{len} games");

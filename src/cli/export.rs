@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{Context, output};
 use crate::export::{as_onnx, as_safetensors};
-use crate::store::{RunFolder, write_atomically};
+use crate::store::{RunFolder, require_replaceable, write_output};
 use crate::{Error, Game, Result};
 
 const EXTENSIONS: [&str; 2] = ["safetensors", "onnx"];
@@ -36,15 +36,18 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if let Some(path) = paths.iter().find(|path| !EXTENSIONS.iter().any(|extension| has_extension(path, extension))) {
         return Err(Error::input(format!("--out {} must end in .safetensors or .onnx", path.display())));
     }
-    let game = context.game(arguments.game.as_ref(), [&source.to_string_lossy().into_owned()])?;
-    let network = context.agents.saved(&source, &game)?.network(&game, &context.device)?;
-    for path in paths {
-        write_atomically(
-            path,
-            &[&if has_extension(path, "onnx") { as_onnx(&network)? } else { as_safetensors(&network)? }],
-        )?;
+    let agent = source.to_string_lossy().into_owned();
+    for path in &arguments.out {
+        require_replaceable(path, &context.files_of([&agent]))?;
     }
-    let files: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+    let game = context.game(arguments.game.as_ref(), [&agent])?;
+    let network = context.agents.saved(&source, &game)?.network(&game, &context.device)?;
+    let mut files = Vec::new();
+    for path in paths {
+        let bytes = if has_extension(path, "onnx") { as_onnx(&network)? } else { as_safetensors(&network)? };
+        let named = if arguments.out.is_empty() { None } else { Some(path.as_path()) };
+        files.push(write_output(named, path, &bytes)?.display().to_string());
+    }
     output::print(if context.json {
         json!({ "game": game.name(), "files": files }).to_string()
     } else {

@@ -18,8 +18,8 @@ pub struct Globals {
     /// [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = count(1..=1024))]
     pub threads: Option<usize>,
-    /// Where networks run [default: cpu]
-    #[arg(long, global = true, value_enum, ignore_case = true)]
+    /// Where networks run: cpu, gpu, gpu:N for one of several, or ndarray [default: cpu]
+    #[arg(long, global = true)]
     pub device: Option<DeviceName>,
     /// The time that an `engine:` is told it has for a move [default: 1]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = solving::parse_duration)]
@@ -27,6 +27,9 @@ pub struct Globals {
     /// Send an `engine:` this INFO line too, as in max_node=10000; may be repeated
     #[arg(long, global = true, value_name = "KEY=VALUE")]
     engine_info: Vec<String>,
+    /// The heading of the column with the moves, in a table of positions [default: moves]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub column: Option<String>,
     /// Print results as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -44,6 +47,9 @@ impl Globals {
         }
         if self.device.is_some() && !command.runs_networks() {
             return refuse("--device", "on this command, which runs no network");
+        }
+        if self.column.is_some() && !command.reads_records() {
+            return refuse("--column", "without a file of positions");
         }
         if self.json && !command.prints_results() {
             return refuse("--json", "on this command");
@@ -94,6 +100,17 @@ impl Command {
         !matches!(self, Self::Init(_) | Self::Runs | Self::Solve(_) | Self::Completions { .. })
     }
 
+    fn reads_records(&self) -> bool {
+        match self {
+            Self::Eval(arguments) => arguments.file.positions.is_some() || arguments.series.openings.is_some(),
+            Self::Tournament(arguments) => arguments.series.openings.is_some(),
+            Self::Analyze(arguments) => arguments.positions.file.positions.is_some(),
+            Self::Solve(arguments) => arguments.positions.file.positions.is_some(),
+            Self::Review(_) => true,
+            _ => false,
+        }
+    }
+
     fn prints_results(&self) -> bool {
         match self {
             Self::Play(_) | Self::Completions { .. } => false,
@@ -103,7 +120,7 @@ impl Command {
     }
 
     /// The agents that its arguments name.
-    fn agents(&self) -> Vec<&String> {
+    pub fn agents(&self) -> Vec<&String> {
         match self {
             Self::Eval(arguments) => arguments.agents.iter().chain(&arguments.opponents).collect(),
             Self::Heatmap(arguments) => arguments.agent.iter().chain(&arguments.opponent).collect(),

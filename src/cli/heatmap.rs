@@ -7,7 +7,8 @@ use serde_json::json;
 use super::solving::{SolverArguments, Supervisor, out_of_time};
 use super::{Context, count, output};
 use crate::arena::{Heatmap, Openings};
-use crate::report::{Format, HeatmapPicture, write_picture};
+use crate::report::{Format, HeatmapPicture, render};
+use crate::store::{require_replaceable, write_output};
 use crate::{Error, Game, Player, Result};
 
 #[derive(clap::Args)]
@@ -42,22 +43,24 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let game = context.game(arguments.game.as_ref(), &arguments.agent)?;
-    let path = arguments.out.clone().unwrap_or_else(|| format!("heatmap-{}.png", game.name().replace(':', "-")).into());
-    let format = Format::of(&path)?;
+    let usual = PathBuf::from(format!("heatmap-{}.png", game.name().replace(':', "-")));
+    let format = Format::of(arguments.out.as_ref().unwrap_or(&usual))?;
+    if let Some(path) = &arguments.out {
+        require_replaceable(path, &context.files_of(arguments.agent.iter().chain(&arguments.opponent)))?;
+    }
     let heatmap = score(&game, arguments, context)?;
     let picture = HeatmapPicture { game: &game, heatmap: &heatmap };
     // Neither a closed pipe nor a failed write should cost the other result.
-    let drawn = write_picture(&picture, format, &path);
+    let drawn = render(&picture, format).and_then(|bytes| write_output(arguments.out.as_deref(), &usual, &bytes));
     if context.json {
         let number = |score: &f64| if heatmap.decimals == 0 { json!(*score as u64) } else { json!(score) };
         let scores: Vec<Vec<_>> = heatmap.rows.iter().map(|row| row.iter().map(number).collect()).collect();
-        let path = path.display().to_string();
+        let path = drawn.as_ref().ok().map(|path| path.display().to_string());
         output::print(json!({ "game": game.name(), "title": heatmap.title, "scores": scores, "picture": path }))?;
     } else {
         output::print(format!("{}\n{}", picture.title(), as_table(&heatmap)))?;
     }
-    drawn?;
-    tracing::info!("drew {}", path.display());
+    tracing::info!("drew {}", drawn?.display());
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{Context, output};
 use crate::export::from_safetensors;
-use crate::store::SavedAgent;
+use crate::store::{SavedAgent, require_replaceable, write_output};
 use crate::{Error, Result};
 
 /// A network of the most weights, as 64-bit floats.
@@ -23,7 +23,6 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { file, out }: &Arguments, context: &Context) -> Result<()> {
-    let out = out.clone().unwrap_or_else(|| file.with_extension("ckpt"));
     if file.metadata().is_ok_and(|facts| facts.len() > MAX_FILE_BYTES) {
         return Err(Error::input(format!(
             "{} is larger than the limit of {} MiB",
@@ -31,16 +30,15 @@ pub fn run(Arguments { file, out }: &Arguments, context: &Context) -> Result<()>
             MAX_FILE_BYTES >> 20
         )));
     }
-    if out.canonicalize().is_ok_and(|out| file.canonicalize().is_ok_and(|file| file == out)) {
-        return Err(Error::input("--out would replace the file that is imported"));
+    if let Some(out) = out {
+        require_replaceable(out, std::slice::from_ref(file))?;
     }
     let bytes = std::fs::read(file).map_err(|cause| Error::reading(file, cause))?;
     let network = from_safetensors(&bytes, &context.device).map_err(|error| error.at(file.display()))?;
     let game = network.encoder.game.clone();
     let weights = network.to_bytes()?;
-    SavedAgent { game: game.clone(), config: network.config, smoke: false, transitions: None, weights }
-        .into_container()?
-        .write(&out)?;
+    let agent = SavedAgent { game: game.clone(), config: network.config, smoke: false, transitions: None, weights };
+    let out = write_output(out.as_deref(), &file.with_extension("ckpt"), &agent.into_container()?.to_bytes())?;
     output::print(if context.json {
         json!({ "agent": out.to_string_lossy(), "game": game.name() }).to_string()
     } else {

@@ -182,6 +182,9 @@ fn execute(program: PathBuf, command: Command, globals: Globals, roster: Roster)
     let device_name = globals.device.unwrap_or_default();
     let device = device_name.open()?;
     let agents = AgentLoader::new(globals.with_engine_flags(roster)?).with_runs(&globals.runs).on(device.clone());
+    for name in command.agents() {
+        agents.require_unambiguous(name)?;
+    }
     let context = Context {
         program,
         runs: globals.runs,
@@ -190,6 +193,7 @@ fn execute(program: PathBuf, command: Command, globals: Globals, roster: Roster)
         device_name,
         device,
         json: globals.json,
+        column: globals.column,
         agents,
     };
     // Working inside the pool makes this thread one of the workers, instead of one more that waits for them.

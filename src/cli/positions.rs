@@ -15,7 +15,7 @@ pub struct PositionArguments {
     #[arg(conflicts_with = "positions")]
     moves: Vec<String>,
     #[command(flatten)]
-    file: FileArguments,
+    pub file: FileArguments,
 }
 
 #[derive(clap::Args)]

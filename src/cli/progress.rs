@@ -67,12 +67,14 @@ impl Observer for Display {
                     self.last_loss_line = Instant::now();
                 }
             }
-            // An earlier stage's wins must not pass for this one's.
-            Event::Evaluation { win_rates, .. } if win_rates.is_empty() => self.bar.set_message(""),
-            Event::Evaluation { win_rates, .. } => {
+            Event::Evaluation { win_rates, rating, .. } => {
                 let rates: Vec<String> =
                     win_rates.iter().map(|(name, &rate)| format!("{name} {}", output::percent(rate))).collect();
-                self.bar.set_message(format!("wins: {}", rates.join(", ")));
+                let mut message = format!("rating {:+.0}", rating.unwrap_or_default());
+                if !rates.is_empty() {
+                    message += &format!(", wins: {}", rates.join(", "));
+                }
+                self.bar.set_message(message);
                 if self.bar.is_hidden() {
                     self.log(&format!("{updates} updates, {}", self.bar.message()));
                 }
@@ -122,11 +124,11 @@ mod tests {
                 steps: None,
                 seconds: 0.0,
                 cpu_seconds: None,
-                event: Event::Evaluation { win_rates, score: 0.0, best: false },
+                event: Event::Evaluation { win_rates, score: 0.0, rating: Some(12.4), best: false },
             });
             display.bar.message()
         };
-        assert_eq!(shown_after([("random".to_owned(), 0.75)].into()), "wins: random 75.0%");
-        assert_eq!(shown_after([].into()), "");
+        assert_eq!(shown_after([("random".to_owned(), 0.75)].into()), "rating +12, wins: random 75.0%");
+        assert_eq!(shown_after([].into()), "rating +12");
     }
 }

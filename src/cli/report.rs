@@ -6,12 +6,14 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::{Context, count, output};
-use crate::report::{Axis, Comparison, CurvePicture, Curves, Format, Group, Terms, as_csv, write_picture};
+use crate::report::{Axis, Comparison, CurvePicture, Curves, Format, Group, Terms, as_csv, render};
+use crate::report::{is_our_markdown, is_our_metrics_csv, is_our_results_csv};
 use crate::runs::{Record, read_records};
-use crate::store::{RunFolder, write_atomically};
+use crate::store::{RunFolder, require_replaceable, write_output, write_unnamed};
 use crate::{Error, Result};
 
 const MAX_RUNS: usize = 64;
+const USUAL_PICTURE: &str = "report.png";
 /// More would not show, in a run's own curve and in a band.
 const POINTS_DRAWN: [usize; 2] = [2000, 200];
 
@@ -23,9 +25,9 @@ pub struct Arguments {
     /// A run, a sweep, or NAME for the runs NAME-seedN; by its folder, or its name within --runs [default: the newest run]
     #[arg(value_name = "RUN")]
     folders: Vec<PathBuf>,
-    /// The curves, a .png or .svg file
-    #[arg(long, value_name = "FILE", default_value = "report.png")]
-    out: PathBuf,
+    /// The curves, a .png or .svg file [default: report.png, or if that is taken report-2.png and so on]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
     /// The metrics, or in a comparison the table [default: as --out, ending in .csv]
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
@@ -44,16 +46,18 @@ pub struct Arguments {
     /// Games of each match [default: 200, or fewer with many trials]
     #[arg(long, value_name = "N", value_parser = count(1..=10_000_000), help_heading = "Comparing")]
     games: Option<usize>,
-    /// Random plies that begin each pair of games [default: 2]
+    /// Random plies that begin each pair of games [default: as in eval]
     #[arg(long, value_name = "K", value_parser = count(0..=400), help_heading = "Comparing")]
     opening_plies: Option<usize>,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let format = Format::of(&arguments.out)?;
-    let csv = arguments.csv.clone().unwrap_or_else(|| arguments.out.with_extension("csv"));
-    if csv == arguments.out || arguments.folders.len() > MAX_RUNS {
+    let format = Format::of(arguments.out.as_deref().unwrap_or(USUAL_PICTURE.as_ref()))?;
+    if (arguments.csv.is_some() && arguments.csv == arguments.out) || arguments.folders.len() > MAX_RUNS {
         return Err(Error::input(format!("--out and --csv must differ, and a report takes up to {MAX_RUNS} runs")));
+    }
+    for path in arguments.out.iter().chain(&arguments.csv) {
+        require_replaceable(path, &context.files_of(&arguments.opponents))?;
     }
     let groups = groups(arguments, context)?;
     let has_terms = !arguments.opponents.is_empty() || arguments.games.is_some() || arguments.opening_plies.is_some();
@@ -62,25 +66,37 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         return Err(Error::input("--seed has no effect on a report that compares nothing, and so plays no games"));
     }
     let records: Vec<Vec<(String, Vec<Record>)>> = groups.par_iter().map(read).collect::<Result<_>>()?;
-    let picture = picture(&groups, &records, arguments, POINTS_DRAWN[usize::from(compares)])?;
-    let metrics = if compares { csv.with_extension("metrics.csv") } else { csv.clone() };
-    write_atomically(&metrics, &[&as_csv(&records.into_iter().flatten().collect::<Vec<_>>())?])?;
-    write_picture(&picture, format, &arguments.out)?;
-    let markdown = csv.with_extension("md");
-    let [picture, table, notes, metrics] =
-        [&arguments.out, &csv, &markdown, &metrics].map(|path| path.to_string_lossy());
+    let drawing = render(&picture(&groups, &records, arguments, POINTS_DRAWN[usize::from(compares)])?, format)?;
+    let metrics = as_csv(&records.into_iter().flatten().collect::<Vec<_>>())?;
+
+    let picture = write_output(arguments.out.as_deref(), USUAL_PICTURE.as_ref(), &drawing)?;
+    let usual_csv = arguments.csv.clone().unwrap_or_else(|| picture.with_extension("csv"));
+    // The tables of an earlier report go with its picture, so they are replaced only when the user names that again.
+    let is_named = arguments.out.is_some() || arguments.csv.is_some();
+    let write_beside = |extension: &str, bytes: &[u8]| {
+        let is_ours = |old: &[u8]| is_our_metrics_csv(old) || is_our_results_csv(old) || is_our_markdown(old);
+        write_unnamed(&usual_csv.with_extension(extension), bytes, |old| is_named && is_ours(old))
+    };
+    let write_csv = |bytes: &[u8]| match &arguments.csv {
+        Some(path) => write_output(Some(path), path, bytes),
+        None => write_beside("csv", bytes),
+    };
+    let picture = picture.display().to_string();
     if !compares {
+        let table = write_csv(&metrics)?.display().to_string();
         return output::print(if context.json {
             json!({ "picture": picture, "csv": table }).to_string()
         } else {
             format!("Wrote {picture} and {table}.")
         });
     }
+
+    let metrics = write_beside("metrics.csv", &metrics)?.display().to_string();
     let Arguments { games, opening_plies, .. } = *arguments;
     let terms = Terms { opponents: arguments.opponents.clone(), games, opening_plies, seed: context.seed() };
     let comparison = Comparison::play(&groups, &terms, &context.agents)?;
-    write_atomically(&csv, &[&comparison.as_csv()?])?;
-    write_atomically(&markdown, &[comparison.as_markdown().as_bytes()])?;
+    let table = write_csv(&comparison.as_csv()?)?.display().to_string();
+    let notes = write_beside("md", comparison.as_markdown().as_bytes())?.display().to_string();
     output::print(if context.json {
         let Comparison { variants, games } = comparison;
         json!({ "picture": picture, "csv": table, "markdown": notes, "metrics": metrics, "games": games, "variants": variants }).to_string()
@@ -119,8 +135,14 @@ fn find(path: &Path, prefers_seeds: bool, context: &Context) -> Result<Vec<Group
     for path in [path.to_owned(), context.runs.join(path)] {
         let run = Some(RunFolder::new(&path)).filter(|folder| folder.metrics().is_file()).map(Group::of_run);
         let group = if run.is_some() && !prefers_seeds { run } else { Group::named_by(&path).or(run) };
-        if let Some(groups) = Group::of_sweep(&path)?.or(group.map(|group| vec![group])) {
+        if let Some(groups) = Group::of_sweep(&path)? {
+            groups.iter().try_for_each(Group::require_same_settings)?;
             return Ok(groups);
+        }
+        if let Some(group) = group {
+            group.require_same_settings()?;
+            group.require_same_parts()?;
+            return Ok(vec![group]);
         }
     }
     Err(Error::input(format!("{} is no run, sweep or group of seeds. `trainer runs` lists them", path.display())))

@@ -29,5 +29,13 @@ fn report(results: &SeedResults, context: &Context) -> Result<()> {
     rows.extend([row("mean", &results.mean), row("standard deviation", &results.standard_deviation)]);
     let first = results.runs[0].summary.agent.to_string_lossy();
     let group = first.rsplit_once("-seed").map_or(&*first, |(group, _)| group);
-    output::print(format!("{}\nNext: trainer report --compare {}", output::table(&rows), output::quoted(group)))
+    let openings = match results.runs[0].opening_plies {
+        Some(plies) => format!("\nGames began with {plies} opening plies."),
+        None => String::new(),
+    };
+    output::print(format!(
+        "{}{openings}\nNext: trainer report --compare {}",
+        output::table(&rows),
+        output::quoted(group)
+    ))
 }

@@ -6,19 +6,20 @@ use super::forfeits::ForfeitNotes;
 use super::{Context, count};
 use crate::arena::{Match, PlayedGame};
 use crate::records::{GameWriter, Records};
-use crate::{Error, Game, Player, Result};
+use crate::store::require_replaceable;
+use crate::{Game, Player, Result};
 
 #[derive(clap::Args)]
 pub struct SeriesArguments {
     /// Games for each pair of agents, with alternating seats [default: 200 in eval, 100 in a tournament, or each of the --openings once from both seats]
     #[arg(long, value_name = "N", value_parser = count(1..=10_000_000))]
     games: Option<usize>,
-    /// Play each opening of K random plies from both seats [default: 2, but in eval 0 if an agent makes random choices]
+    /// Play each opening of K random plies from both seats [default: enough for a thousand openings, such as 2 in Gomoku and 4 in Connect4]
     #[arg(long, value_name = "K", value_parser = count(0..=400))]
     opening_plies: Option<usize>,
     /// Play the positions of this file in turn, each from both seats
     #[arg(long, value_name = "FILE", conflicts_with = "opening_plies")]
-    openings: Option<PathBuf>,
+    pub openings: Option<PathBuf>,
     /// Write the games to this file, as SGF if it ends in .sgf; `trainer review` reads it
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -61,10 +62,16 @@ impl SeriesArguments {
         Ok((game, series, games))
     }
 
-    pub fn watcher(&self, game: &Game) -> Result<Watcher> {
-        let real = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
-        if real(&self.save).is_some_and(|saved| Some(saved) == real(&self.openings)) {
-            return Err(Error::input("--save would replace the file of the --openings"));
+    pub fn watcher<'a>(
+        &self,
+        game: &Game,
+        agents: impl IntoIterator<Item = &'a String>,
+        context: &Context,
+    ) -> Result<Watcher> {
+        if let Some(path) = &self.save {
+            let mut inputs = context.files_of(agents);
+            inputs.extend(self.openings.clone());
+            require_replaceable(path, &inputs)?;
         }
         let writer = self.save.as_ref().map(|path| GameWriter::create(path, game)).transpose()?;
         Ok(Watcher { notes: ForfeitNotes::default(), writer })

@@ -17,7 +17,7 @@ pub struct Arguments {
     #[arg(long)]
     winner_only: bool,
     #[command(flatten)]
-    positions: PositionArguments,
+    pub positions: PositionArguments,
     #[command(flatten)]
     solver: SolverArguments,
 }

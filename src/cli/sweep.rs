@@ -143,7 +143,7 @@ fn hand_to_ray(address: &str, arguments: &Arguments, context: &Context) -> Resul
         "runs": context.runs.to_string_lossy(),
         "name": arguments.name,
         "threads": context.threads.unwrap_or(1),
-        "device": context.device_name,
+        "device": context.device_name.to_string(),
     });
     let mut command = Command::new(&python);
     command.args(["-m", "boardgym._ray_command", &request.to_string()]).args(context.json.then_some("--json"));

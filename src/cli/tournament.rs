@@ -20,7 +20,7 @@ pub struct Arguments {
     #[arg(long)]
     game: Option<Game>,
     #[command(flatten)]
-    series: SeriesArguments,
+    pub series: SeriesArguments,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let agents: Vec<_> = names.iter().map(|name| context.agents.agent(name, &game)).collect::<Result<_>>()?;
     let players: Vec<_> = names.iter().zip(&agents).map(|(name, agent)| (name.as_str(), &**agent)).collect();
     Standings::require_count(players.len())?;
-    let mut watcher = arguments.series.watcher(&game)?;
+    let mut watcher = arguments.series.watcher(&game, names, context)?;
     let pairs = names.len() * (names.len() - 1) / 2;
     let bar =
         output::progress_bar((pairs * games.next_multiple_of(2)) as u64, "[{wide_bar}] {pos}/{len} games  ETA {eta}");

@@ -8,7 +8,8 @@ use super::files::{Origin, Source, Sources};
 use super::order::Order;
 use super::requirements::FIXED_BY_LINES;
 use super::{Config, Override, Problem, check, resolve, tree};
-use crate::{AgentLoader, Error, Result};
+use crate::nn::{Kind, NetworkConfig};
+use crate::{AgentLoader, Encoding, Error, Result};
 
 /// A config, with where its values came from.
 pub struct Loaded {
@@ -101,6 +102,32 @@ impl Loaded {
         resolve::choose_network(&mut table, |key| sources.origins.keys().any(|given| tree::is_within(given, key)));
         let config = resolve::to_config(table, problems)?;
         Some(Self { config, files: files.clone(), sources, overrides: overrides.to_vec() })
+    }
+
+    /// `trained`, for values that are not the same under the game's symmetries. It fails if the user asked for them.
+    pub fn without_symmetries(&self, mut trained: Config) -> Result<Config> {
+        if trained.network.is_on_lines() {
+            let is_chosen = |key: &String| key == "network.kind" || tree::is_within(key, "network.lines");
+            if trained.from.is_some() || self.sources.origins.keys().any(is_chosen) {
+                return Err(Error::input(
+                    "the network on lines cannot. Train a new one with network.kind = \"residual\"",
+                ));
+            }
+            let planes = if trained.game.spec().threat_planes > 0 { Encoding::Threats } else { Encoding::Extended };
+            let residual = NetworkConfig { kind: Kind::Residual, planes, ..trained.network };
+            trained.network = residual.suited_to(&trained.game);
+        }
+        for stage in &mut trained.stages {
+            let key = format!("stages.{}.replay.symmetries", stage.name);
+            if let Some((origin, _)) = self.sources.origin(&key)
+                && origin.source == Source::Override
+                && stage.replay.symmetries
+            {
+                return Err(Error::input(format!("{} would mix the two up", origin.place)));
+            }
+            stage.replay.symmetries = false;
+        }
+        Ok(trained)
     }
 
     /// The values of `trained`, which is this config or what fine-tuning makes of it.

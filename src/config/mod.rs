@@ -23,7 +23,9 @@ pub use files::{missing_config, read_toml};
 pub use loading::{Loaded, Setting};
 pub use no_effect::NoEffect;
 pub use overrides::Override;
-pub use settings::{Budget, LearnerSettings, OpponentKind, Stage, Transitions};
+#[cfg(test)]
+pub use settings::Budget;
+pub use settings::{LearnerSettings, OpponentKind, Stage, Transitions};
 pub use shipped::{main_config, shipped_files};
 pub use tree::leaves;
 
@@ -84,12 +86,13 @@ impl Config {
     /// default one. Gives the stored game's name too.
     pub fn outline(text: &str) -> Result<(String, Self)> {
         let mut table: Table = text.parse().map_err(Error::input)?;
-        let name = table.get("game").and_then(Value::as_str).map(str::to_owned);
-        if name.as_deref().is_some_and(|name| Game::new(name).is_err()) {
+        let name = table.get("game").and_then(Value::as_str);
+        let unknown_game = name.filter(|name| Game::new(name).is_err()).map(str::to_owned);
+        if unknown_game.is_some() {
             table.remove("game");
         }
         let config = Self::from_stored(&table.to_string())?;
-        Ok((name.unwrap_or_else(|| config.game.to_string()), config))
+        Ok((unknown_game.unwrap_or_else(|| config.game.to_string()), config))
     }
 
     fn to_table(&self) -> Table {
@@ -115,6 +118,15 @@ impl Config {
     pub fn fine_tuning(&self, parent: Option<&NetworkConfig>) -> Self {
         let network = parent.unwrap_or(&self.network).clone();
         Self { network, stages: vec![self.last_stage().clone()], ..self.clone() }
+    }
+
+    /// With those settings of `other` that may change in the middle of a run. The seed only decides how one begins.
+    pub fn retuned(&self, other: &Self) -> Self {
+        let mut config = Self { seed: other.seed, ..self.clone() };
+        for (stage, other) in config.stages.iter_mut().zip(&other.stages) {
+            *stage = stage.clone().retuned(other);
+        }
+        config
     }
 
     pub fn last_stage(&self) -> &Stage {

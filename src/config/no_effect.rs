@@ -7,7 +7,6 @@ use std::fmt;
 
 use super::files::{Origin, Source};
 use super::loading::report;
-use super::requirements::SEARCH_NEEDS;
 use super::{Loaded, Stage, requirements, resolve, tree};
 use crate::Result;
 use crate::nn::NetworkConfig;
@@ -58,16 +57,16 @@ impl Loaded {
     }
 
     /// The keys that ask for another network than `parent`, whose architecture a fine-tuned run keeps.
-    pub fn keys_against_parent(&self, parent: &NetworkConfig) -> Vec<NoEffect> {
-        let files_name_a_parent = self.files.table.contains_key("from");
+    /// `--from` may overrule the named file, but in a sweep that file may be what sets a variant apart.
+    pub fn keys_against_parent(&self, parent: &NetworkConfig, is_trial: bool) -> Vec<NoEffect> {
+        let named_file_counts = is_trial || self.files.table.contains_key("from");
         let parent = tree::table_of(parent);
         let asked = tree::table_of(&self.config.network);
         let mut found = Vec::new();
         for (name, value) in tree::leaves(&asked) {
             let key = format!("network.{name}");
             let Some(origin) = self.sources.origins.get(&key) else { continue };
-            let counts =
-                origin.source == Source::Override || (origin.source == Source::NamedFile && files_name_a_parent);
+            let counts = origin.source == Source::Override || (origin.source == Source::NamedFile && named_file_counts);
             if counts && tree::get(&parent, &name) != Some(value) {
                 let cause = "with `from`, which keeps the parent's architecture".to_owned();
                 found.push(NoEffect { origin: origin.clone(), key, cause });
@@ -77,28 +76,14 @@ impl Loaded {
     }
 
     /// What has an effect, but perhaps not the one that it seems to have.
-    pub fn warnings(&self, has_reward_function: bool) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for shadowed in self.shadowed_values().iter().filter(|shadowed| shadowed.changes_a_stage) {
             let Shadowed { origin, key, .. } = shadowed;
             lines.push(format!("{}: {key} does not reach {}", origin.place, shadowed.advice()));
         }
-        lines.extend(self.search_switched_off(has_reward_function));
         lines.extend(self.stages_out_of_order());
         lines
-    }
-
-    /// Rewards on the way switch the search off, wherever the two were set, and that changes the whole recipe.
-    fn search_switched_off(&self, has_reward_function: bool) -> Option<String> {
-        let mut stages = Vec::new();
-        for stage in self.trained_stages() {
-            if requirements::search_is_switched_off(stage, has_reward_function) {
-                stages.push(stage.name.as_str());
-            }
-        }
-        let full_key = format!("stages.{}.play.search_evaluations", stages.first()?);
-        let (place, key) = self.sources.nearest_place(&full_key);
-        Some(format!("{place}: {key} has no effect without {SEARCH_NEEDS}. The search is off in {}", stages.join(", ")))
     }
 
     fn all_without_effect(&self, has_reward_function: bool) -> Vec<NoEffect> {

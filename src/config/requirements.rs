@@ -105,20 +105,21 @@ fn unread_by_stage(stage: &Stage, list: &mut List) {
     }
 }
 
-pub const SEARCH_NEEDS: &str = "sparse rewards, since a search knows only the results";
-
-pub fn search_is_switched_off(stage: &Stage, has_reward_function: bool) -> bool {
-    let has_user_rewards = has_reward_function && stage.rewards.own_weight != 0.0;
-    let searches = stage.replay.transitions == Transitions::Valued && stage.play.search_evaluations > 0;
-    searches && (stage.rewards.are_shaped() || has_user_rewards)
-}
-
 fn futile_in_stage(stage: &Stage, config: &Config, has_reward_function: bool, list: &mut List) {
-    let Stage { play, rewards, replay, learner, evaluation, .. } = stage;
+    let Stage { play, rewards, replay, learner, .. } = stage;
     let spec = config.game.spec();
     let is_valued = replay.transitions == Transitions::Valued;
-    if search_is_switched_off(stage, has_reward_function) {
-        list.futile("play.search_evaluations", SEARCH_NEEDS);
+    if rewards.are_shaped() && !spec.shaping.is_empty() {
+        let needs = "sparse rewards, since a win is otherwise not the most that a move can bring";
+        if learner.clamp_bootstrap {
+            list.futile("learner.clamp_bootstrap", needs);
+        }
+        if learner.has_labels() {
+            list.futile("learner.proven_label_weight", needs);
+        }
+        if learner.label_search_states > 0 {
+            list.futile("learner.label_search_states", needs);
+        }
     }
     if play.temperature.ends() != [0.0; 2] && play.epsilon.ends() == [1.0; 2] {
         list.futile("play.temperature", "play.epsilon below 1");
@@ -141,9 +142,6 @@ fn futile_in_stage(stage: &Stage, config: &Config, has_reward_function: bool, li
             list.futile("learner.bfloat16", CONVOLUTIONS);
         }
     }
-    if is_valued && !learner.clamp_bootstrap {
-        list.futile("learner.clamp_bootstrap", "plain Double DQN, since search targets are always clamped");
-    }
     if is_valued && !learner.double {
         list.futile(
             "learner.target_every_updates",
@@ -155,8 +153,5 @@ fn futile_in_stage(stage: &Stage, config: &Config, has_reward_function: bool, li
     }
     if learner.bfloat16 && !config.network.own.is_empty() {
         list.futile("learner.bfloat16", "a built-in network");
-    }
-    if evaluation.opponents.is_empty() {
-        list.futile("evaluation.games", "evaluation.opponents");
     }
 }

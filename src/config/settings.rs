@@ -73,6 +73,23 @@ impl Stage {
             && self.learner.gamma == other.learner.gamma
     }
 
+    /// Without all that takes a win for the most that a move can bring, which rewards on the way make untrue.
+    pub fn for_rewards_on_the_way(mut self) -> Self {
+        self.learner.clamp_bootstrap = false;
+        self.learner.proven_label_weight = Schedule::Constant(0.0);
+        self
+    }
+
+    /// With those settings of `other` that may change between any two steps of training.
+    pub fn retuned(mut self, other: &Self) -> Self {
+        self.learner = other.learner.clone();
+        self.play = Play { opponents: self.play.opponents, games_at_once: self.play.games_at_once, ..other.play };
+        self.replay.lambda = other.replay.lambda;
+        self.replay.newest_share = other.replay.newest_share;
+        self.replay.priority = other.replay.priority;
+        self
+    }
+
     pub fn plays_the_pool(&self) -> bool {
         self.play.opponents.iter().any(|opponent| opponent.at(0.0) == OpponentKind::Pool)
     }

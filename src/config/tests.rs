@@ -24,7 +24,7 @@ fn read(files: &[(&str, &str)], overrides: &[&str]) -> Result<(Loaded, String), 
     }
     let plain = |text: String| text.replace(&folder.child("").display().to_string(), "");
     let loaded = read_path(&folder.child(files[0].0), overrides).map_err(|error| plain(error.to_string()))?;
-    let warnings = plain(loaded.warnings(false).join("\n"));
+    let warnings = plain(loaded.warnings().join("\n"));
     Ok((loaded, warnings))
 }
 
@@ -420,17 +420,9 @@ fn a_value_that_loses_to_stages_own_is_refused_unless_it_changes_another_stage()
 }
 
 #[test]
-fn a_search_that_a_reward_function_switches_off_is_warned_of() {
-    let loaded = read_path(Path::new("configs/generic.toml"), &[]).unwrap();
-    assert!(loaded.keys_without_effect(true).is_empty());
-    assert!(loaded.warnings(true)[0].contains("play.search_evaluations has no effect without sparse rewards"));
-}
-
-#[test]
-fn a_search_that_shaped_rewards_switch_off_is_warned_of() {
-    let loaded = read_path(Path::new("configs/stage4_threeway.toml"), &["rewards.as_advice=false"]).unwrap();
-    let warnings = loaded.warnings(false);
-    assert!(warnings.len() == 1 && warnings[0].ends_with("The search is off in stage1_shaped"), "{warnings:?}");
+fn labels_are_refused_where_shaping_makes_them_untrue() {
+    let error = load(&[("a.toml", STAGE)], &["rewards.shaped=true", "learner.proven_label_weight=2"]).unwrap_err();
+    assert!(error.contains("learner.proven_label_weight has no effect without sparse rewards"), "{error}");
 }
 
 #[test]
@@ -465,13 +457,13 @@ fn keys_that_training_never_reads_make_no_difference() {
 fn no_shipped_config_has_a_warning_or_a_key_without_an_effect() {
     for path in shipped_configs() {
         let loaded = read_path(&path, &[]).unwrap();
-        assert_eq!(loaded.warnings(false), [""; 0], "{path:?}");
+        assert_eq!(loaded.warnings(), [""; 0], "{path:?}");
         let file = format!("{}:", path.display());
         let lines: Vec<_> = loaded.sources.origins.values().filter(|origin| origin.place.starts_with(&file)).collect();
         assert!(!lines.is_empty() && lines.iter().all(|origin| origin.source == files::Source::NamedFile), "{path:?}");
     }
     let base = std::fs::read_to_string("configs/base.toml").unwrap();
-    assert_eq!(read(&[("a.toml", &format!("{base}{STAGE}rewards.shaped = true"))], &[]).unwrap().1, "");
+    assert_eq!(read(&[("a.toml", &format!("{base}{STAGE}"))], &[]).unwrap().1, "");
 }
 
 #[test]

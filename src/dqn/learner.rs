@@ -135,6 +135,12 @@ impl Learner {
         }
     }
 
+    /// Sets whether both networks' Q-values are the tanh of their outputs. The order of the moves stays as it was.
+    pub fn set_bounded(&mut self, is_bounded: bool) {
+        self.online.as_mut().expect("no update is under way").config.bounded = is_bounded;
+        self.target.config.bounded = is_bounded;
+    }
+
     pub fn copy_to_target(&mut self) {
         self.target = self.online().snapshot();
     }

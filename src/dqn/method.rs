@@ -10,6 +10,7 @@ use super::searched::SearchMethod;
 use super::transitions::TransitionMethod;
 use super::{Batch, Networks};
 use crate::config::{Stage, Transitions};
+use crate::env::RewardFunction;
 use crate::nn::Encoder;
 use crate::store::Container;
 use crate::{Action, Game, Result, Rng, State};
@@ -56,9 +57,9 @@ pub trait Method: Any + Send + Sync {
 }
 
 /// The stage's way of learning, with an empty replay.
-pub fn for_stage(game: &Game, stage: &Stage, has_reward_function: bool) -> Box<dyn Method> {
+pub fn for_stage(game: &Game, stage: &Stage, user_reward: Option<RewardFunction>) -> Box<dyn Method> {
     match stage.replay.transitions {
-        Transitions::Valued => Box::new(SearchMethod::new(game, has_reward_function)),
+        Transitions::Valued => Box::new(SearchMethod::new(game, user_reward)),
         _ => Box::new(TransitionMethod::new(game, stage)),
     }
 }

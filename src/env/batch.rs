@@ -25,6 +25,9 @@ pub struct BatchEnv<E> {
     /// Each row's games are seeded by a generator of its own, so they do not depend on when other rows' games end.
     seeders: Vec<Rng>,
     last: BatchStep,
+    /// The steps of each row's game so far, and after how many it is truncated.
+    steps: Vec<usize>,
+    max_steps: usize,
     /// True at first, and after a failure that has left some game in the middle of a step.
     needs_reset: bool,
     autoreset: Autoreset,
@@ -71,6 +74,7 @@ pub struct BatchSnapshot {
     seeders: Vec<Rng>,
     /// The rows that an illegal action has ended, which their positions do not show.
     lost_rows: Vec<usize>,
+    steps: Vec<usize>,
     needs_reset: bool,
 }
 
@@ -134,6 +138,8 @@ impl<E: Environment + Clone> BatchEnv<E> {
             envs: vec![env; count],
             seeders: vec![Rng::new(0); count],
             last: BatchStep::with_rows(count),
+            steps: vec![0; count],
+            max_steps: usize::MAX,
             needs_reset: true,
             autoreset: Autoreset::SameStep,
             illegal_actions_lose: false,
@@ -144,6 +150,11 @@ impl<E: Environment + Clone> BatchEnv<E> {
     /// Sets when a finished game is replaced. By default that is in the same step.
     pub fn autoreset(self, autoreset: Autoreset) -> Self {
         Self { autoreset, ..self }
+    }
+
+    /// Truncates a game after so many steps, as Gymnasium's `max_episode_steps` does.
+    pub fn max_steps(self, steps: usize) -> Self {
+        Self { max_steps: steps.max(1), ..self }
     }
 
     /// Lets an illegal action end its game, with a reward of −1. By default it is an error.
@@ -192,6 +203,7 @@ impl<E: Environment + Clone> BatchEnv<E> {
             }
         }
         self.apply(&commands, Written::Everything)?;
+        self.truncate_long_games();
         if self.autoreset == Autoreset::SameStep {
             for row in 0..self.envs.len() {
                 let observation = self.last.is_done(row).then(|| self.last.observation(row).to_vec());
@@ -226,6 +238,12 @@ impl<E: Environment + Clone> BatchEnv<E> {
         self.last.final_observations.fill(None);
         self.apply(&commands, Written::Everything)?;
         Ok(&self.last)
+    }
+
+    fn truncate_long_games(&mut self) {
+        for (row, &steps) in self.steps.iter().enumerate() {
+            self.last.truncated[row] |= steps >= self.max_steps && !self.last.terminated[row];
+        }
     }
 
     fn resets_of_finished_games(&mut self) -> Vec<Option<Command<'static>>> {
@@ -278,7 +296,9 @@ impl<E: Environment + Clone> BatchEnv<E> {
     fn apply(&mut self, commands: &[Option<Command>], written: Written) -> Result<()> {
         let mut has_empty_game = false;
         let record = |row: usize, step: &Step| {
-            has_empty_game |= step.is_done() && !matches!(commands[row], Some(Command::Step(_)));
+            let is_step = matches!(commands[row], Some(Command::Step(_)));
+            has_empty_game |= step.is_done() && !is_step;
+            self.steps[row] = if is_step { self.steps[row] + 1 } else { 0 };
             self.last.write_position(row, step);
             if written == Written::Everything {
                 self.last.write_result(row, step);
@@ -320,6 +340,7 @@ impl BatchEnv<VersusEnv> {
             lost_rows: (0..self.envs.len())
                 .filter(|&row| self.awaits_new_game(row) && self.last.illegal[row])
                 .collect(),
+            steps: self.steps.clone(),
             needs_reset: self.needs_reset,
         }
     }
@@ -327,7 +348,7 @@ impl BatchEnv<VersusEnv> {
     /// Goes on with the games of a batch that had the same settings. The last step's rewards are not kept.
     pub fn restore(&mut self, snapshot: BatchSnapshot) -> Result<()> {
         let count = self.envs.len();
-        let has_same_rows = snapshot.games.len() == count && snapshot.seeders.len() == count;
+        let has_same_rows = [snapshot.games.len(), snapshot.seeders.len(), snapshot.steps.len()] == [count; 3];
         if !has_same_rows || snapshot.lost_rows.iter().any(|&row| row >= count) {
             return Err(Error::input(format!("the snapshot is not of a batch of {count} games")));
         }
@@ -345,6 +366,8 @@ impl BatchEnv<VersusEnv> {
         for row in snapshot.lost_rows {
             self.last.write_illegal_action(row);
         }
+        self.steps = snapshot.steps;
+        self.truncate_long_games();
         self.needs_reset = snapshot.needs_reset;
         Ok(())
     }

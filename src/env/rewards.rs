@@ -82,6 +82,11 @@ impl Rewards {
         self.weights != [0.0; _]
     }
 
+    /// What the shaping terms give for a move.
+    pub(crate) fn shaping_of(&self, before: &State, action: Action) -> f32 {
+        if self.is_shaped() { self.shaping(before.inner.shaping(action)) } else { 0.0 }
+    }
+
     pub(crate) fn shaping(&self, terms: Terms) -> f32 {
         terms.iter().zip(self.weights).map(|(&amount, weight)| f32::from(amount) * weight).sum()
     }

@@ -292,6 +292,10 @@ impl<R: Rules> AnyPosition for Bound<R> {
         Some(())
     }
 
+    fn heuristic(&self, side: Player) -> i64 {
+        self.call(|rules, position| rules.heuristic(position, side))
+    }
+
     fn threatening_action(&self, rng: &mut Rng) -> Option<Action> {
         self.call(|rules, position| rules.threatening_action(position, rng))
     }

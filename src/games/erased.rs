@@ -50,6 +50,7 @@ pub trait AnyPosition: Any + Send + Sync {
     /// Becomes the position that [`Self::packed`] gave these bytes for, if there is one.
     fn unpack(&mut self, bytes: &[u8]) -> Option<()>;
 
+    fn heuristic(&self, side: Player) -> i64;
     fn threatening_action(&self, rng: &mut Rng) -> Option<Action>;
     fn strategic_action(&self, rng: &mut Rng) -> Option<Action>;
     fn style_action(&self, style: usize, rng: &mut Rng) -> Option<Action>;

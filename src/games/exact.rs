@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::erased::AnyPosition;
+use super::keys::check_keys;
 use super::{Game, State};
 use crate::search::{Solution, Solver, SolverOptions, Unsolved, Watch};
 use crate::{Error, Outcome, Player, Result};
@@ -14,6 +15,14 @@ pub(crate) struct ExactSolver(Box<dyn Solver<dyn AnyPosition>>);
 impl ExactSolver {
     /// Takes up to `memory_bytes` for its table, and less on boards too small to fill it.
     pub fn new(game: &Game, memory_bytes: usize, uses_book: bool) -> Result<Self> {
+        Self::starting_from(game, &game.start(), memory_bytes, uses_book)
+    }
+
+    /// A user's keys are tried on the positions that follow `first`.
+    fn starting_from(game: &Game, first: &State, memory_bytes: usize, uses_book: bool) -> Result<Self> {
+        if !game.is_built_in() {
+            check_keys(first)?;
+        }
         let start = game.start();
         let useful_bytes = match (start.inner.key(), start.inner.most_positions()) {
             (None, _) => 0,
@@ -72,7 +81,9 @@ impl Game {
         }
         let go_on = |_| go_on();
         let mut watch = Watch::new(&go_on);
-        let solution = Error::catch(|| Ok(ExactSolver::new(self, memory_bytes, true)?.solve(state, &mut watch).ok()))?;
+        let solution = Error::catch(|| {
+            Ok(ExactSolver::starting_from(self, state, memory_bytes, true)?.solve(state, &mut watch).ok())
+        })?;
         Ok(Solution::to_json(solution, self, watch.states))
     }
 }

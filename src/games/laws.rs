@@ -1,7 +1,8 @@
 //! The laws of [`Rules`](crate::rules::Rules), tried along random games.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use super::keys::check_keys;
 use super::{Game, State};
 use crate::rules::{Look, Slots, Status, survey::MAX_PLIES};
 use crate::{Action, Encoding, Error, Outcome, Player, Result, Rng};
@@ -23,13 +24,13 @@ pub(crate) fn check_briefly(game: &Game) -> Result<()> {
 }
 
 fn check_positions(game: &Game, positions: usize) -> Result<()> {
-    let mut checker = Checker { game, rng: Rng::new(1), moves: Vec::new(), keyed: HashMap::new(), positions: 0 };
+    let mut checker = Checker { game, rng: Rng::new(1), moves: Vec::new(), positions: 0 };
     Error::catch(|| {
         checker.require(Game::new(game.name()).is_ok_and(|again| again == *game), "its name gives the game back")?;
         while checker.positions < positions {
             checker.play_game()?;
         }
-        Ok(())
+        check_keys(&game.start())
     })
 }
 
@@ -38,8 +39,6 @@ struct Checker<'a> {
     rng: Rng,
     /// Those of the game in hand.
     moves: Vec<Action>,
-    /// What each key has stood for.
-    keyed: HashMap<u128, (Status, usize)>,
     positions: usize,
 }
 
@@ -202,16 +201,13 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn check_storage(&mut self, state: &State, appearance: &Appearance, keys: &mut HashSet<u128>) -> Result<()> {
+    fn check_storage(&self, state: &State, appearance: &Appearance, keys: &mut HashSet<u128>) -> Result<()> {
         if self.game.spec().packed_bytes.is_some() {
             let unpacked = self.game.state_from_bytes(&state.to_bytes());
             self.require(unpacked.is_ok_and(|state| Appearance::of(&state) == *appearance), "packing loses nothing")?;
         }
         if let Some(key) = state.inner.key().filter(|_| state.outcome().is_none()) {
             self.require(keys.insert(key), "no key comes twice in one game")?;
-            let facts = (appearance.status, appearance.legal.len());
-            let is_alike = *self.keyed.entry(key).or_insert(facts) == facts;
-            self.require(is_alike, "only equal or symmetric positions share a key")?;
         }
         Ok(())
     }

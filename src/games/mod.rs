@@ -10,6 +10,7 @@ mod erased;
 mod exact;
 mod gomoku;
 mod handle;
+mod keys;
 mod laws;
 mod lines;
 mod plain;

@@ -192,7 +192,11 @@ mod engines {
     #[test]
     fn a_forfeit_loses_one_game_and_the_match_goes_on() {
         let (game, (_mock, engine)) = (Game::new("gomoku").unwrap(), Mock::new("TURN*) exit;; BEGIN*) echo 0,0;;"));
-        let result = Match::new(&game).games(4).play(&*Roster::new().agent("random", &game).unwrap(), &engine).unwrap();
+        let result = Match::new(&game)
+            .games(4)
+            .opening_plies(0)
+            .play(&*Roster::new().agent("random", &game).unwrap(), &engine)
+            .unwrap();
         assert_eq!((result.total().wins, result.forfeits, result.opponent_forfeits), (4, 0, 4));
     }
 

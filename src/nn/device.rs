@@ -1,73 +1,79 @@
+use std::{fmt, str::FromStr};
+
 use burn::tensor::Device;
 
 use crate::{Error, Result};
 
-/// Where networks run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
+/// Where networks run. As text it is `cpu`, `gpu`, `gpu:N` or `ndarray`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceName {
-    /// Burn's Flex with our own kernels, on all cores
+    /// Burn's Flex with our own kernels, on all cores.
     #[default]
     Cpu,
-    /// wgpu: Vulkan, Metal or DirectX (Cargo feature `gpu`)
+    /// The GPU that wgpu prefers, through Vulkan, Metal or DirectX. It needs the Cargo feature `gpu`.
     Gpu,
-    /// Burn's ndarray: slow, an independent check (Cargo feature `ndarray`)
+    /// One of several GPUs, counted from 0 in the order of their PCI addresses. A process can use only one.
+    NumberedGpu(usize),
+    /// Burn's ndarray: slow, an independent check. It needs the Cargo feature `ndarray`.
     Ndarray,
+}
+
+impl FromStr for DeviceName {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let lower = text.trim().to_lowercase();
+        let number = lower.strip_prefix("gpu:").and_then(|number| number.trim().parse().ok());
+        match (lower.as_str(), number) {
+            (_, Some(number)) => Ok(Self::NumberedGpu(number)),
+            ("cpu", _) => Ok(Self::Cpu),
+            ("gpu", _) => Ok(Self::Gpu),
+            ("ndarray", _) => Ok(Self::Ndarray),
+            _ => Err(Error::input(format!("a device is cpu, gpu, one such as gpu:0, or ndarray, not `{text}`"))),
+        }
+    }
+}
+
+impl fmt::Display for DeviceName {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Cpu => formatter.write_str("cpu"),
+            Self::Gpu => formatter.write_str("gpu"),
+            Self::NumberedGpu(number) => write!(formatter, "gpu:{number}"),
+            Self::Ndarray => formatter.write_str("ndarray"),
+        }
+    }
 }
 
 impl DeviceName {
     pub(crate) fn open(self) -> Result<Device> {
-        let (device, feature) = match self {
-            Self::Cpu => return Ok(Device::flex()),
-            Self::Gpu => (gpu(), "gpu"),
-            Self::Ndarray => (ndarray(), "ndarray"),
-        };
-        device.unwrap_or_else(|| {
-            Err(Error::input(format!(
-                "this trainer was built without `--device {feature}`; build it with `cargo build --release --features {feature}`"
-            )))
-        })
-    }
-}
-
-#[cfg(feature = "gpu-untuned")]
-fn gpu() -> Option<Result<Device>> {
-    use burn::tensor::{DeviceKind, DeviceType};
-
-    if Device::enumerate(DeviceType::Wgpu).is_empty() {
-        return Some(Err(Error::failure(
-            "wgpu found no GPU: install its Vulkan, Metal or DirectX driver, or use `--device cpu`",
-        )));
-    }
-    let device = Device::wgpu(DeviceKind::DefaultDevice);
-    match device.identity() {
-        Some(adapter) if adapter.physical.is_none() => {
-            tracing::warn!("`{}` is a software adapter, far slower than `--device cpu`", adapter.name);
+        match self {
+            Self::Cpu => Ok(Device::flex()),
+            Self::Gpu => gpu(None),
+            Self::NumberedGpu(number) => gpu(Some(number)),
+            Self::Ndarray => ndarray(),
         }
-        Some(adapter) => tracing::info!("using {}", adapter.name),
-        None => {}
     }
-    Some(Ok(device))
 }
 
 #[cfg(feature = "gpu-untuned")]
-pub fn is_gpu(device: &Device) -> bool {
-    *device == Device::wgpu(burn::tensor::DeviceKind::DefaultDevice)
-}
+use super::gpu::adapter::open as gpu;
 
 #[cfg(not(feature = "gpu-untuned"))]
-fn gpu() -> Option<Result<Device>> {
-    None
+fn gpu(_: Option<usize>) -> Result<Device> {
+    Err(Error::input(
+        "this build has no GPU: install a released wheel, or build with `cargo build --release --features gpu`",
+    ))
 }
 
 #[cfg(feature = "ndarray")]
 #[expect(deprecated, reason = "an independent implementation is what makes it a check")]
-fn ndarray() -> Option<Result<Device>> {
-    Some(Ok(Device::ndarray()))
+fn ndarray() -> Result<Device> {
+    Ok(Device::ndarray())
 }
 
 #[cfg(not(feature = "ndarray"))]
-fn ndarray() -> Option<Result<Device>> {
-    None
+fn ndarray() -> Result<Device> {
+    Err(Error::input("this build has no ndarray: build with `cargo build --release --features ndarray`"))
 }

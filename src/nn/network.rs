@@ -48,7 +48,7 @@ pub(super) fn built_in(
         Box::new(Erased { module: Layers::new(architecture.clone(), rng, device), forward: Layers::forward })
     };
     #[cfg(feature = "gpu-untuned")]
-    if super::device::is_gpu(device)
+    if super::gpu::adapter::is_gpu(device)
         && let Some(plan) = super::gpu::Plan::new(architecture, dueling, super::gpu::Buffer::most_values())
     {
         return Box::new(super::gpu::GpuNetwork::new(Arc::new(plan), burn_module(&Device::flex())));

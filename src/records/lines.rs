@@ -1,154 +1,169 @@
 //! Files with one record a line: moves, scored moves, offsets and boards, alone or in a table.
 
-use super::rows::{Row, rows, separator, strip_comments, words_of};
+use super::rows::{Row, is_wordy, require_short_lines, rows, separator, strip_comments, words_of};
 use super::scores::{self, Scoring};
+use super::table::Table;
 use super::{Fault, Hints, Position, Reading, boards};
 use crate::{Error, Game, Result};
-
-/// Headings of the column that has the moves, the likeliest first.
-const MOVES_HEADINGS: [&str; 9] =
-    ["moves", "move list", "move sequence", "sequence", "position", "pos", "opening", "line", "game"];
-/// Headings of a column that has no moves.
-const INDEX_HEADINGS: [&str; 8] = ["", "id", "index", "idx", "n", "no", "nr", "number"];
-/// Titles and a header come within this many rows.
-const MAX_TITLE_ROWS: usize = 5;
 
 /// What has been found out about such a file.
 pub struct Lines {
     game: Game,
-    separator: u8,
-    title_rows: usize,
-    /// Which column has the moves and how many there are, if a header says.
-    columns: Option<(usize, usize)>,
-    /// `None` for lines of JSON.
-    scoring: Option<Scoring>,
+    layout: Layout,
+}
+
+enum Layout {
+    Json,
+    Table { table: Table, has_scores: bool },
+    Plain { separator: u8, title_rows: usize, scoring: Scoring },
 }
 
 impl Lines {
-    /// Takes the comments out of `text`, and settles all that the whole file decides.
+    /// Settles all that the whole file decides. Unless it is a table, where `#` may be data, `text` loses its comments.
     pub fn survey(name: &str, text: &mut String, hints: &Hints) -> Result<Self, Fault> {
+        require_short_lines(text)?;
         let mut named: Option<Game> = None;
-        *text = strip_comments(text, |line, comment| {
+        let stripped = strip_comments(text, |line, comment| {
             note_game(comment, &mut named, (name, line), hints).map_err(|error| (line, error))
         })?;
-        let separator = separator(text);
-        let game = hints.asked.clone().or(named).or(hints.usual.clone());
-        let game = game.map_or_else(|| Game::new(likely_game(text, separator)), Ok).map_err(|error| (1, error))?;
-        let mut lines = Self { game, separator, title_rows: 0, columns: None, scoring: None };
-        if !text.trim_start().starts_with('{') {
-            lines.read_titles(name, text)?;
-            let rows = rows(text, separator).skip(lines.title_rows);
-            let kinds = rows.map(|row| (scores::classify(&lines.tokens(&row), &lines.game), row));
-            let favours_moves = hints.is_for_openings || lines.columns.is_some_and(|(_, count)| count > 1);
-            lines.scoring = Some(Scoring::judge(kinds, hints.scored, favours_moves)?);
-        }
-        Ok(lines)
-    }
+        let known_game = hints.asked.clone().or(named).or(hints.usual.clone());
+        let game_or = |is_connect4: bool| match known_game {
+            Some(game) => Ok(game),
+            None => Game::new(if is_connect4 { "connect4" } else { "gomoku" }).map_err(|error| (1, error)),
+        };
 
-    fn read_titles(&mut self, name: &str, text: &str) -> Result<(), Fault> {
-        let first: Vec<Row> = rows(text, self.separator).take(MAX_TITLE_ROWS + 1).collect();
-        for (at, row) in first[..first.len().saturating_sub(1)].iter().enumerate() {
-            let headings: Vec<String> =
-                row.fields.iter().map(|field| field.trim().to_lowercase().replace('_', " ")).collect();
-            let column = MOVES_HEADINGS.iter().find_map(|known| headings.iter().position(|heading| heading == known));
-            let count = headings.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
-            if let Some(column) = column {
-                self.title_rows = at + 1;
-                self.columns = Some((column, count));
-                return Ok(());
-            }
-            let is_title = is_title(row, &self.game);
-            if count > 1 && INDEX_HEADINGS.contains(&headings[0].as_str()) && (is_title || !headings[0].is_empty()) {
-                return Err((
-                    row.line,
-                    Error::input("this header does not say which column has the moves: call it `moves`"),
-                ));
-            }
-            // A second title would hide a mistyped first position, unless a header follows.
-            if !is_title {
-                break;
-            }
-            if at == 0 {
-                tracing::info!(
-                    "{name}:{}: taking `{:.80}` for a title",
-                    row.line,
-                    row.cells().collect::<Vec<_>>().join(" ")
-                );
-                self.title_rows = 1;
-            }
-        }
-        Ok(())
-    }
-
-    /// The moves, which may be several words, and then whatever else is read.
-    fn tokens<'a>(&self, row: &'a Row) -> Vec<&'a str> {
-        if let Some((column, count)) = self.columns.filter(|&(_, count)| count > 1) {
-            let cells: Vec<&str> = row.fields.iter().skip(column).map(str::trim).collect();
-            let scores = count - column - 1;
-            let is_score_table = [0, 1].map(|best| self.game.action_count() + best).contains(&scores)
-                && cells.iter().skip(1).take(scores).all(|cell| scores::is_score(cell));
-            let read = if scores == 0 {
-                cells.len()
-            } else if is_score_table {
-                1 + scores
-            } else {
-                1
+        // Below a lone heading, the lines are read as they would be without one.
+        let table = Table::find(text, hints)?;
+        let heading_line = table.as_ref().map(|table| table.header.line);
+        if let Some(table) = table.filter(|table| table.header.width() > 1) {
+            let has_digits = |row: Row| {
+                table.moves(&row).is_ok_and(|cell| are_columns(&cell.split_whitespace().collect::<Vec<_>>()))
             };
-            return cells
-                .into_iter()
-                .take(read)
-                .enumerate()
-                .filter(|(at, cell)| *at == 0 || !cell.is_empty())
-                .map(|(_, cell)| cell)
-                .collect();
+            let game = game_or(table.rows(text).take(2).flatten().any(has_digits))?;
+            if hints.column.is_none() {
+                table.require_no_counts(text, &game)?;
+            }
+            return Ok(Self { game, layout: Layout::Table { table, has_scores: hints.scored == Some(true) } });
         }
-        let cells: Vec<&str> = row.cells().collect();
-        if cells.len() > 1 && words_of(cells[0]).count() > 1 && cells[1..].iter().all(|cell| scores::is_score(cell)) {
-            return cells;
+        *text = stripped;
+        if text.trim_start().starts_with('{') {
+            return Ok(Self { game: game_or(true)?, layout: Layout::Json });
         }
-        // A solver writes the empty board as nothing, and then a space.
-        let mut words = row.words();
-        let is_indented = row.fields.len() == 1 && row.fields[0].starts_with(' ');
-        if is_indented && scores::could_follow_the_empty_board(&words, &self.game) {
-            words.insert(0, "");
-        }
-        words
+        let separator = separator(text);
+        let is_heading = |row: &Result<Row, Fault>| row.as_ref().is_ok_and(|row| Some(row.line) <= heading_line);
+        let headings = plain_rows(text, separator).take_while(is_heading).count();
+        let first_rows: Vec<Row> = plain_rows(text, separator).skip(headings).take(2).collect::<Result<_, _>>()?;
+        let is_of_connect4 = |row: &Row| {
+            boards::is_uci(row)
+                || (row.cells().count() == 1 && !row.fields[0].contains(',') && are_columns(&row.words()))
+        };
+        let game = game_or(first_rows.last().is_some_and(is_of_connect4))?;
+        let title_rows = if headings > 0 { headings } else { title_rows(name, &first_rows, &game)? };
+        // A row that cannot be read gets its error in its turn.
+        let below = plain_rows(text, separator).skip(title_rows).map_while(Result::ok);
+        let kinds = below.map(|row| (scores::classify(&tokens(&row, &game), &game, row.cells().count() > 1), row));
+        let scoring = Scoring::judge(kinds, hints.scored, hints.is_for_openings)?;
+        Ok(Self { game, layout: Layout::Plain { separator, title_rows, scoring } })
     }
 
     pub fn read<'a>(&'a self, text: &'a str) -> Reading<'a> {
+        let game = &self.game;
         let located = |line: usize, read: Result<Position>| {
             read.map(|position| Position { line, ..position }).map_err(|error| (line, error))
         };
-        let Some(scoring) = self.scoring else {
-            let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-            return Box::new(lines.map(move |(number, line)| located(number, boards::from_kaggle(line, &self.game))));
-        };
-        Box::new(
-            rows(text, self.separator)
-                .skip(self.title_rows)
-                .map(move |row| located(row.line, self.read_row(&row, scoring))),
-        )
+        match self.layout {
+            Layout::Json => {
+                let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+                Box::new(lines.map(move |(number, line)| located(number, boards::from_kaggle(line, game))))
+            }
+            Layout::Table { ref table, has_scores } => {
+                let read = move |row: Row| located(row.line, read_table_row(table, &row, has_scores, game));
+                Box::new(table.rows(text).map(move |row| read(row?)))
+            }
+            Layout::Plain { separator, title_rows, scoring } => {
+                let read = move |row: Row| located(row.line, read_line(&row, scoring, game));
+                Box::new(plain_rows(text, separator).skip(title_rows).map(move |row| read(row?)))
+            }
+        }
     }
+}
 
-    fn read_row(&self, row: &Row, scoring: Scoring) -> Result<Position> {
-        if boards::is_uci(row) {
-            return boards::from_uci(row, &self.game);
+/// Outside a table, no field goes on into the next line.
+fn plain_rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, Fault>> {
+    rows(text, separator).map(|row| match row {
+        Ok(row) if row.fields.iter().any(|field| field.contains('\n')) => {
+            Err((row.line, Error::input("a quote in this line is not closed before its end")))
         }
-        if self.columns.is_some_and(|(column, _)| column >= row.fields.len()) {
-            return Err(Error::input("this row ends before the column of the moves"));
-        }
-        let tokens = self.tokens(row);
-        if self.columns.is_some_and(|(_, count)| count > 1) && tokens[0].is_empty() {
-            return Err(Error::input("this row has no moves; write `start` for the empty board"));
-        }
-        let is_offsets = self.game.gomoku_length().is_some()
-            && (row.cells().count() > 1 || tokens[0].contains(','))
-            && tokens.iter().flat_map(|token| words_of(token)).all(|word| word.parse::<isize>().is_ok());
-        if is_offsets && self.columns.is_none_or(|_| tokens.len() > 1 || tokens[0].contains(',')) {
-            return from_offsets(&tokens, &self.game);
-        }
-        scoring.read(&tokens, &self.game)
+        row => row,
+    })
+}
+
+/// One at most, since a second would hide a mistyped first position.
+fn title_rows(name: &str, first_rows: &[Row], game: &Game) -> Result<usize, Fault> {
+    let [first, second] = first_rows else { return Ok(0) };
+    let cells: Vec<&str> = first.cells().collect();
+    let has_columns = first.width() > 1 && second.width() > 1 && !boards::is_uci(second);
+    if has_columns && game.parse_moves(cells[0]).is_err() && cells.iter().any(|cell| is_wordy(cell)) {
+        let message = format!(
+            "this header does not say which column has the moves: call it `moves`, or choose one of {} with --column. \
+             A title needs a # before it",
+            cells.join(", ")
+        );
+        return Err((first.line, Error::input(message)));
     }
+    if !is_title(first, game) {
+        return Ok(0);
+    }
+    tracing::info!("{name}:{}: taking `{:.80}` for a title", first.line, cells.join(" "));
+    Ok(1)
+}
+
+/// The moves, which may be several words, and then whatever else is read.
+fn tokens<'a>(row: &'a Row, game: &Game) -> Vec<&'a str> {
+    let cells: Vec<&str> = row.cells().collect();
+    if cells.len() > 1 && words_of(cells[0]).count() > 1 && cells[1..].iter().all(|cell| scores::is_score(cell)) {
+        return cells;
+    }
+    // A solver writes the empty board as nothing, and then a space.
+    let mut words = row.words();
+    let is_indented = row.fields.len() == 1 && row.fields[0].starts_with(' ');
+    if is_indented && scores::could_follow_the_empty_board(&words, game) {
+        words.insert(0, "");
+    }
+    words
+}
+
+fn read_line(row: &Row, scoring: Scoring, game: &Game) -> Result<Position> {
+    if boards::is_uci(row) {
+        return boards::from_uci(row, game);
+    }
+    let tokens = tokens(row, game);
+    if (row.cells().count() > 1 || row.cells().any(|cell| cell.contains(','))) && are_offsets(&tokens, game) {
+        return from_offsets(&tokens, game);
+    }
+    scoring.read(&tokens, game)
+}
+
+fn read_table_row(table: &Table, row: &Row, has_scores: bool, game: &Game) -> Result<Position> {
+    let mut tokens = vec![table.moves(row)?];
+    if tokens[0].contains(',') && are_offsets(&tokens, game) {
+        return from_offsets(&tokens, game);
+    }
+    if has_scores {
+        tokens.extend(table.scores(row));
+    }
+    Scoring::Some { has_rows: true }.read(&tokens, game)
+}
+
+fn are_offsets(tokens: &[&str], game: &Game) -> bool {
+    game.gomoku_length().is_some()
+        && tokens.iter().flat_map(|token| words_of(token)).all(|word| word.parse::<isize>().is_ok())
+}
+
+/// Bare digits, perhaps with scores, are Connect4's.
+fn are_columns(words: &[&str]) -> bool {
+    let is_digits = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit());
+    words.iter().any(is_digits) && words.iter().all(|word| is_digits(word) || scores::is_score(word))
 }
 
 /// Takes in a comment such as `game: gomoku 15x15`.
@@ -180,20 +195,6 @@ fn note_game(comment: &str, named: &mut Option<Game>, (name, line): (&str, usize
         _ => {}
     }
     Ok(())
-}
-
-/// Boards and bare columns are Connect4's.
-fn likely_game(text: &str, separator: u8) -> &'static str {
-    let is_of_columns = |row: Row| {
-        let is_digits = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit());
-        let words = row.words();
-        let has_numbers =
-            words.iter().any(is_digits) && words.iter().all(|word| is_digits(word) || scores::is_score(word));
-        boards::is_uci(&row) || (has_numbers && row.cells().count() == 1 && !row.fields[0].contains(','))
-    };
-    let is_connect4 =
-        text.trim_start().starts_with('{') || rows(text, separator).take(2).last().is_some_and(is_of_columns);
-    if is_connect4 { "connect4" } else { "gomoku" }
 }
 
 /// A row that opens with a word of letters, or names the cells of a board. A mistyped move has digits, and stays an error.

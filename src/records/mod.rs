@@ -15,6 +15,7 @@ mod psq;
 mod rows;
 mod scores;
 mod sgf;
+mod table;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -35,6 +36,7 @@ pub struct Hints {
     asked: Option<Game>,
     usual: Option<Game>,
     scored: Option<bool>,
+    column: Option<String>,
     is_for_openings: bool,
 }
 
@@ -52,6 +54,11 @@ impl Hints {
     /// Says whether lines end in scores, where the file could be read either way.
     pub fn scored(self, scored: Option<bool>) -> Self {
         Self { scored, ..self }
+    }
+
+    /// Says which column of a table has the moves, where it is not called `moves`.
+    pub fn column(self, heading: Option<String>) -> Self {
+        Self { column: heading, ..self }
     }
 
     /// Says that the lines are openings, so that one such as `4 4` is two moves unless others show scores.
@@ -181,6 +188,9 @@ impl Records {
             start if psq::is_header(start) => Form::Psq,
             _ => Form::Lines(Lines::survey(name, &mut text, &hints).map_err(located)?),
         };
+        if hints.column.is_some() && !matches!(form, Form::Lines(_)) {
+            return Err(Error::input(format!("{name} is no table, so it has no column to choose")));
+        }
         let mut records = Self { name: name.to_owned(), text, hints, form, games: Vec::new(), count: 0 };
         let mut games = Vec::new();
         let mut count = 0;

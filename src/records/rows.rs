@@ -16,6 +16,11 @@ impl Row {
         self.fields.iter().map(str::trim).filter(|field| !field.is_empty())
     }
 
+    /// Up to the last field that is not empty.
+    pub fn width(&self) -> usize {
+        (0..self.fields.len()).rfind(|&at| !self.fields[at].trim().is_empty()).map_or(0, |last| last + 1)
+    }
+
     pub fn words(&self) -> Vec<&str> {
         self.cells().flat_map(words_of).collect()
     }
@@ -29,9 +34,6 @@ pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
 pub fn strip_comments(text: &str, mut note: impl FnMut(usize, &str) -> Result<(), Fault>) -> Result<String, Fault> {
     let mut stripped = String::with_capacity(text.len());
     for (number, line) in (1..).zip(text.lines()) {
-        if line.len() > MAX_LINE_BYTES {
-            return Err((number, Error::input(format!("a line may have up to {} KiB", MAX_LINE_BYTES >> 10))));
-        }
         let mut is_quoted = false;
         let begins_comment = |c: char| {
             is_quoted ^= c == '"';
@@ -43,8 +45,7 @@ pub fn strip_comments(text: &str, mut note: impl FnMut(usize, &str) -> Result<()
         if content.trim().is_empty() {
             note(number, comment)?;
         }
-        // The reader would pass over an empty line without counting it.
-        stripped.extend([if content.is_empty() { " " } else { content }, "\n"]);
+        stripped.extend([content, "\n"]);
     }
     Ok(stripped)
 }
@@ -56,12 +57,38 @@ pub fn separator(text: &str) -> u8 {
     [b';', b'\t'].into_iter().find(|&sign| unquoted.contains(char::from(sign))).unwrap_or(b',')
 }
 
+/// Whether it has two letters in a row, as a title does and no move.
+pub fn is_wordy(text: &str) -> bool {
+    let has_word = text.split(|c: char| !c.is_alphabetic()).any(|word| word.chars().count() > 1);
+    has_word && !text.trim().eq_ignore_ascii_case("start")
+}
+
+pub fn require_short_lines(text: &str) -> Result<(), Fault> {
+    match text.lines().position(|line| line.len() > MAX_LINE_BYTES) {
+        Some(at) => Err((at + 1, Error::input(format!("a line may have up to {} KiB", MAX_LINE_BYTES >> 10)))),
+        None => Ok(()),
+    }
+}
+
 /// Those that have any content.
-pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, Fault>> {
     let mut builder = csv::ReaderBuilder::new();
     let records =
         builder.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes()).into_records();
-    let row = |fields: csv::StringRecord| Row { line: fields.position().map_or(0, |at| at.line() as usize), fields };
+    let row = |fields: csv::StringRecord| {
+        let position = fields.position().expect("the reader notes it");
+        let written = &text[position.byte() as usize..];
+        // That position is before any empty lines.
+        let line = position.line() as usize + written.bytes().take_while(|&byte| byte == b'\n').count();
+        // The reader lets an open quote swallow the rows after it. Only a sound field is written as it would be again.
+        let is_unclosed =
+            |field: &str| field.contains('\n') && !written.contains(&format!("\"{}\"", field.replace('"', "\"\"")));
+        if fields.iter().any(is_unclosed) {
+            return Err((line, Error::input("a quote in this row is never closed")));
+        }
+        Ok(Row { line, fields })
+    };
+    let is_empty = |row: &Row| row.cells().flat_map(words_of).next().is_none();
     // Text in memory, with any number of fields, gives the reader nothing to fail on.
-    records.map_while(Result::ok).map(row).filter(|row| row.cells().flat_map(words_of).next().is_some())
+    records.map_while(Result::ok).map(row).filter(move |row| !row.as_ref().is_ok_and(is_empty))
 }

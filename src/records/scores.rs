@@ -9,7 +9,7 @@ use crate::{Error, Game, Result};
 /// What Pons's solver and Kaggle's sets write for a full column.
 const NO_SCORE: [i32; 2] = [-1000, -99];
 
-/// What one line looks like, from the least to the most like a scored one.
+/// What one line looks like.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     /// One word, which is its moves in any case.
@@ -24,6 +24,8 @@ pub enum Kind {
     Likely,
     /// Such as `4453 -2`.
     Certain,
+    /// Such as `1,4453`: a table without its header.
+    Columns,
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +50,7 @@ pub fn could_follow_the_empty_board(words: &[&str], game: &Game) -> bool {
 }
 
 /// Also tells whether it has a score for each action and none for the position.
-pub fn classify(tokens: &[&str], game: &Game) -> (Kind, bool) {
+pub fn classify(tokens: &[&str], game: &Game, has_columns: bool) -> (Kind, bool) {
     let scores = tokens.get(1..).unwrap_or_default();
     let actions = game.action_count();
     if scores.is_empty() {
@@ -57,10 +59,14 @@ pub fn classify(tokens: &[&str], game: &Game) -> (Kind, bool) {
             false,
         );
     }
+    let moves_in = |text: &str| game.parse_moves(text).map(|moves| moves.len()).ok();
+    let is_long_game = |word: &&str| is_score(word) && !is_plausible(word, game) && moves_in(word) > Some(1);
+    if has_columns && scores.iter().any(is_long_game) {
+        return (Kind::Columns, false);
+    }
     if ![1, actions, 1 + actions].contains(&scores.len()) || !scores.iter().all(|word| is_score(word)) {
         return (Kind::Moves, false);
     }
-    let moves_in = |text: &str| game.parse_moves(text).map(|moves| moves.len()).ok();
     let is_row = scores.len() == actions && actions > 1;
     let is_indented = tokens[0].is_empty();
     let kind = match moves_in(tokens[0]) {
@@ -91,11 +97,17 @@ impl Scoring {
         if let Some(scored) = told {
             return Ok(if scored { Self::Some { has_rows: true } } else { Self::None });
         }
-        let (mut first, mut has_rows, mut has_plain): ([Option<Row>; 6], _, _) = (Default::default(), false, false);
+        let (mut first, mut has_rows, mut has_plain): ([Option<Row>; 7], _, _) = (Default::default(), false, false);
         for ((kind, is_row), row) in lines {
             has_rows |= is_row && matches!(kind, Kind::Likely | Kind::Certain);
             has_plain |= kind == Kind::Moves || (kind == Kind::Bare && !row.fields[0].starts_with(' '));
             first[kind as usize].get_or_insert(row);
+        }
+        let [first @ .., columns] = first;
+        if let Some(row) = columns {
+            let message = "this seems to be a table: add a header that names the column `moves`, or --scored=false if \
+                           every cell holds moves";
+            return Err((row.line, Error::input(message)));
         }
         let doubt = match first {
             [.., Some(_)] => return Ok(Self::Some { has_rows }),

@@ -139,6 +139,49 @@ fn files_as_people_save_them_read_like_clean_ones() {
 }
 
 #[test]
+fn a_table_is_read_by_its_header_whatever_its_other_cells_hold() {
+    for text in [
+        "id,moves\n1,4453\n2,7",
+        "#,moves\n1,4453\n2,7",
+        "name,moves\n#1 seed,4453\nGame #2,7\n# the end",
+        "moves,note\n4453,fine\n7,wins; fast",
+        "moves,note\n4453,\"two\nlines, \"\"quoted\"\"\"\n\n7,5\" disc",
+        "My games\n# of March\nsep=;\ngame;Moves;;\n1;4453;;\n2;7;;",
+        "My games\nmoves\n4453\n7",
+    ] {
+        for hints in [Hints::default(), Hints::default().for_openings()] {
+            assert_eq!(moves(text, hints), "4 4 5 3|7", "{text}");
+        }
+    }
+    let lines = positions("a\u{e4}\n\nid,moves\n\n1,4\n\n\n2,7", Hints::default()).unwrap();
+    assert_eq!([lines[0].line, lines[1].line], [5, 8]);
+    let scored = positions("moves,a,b,c,d,e,f,g\n44,1,2,3,4,5,6,-7", Hints::default().scored(Some(true))).unwrap();
+    assert_eq!(scored[0].action_scores.as_ref().unwrap()[6], Some(-7));
+}
+
+#[test]
+fn a_table_that_could_be_misread_is_refused_until_its_column_is_named() {
+    let named = |column: &str| of_game("connect4").column(Some(column.to_owned()));
+    let history = "Game,Move history,Winner\n1,4453,red\n2,112,yellow";
+    let counted = "played,moves\n4453,4\n112,3";
+    assert_eq!([moves(history, named("move HISTORY")), moves(counted, named("played"))], ["4 4 5 3|1 1 2"; 2]);
+    assert_eq!(moves(history, named("moves")), "f:1: there is no header with a column `moves`");
+    assert!(moves(SGF, named("moves")).contains("no table"));
+    for (text, message) in [
+        (history, "f:1: this header does not say which column"),
+        (counted, "f:1: `moves` seems to count the moves in `played`"),
+        ("moves,Moves\n1,2", "f:1: this header has two columns"),
+        ("moves,note\n1,a\n2,\"b\n3,c\n4,d", "f:3: a quote in this row is never closed"),
+        ("moves,note\n2,\"b\n3,\"c\n4,d", "f:2: a quote in this row is never closed"),
+        ("4453\n\"112\n7\"", "f:2: a quote in this line"),
+        ("moves,result\n4,4,5,3,win", "f:2: this row has 5 fields, and the header 2"),
+    ] {
+        let found = moves(text, of_game("connect4"));
+        assert!(found.starts_with(message), "{found}");
+    }
+}
+
+#[test]
 fn the_whole_file_decides_whether_it_has_scores_and_in_doubt_the_user_does() {
     let read = |text: &str, scored| moves(text, of_game("connect4").scored(scored));
     assert_eq!(read("7 2\n445 -3", None), "7|4 4 5");
@@ -147,6 +190,7 @@ fn the_whole_file_decides_whether_it_has_scores_and_in_doubt_the_user_does() {
     assert_eq!(read("7 2\n4453", None), "7 2|4 4 5 3");
     assert_eq!(read("1 2 3 4 5 6 7 1 2", None), "1 2 3 4 5 6 7 1 2");
     assert_eq!([Some(true), Some(false)].map(|scored| read("7 2", scored)), ["7", "7 2"]);
+    assert!(moves("1,4453\n2,112", of_game("connect4").for_openings()).contains("seems to be a table"));
     for text in ["7 2", "4453 2\n445", "1,4453"] {
         assert!(read(text, None).contains("--scored"), "{text}");
     }

@@ -17,8 +17,16 @@ pub struct GameWriter {
 }
 
 impl GameWriter {
-    /// A name that ends in `.sgf` gets SGF, and any other a line of moves for each game. It replaces the file.
+    /// A name that ends in `.sgf` gets SGF, and any other a line of moves for each game. It replaces the file,
+    /// unless that is a checkpoint or belongs to a run.
     pub fn create(path: &Path, game: &Game) -> Result<Self> {
+        #[cfg(feature = "train")]
+        {
+            crate::store::require_replaceable(path, &[])?;
+            if crate::store::Container::is_at(path) {
+                return Err(Error::input(format!("{} is an agent, which the games would replace", path.display())));
+            }
+        }
         let file = File::create(path).map_err(|cause| Error::writing(path, cause))?;
         let is_sgf = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sgf"));
         let mut writer = Self { path: path.to_owned(), file, game: game.clone(), is_sgf };

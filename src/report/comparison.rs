@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::overview::RunState;
 use super::{Group, Overview};
-use crate::arena::{Match, Pairing, mean_and_margin, sparse_ratings};
+use crate::arena::{Match, MatchResult, Pairing, mean_and_margin, sparse_ratings, wilson_interval};
 use crate::config::Config;
 use crate::store::RunFolder;
 use crate::{Agent, AgentLoader, Error, Game, Result, Rng};
@@ -41,7 +41,7 @@ pub struct Score {
     pub opponent: String,
     #[serde(flatten)]
     pub score: Estimate,
-    /// From the first variant. There is none for that one.
+    /// From the first variant. There is none for that one, or for a variant of another game.
     pub difference: Option<Estimate>,
 }
 
@@ -53,6 +53,8 @@ pub struct Variant {
     /// `None` if it had nobody of its game to play.
     pub elo: Option<f64>,
     pub ci95: Option<[f64; 2]>,
+    /// `None` if it played no opponent.
+    pub opening_plies: Option<usize>,
     pub scores: Vec<Score>,
 }
 
@@ -68,36 +70,76 @@ struct Entrant {
     folder: RunFolder,
 }
 
+/// The matches of a variant's seeds against one opponent.
+struct Matches<'a>(Vec<(u64, &'a MatchResult)>);
+
+impl Matches<'_> {
+    fn seeds(&self) -> Vec<u64> {
+        self.0.iter().map(|&(seed, _)| seed).collect()
+    }
+
+    fn scores(&self) -> Vec<f64> {
+        self.0.iter().map(|(_, result)| result.total().score()).collect()
+    }
+
+    /// The 95% interval of the mean score that the luck of the games alone would give.
+    fn over_games(&self) -> [f64; 2] {
+        wilson_interval(mean_and_margin(&self.scores()).0, self.0.iter().map(|(_, result)| result.trials).sum())
+    }
+
+    /// A few seeds may tie by chance, so the interval is never narrower than that over games.
+    fn score(&self) -> Estimate {
+        let (mean, margin) = mean_and_margin(&self.scores());
+        let [low, high] = self.over_games();
+        let ci95 = margin.map(|margin| [(mean - margin).min(low).max(0.0), (mean + margin).max(high).min(1.0)]);
+        Estimate { mean, ci95 }
+    }
+
+    /// Seed by seed where both have the same seeds, since those may share stages. Otherwise the margins add as variances do.
+    fn less(&self, other: &Self) -> Estimate {
+        let (mean, over_seeds) = if self.seeds() == other.seeds() {
+            let differences: Vec<f64> =
+                self.scores().iter().zip(other.scores()).map(|(own, other)| own - other).collect();
+            mean_and_margin(&differences)
+        } else {
+            let (own_mean, own_margin) = mean_and_margin(&self.scores());
+            let (other_mean, other_margin) = mean_and_margin(&other.scores());
+            (own_mean - other_mean, own_margin.zip(other_margin).map(|(own, other)| own.hypot(other)))
+        };
+        let half = |[low, high]: [f64; 2]| (high - low) / 2.0;
+        let over_games = half(self.over_games()).hypot(half(other.over_games()));
+        Estimate::new(mean, over_seeds.map(|margin| margin.max(over_games)))
+    }
+}
+
 impl Estimate {
     fn new(mean: f64, margin: Option<f64>) -> Self {
         Self { mean, ci95: margin.map(|margin| [mean - margin, mean + margin]) }
     }
 
-    fn of(values: &[f64]) -> Self {
-        let (mean, margin) = mean_and_margin(values);
-        Self::new(mean, margin)
-    }
-
-    /// Seed by seed where both have the same seeds, since those may share stages. Otherwise the margins add as variances do.
-    fn of_difference([own, first]: [&[(u64, f64)]; 2]) -> Self {
-        if own.iter().map(|run| run.0).eq(first.iter().map(|run| run.0)) {
-            return Self::of(&own.iter().zip(first).map(|(own, first)| own.1 - first.1).collect::<Vec<_>>());
+    /// Of some seeds' ratings, each with half its 95% interval over games.
+    fn of_ratings(rated: &[(f64, f64)]) -> Option<Self> {
+        if rated.is_empty() {
+            return None;
         }
-        let [own, first] = [own, first].map(|runs| mean_and_margin(&runs.iter().map(|run| run.1).collect::<Vec<_>>()));
-        Self::new(own.0 - first.0, own.1.zip(first.1).map(|(own, first)| own.hypot(first)))
+        let (mean, over_seeds) = mean_and_margin(&rated.iter().map(|rating| rating.0).collect::<Vec<_>>());
+        let over_games = rated.iter().map(|rating| rating.1.powi(2)).sum::<f64>().sqrt() / rated.len() as f64;
+        Some(Self::new(mean, Some(over_seeds.unwrap_or(0.0).max(over_games))))
     }
 }
 
 impl Terms {
-    fn series(&self, game: &Game, matches: usize, seed: u64) -> (Match, usize) {
-        let games = self
-            .games
-            .unwrap_or((TOTAL_GAMES / matches.max(1)).clamp(GAMES_A_MATCH[0], GAMES_A_MATCH[1]).next_multiple_of(2));
-        let mut series = Match::new(game).games(games).seed(seed);
-        if let Some(plies) = self.opening_plies {
-            series = series.opening_plies(plies);
+    fn games_each(&self, matches: usize) -> usize {
+        let [fewest, most] = GAMES_A_MATCH;
+        self.games.unwrap_or((TOTAL_GAMES / matches.max(1)).clamp(fewest, most).next_multiple_of(2))
+    }
+
+    fn series(&self, game: &Game, matches: usize, seed: u64) -> Match {
+        let series = Match::new(game).games(self.games_each(matches)).seed(seed);
+        match self.opening_plies {
+            Some(plies) => series.opening_plies(plies),
+            None => series,
         }
-        (series.with_some_opening(), games)
     }
 }
 
@@ -108,46 +150,44 @@ impl Comparison {
         let first = &entrants.first().ok_or_else(|| Error::input("none of these runs has finished"))?.config;
         let usual = || first.last_stage().evaluation.opponents.clone();
         let opponents = if terms.opponents.is_empty() { usual() } else { terms.opponents.clone() };
-        let matches = entrants.len() * opponents.len();
-        let score = |Entrant { config, agent, folder, .. }: &Entrant| {
+        let match_count = entrants.len() * opponents.len();
+        let play = |Entrant { config, agent, folder, .. }: &Entrant| {
             // Each seed has games of its own, so that the intervals take in their luck too.
-            let (series, _) = terms.series(&config.game, matches, Rng::new(terms.seed).seed() ^ config.seed);
+            let series = terms.series(&config.game, match_count, Rng::new(terms.seed).seed() ^ config.seed);
             let against = |name: &String| series.play(&**agent, &*agents.resuming(folder).agent(name, &config.game)?);
-            opponents.iter().map(|name| Ok(against(name)?.total().score())).collect::<Result<Vec<f64>>>()
+            opponents.iter().map(against).collect::<Result<Vec<MatchResult>>>()
         };
-        let scores: Vec<Vec<f64>> = entrants.par_iter().map(score).collect::<Result<_>>()?;
+        let results: Vec<Vec<MatchResult>> = entrants.par_iter().map(play).collect::<Result<_>>()?;
         let ratings = rate(&entrants, terms)?;
+
         let mut members = vec![Vec::new(); groups.len()];
-        entrants.iter().enumerate().for_each(|(at, entrant)| members[entrant.group].push(at));
-        let variant = |(index, (group, own)): (usize, (&Group, &Vec<usize>))| {
-            let against = |(column, opponent): (usize, &String)| {
-                let of = |runs: &[usize]| {
-                    runs.iter().map(|&at| (entrants[at].config.seed, scores[at][column])).collect::<Vec<_>>()
-                };
-                let difference = (index > 0 && !members[0].is_empty())
-                    .then(|| Estimate::of_difference([&of(own), &of(&members[0])]));
-                let mut score = Estimate::of(&own.iter().map(|&at| scores[at][column]).collect::<Vec<_>>());
-                score.ci95 = score.ci95.map(|ends| ends.map(|end| end.clamp(0.0, 1.0)));
-                Score { opponent: opponent.clone(), score, difference }
-            };
-            let rated: Vec<(f64, f64)> = own.iter().filter_map(|&at| ratings[at]).collect();
-            let elo = (!rated.is_empty()).then(|| {
-                let (mean, over_seeds) = mean_and_margin(&rated.iter().map(|rating| rating.0).collect::<Vec<_>>());
-                let over_games = rated.iter().map(|rating| rating.1.powi(2)).sum::<f64>().sqrt() / rated.len() as f64;
-                Estimate::new(mean, Some(over_seeds.unwrap_or(0.0).max(over_games)))
-            });
-            Variant {
+        for (at, entrant) in entrants.iter().enumerate() {
+            members[entrant.group].push(at);
+        }
+        let game_of = |runs: &[usize]| runs.first().map(|&at| &entrants[at].config.game);
+        let matches_of = |runs: &[usize], opponent: usize| {
+            Matches(runs.iter().map(|&at| (entrants[at].config.seed, &results[at][opponent])).collect())
+        };
+        let mut variants = Vec::new();
+        for (index, (group, own)) in groups.iter().zip(&members).enumerate() {
+            let is_comparable = index > 0 && game_of(own) == game_of(&members[0]);
+            let mut scores = Vec::new();
+            for (column, opponent) in opponents.iter().enumerate().filter(|_| !own.is_empty()) {
+                let matches = matches_of(own, column);
+                let difference = is_comparable.then(|| matches.less(&matches_of(&members[0], column)));
+                scores.push(Score { opponent: opponent.clone(), score: matches.score(), difference });
+            }
+            let elo = Estimate::of_ratings(&own.iter().filter_map(|&at| ratings[at]).collect::<Vec<_>>());
+            variants.push(Variant {
                 variant: group.name.clone(),
                 seeds: own.iter().map(|&at| entrants[at].config.seed).collect(),
                 elo: elo.map(|elo| elo.mean),
                 ci95: elo.and_then(|elo| elo.ci95),
-                scores: opponents.iter().enumerate().filter(|_| !own.is_empty()).map(against).collect(),
-            }
-        };
-        Ok(Self {
-            variants: groups.iter().zip(&members).enumerate().map(variant).collect(),
-            games: terms.series(&first.game, matches, 0).1,
-        })
+                opening_plies: own.first().and_then(|&at| results[at].first()).map(|result| result.opening_plies),
+                scores,
+            });
+        }
+        Ok(Self { variants, games: terms.games_each(match_count) })
     }
 }
 
@@ -189,7 +229,7 @@ fn rate(entrants: &[Entrant], terms: &Terms) -> Result<Vec<Option<(f64, f64)>>> 
         let pairs = pairs(peers.len(), &mut Rng::new(terms.seed));
         let play = |&pair: &[usize; 2]| {
             let [own, other] = pair.map(|at| &entrants[peers[at]]);
-            let (series, _) =
+            let series =
                 terms.series(&own.config.game, pairs.len(), terms.seed ^ (pair[0] * peers.len() + pair[1]) as u64);
             series.play(&*own.agent, &*other.agent).map(|result| Pairing::new(pair, &result))
         };

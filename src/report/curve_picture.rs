@@ -81,7 +81,7 @@ impl CurvePicture {
         let has_bands = self.runs.iter().flat_map(|(_, run)| &run.curves).any(|curve| !curve.margins.is_empty());
         let notes = [
             (self.runs.len() > MAX_LEGEND_LINES).then(|| format!("and {} more", self.runs.len() - MAX_LEGEND_LINES)),
-            has_bands.then(|| "Means over seeds, with 95% intervals.".to_owned()),
+            has_bands.then(|| "Means over the seeds that came so far, with 95% intervals.".to_owned()),
             (names.len() > 1).then(|| format!("Dashed lines part the stages: {}", names.join(", "))),
         ];
         notes.into_iter().flatten().collect()

@@ -37,7 +37,7 @@ pub struct Curve {
     pub is_share: bool,
     #[serde(serialize_with = "with_whole_counts")]
     pub points: Vec<(f64, f64)>,
-    /// Half the 95% interval of each point, if it is the mean of several seeds.
+    /// Half the 95% interval of each of the first points: those that are the mean of several seeds.
     pub margins: Vec<f64>,
 }
 
@@ -65,6 +65,7 @@ fn with_whole_starts<S: serde::Serializer>(stages: &[(String, f64)], serializer:
 /// The title of a tag that is drawn, and whether it is a share.
 fn describe(tag: &str) -> Option<(String, bool)> {
     let title = match tag {
+        "evaluation/rating" => "Rating, Elo above the start",
         "train/loss" => "Loss",
         "train/epsilon" => "Exploration, ε",
         "train/mean_q" => "Mean Q",
@@ -77,6 +78,27 @@ fn describe(tag: &str) -> Option<(String, bool)> {
 }
 
 impl Curve {
+    fn end(&self) -> f64 {
+        self.points[self.points.len() - 1].0
+    }
+
+    /// There is at least one seed.
+    fn mean_of(seeds: &[&Self]) -> Self {
+        let longest = *seeds.iter().max_by(|a, b| a.end().total_cmp(&b.end())).expect("there is a seed");
+        // From here on seeds only drop out, so the points with a margin come first.
+        let start = seeds.iter().map(|seed| seed.points[0].0).fold(f64::MIN, f64::max);
+        let mut places: Vec<f64> = longest.points.iter().map(|point| point.0.max(start)).collect();
+        places.dedup();
+        let mut mean = Self { points: Vec::new(), margins: Vec::new(), ..longest.clone() };
+        for place in places {
+            let values: Vec<f64> = seeds.iter().filter_map(|seed| seed.at(place)).collect();
+            let (value, margin) = mean_and_margin(&values);
+            mean.points.push((place, value));
+            mean.margins.extend(margin);
+        }
+        mean
+    }
+
     /// On the straight line between two points, and nowhere beyond the ends.
     fn at(&self, place: f64) -> Option<f64> {
         let after = self.points.partition_point(|point| point.0 < place);
@@ -126,31 +148,21 @@ impl Curves {
         self
     }
 
-    /// The mean over seeds, wherever all of them have a value, with Student's interval.
+    /// The mean over the seeds that have come so far, with Student's interval for as long as two have.
     pub fn mean_of(seeds: &[Self]) -> Self {
-        let Some(first) = seeds.first() else { return Self::default() };
-        let mean_curve = |curve: &Curve| {
-            let each = seeds.iter().map(|seed| seed.curves.iter().find(|own| own.tag == curve.tag));
-            let each: Vec<&Curve> = each.collect::<Option<_>>()?;
-            let start = each.iter().map(|own| own.points[0].0).fold(f64::MIN, f64::max);
-            let end = each.iter().map(|own| own.points[own.points.len() - 1].0).fold(f64::MAX, f64::min);
-            let mut places: Vec<f64> = curve.points.iter().map(|point| point.0.max(start).min(end)).collect();
-            places.dedup();
-            let summary = |place: f64| {
-                Some((place, mean_and_margin(&each.iter().map(|own| own.at(place)).collect::<Option<Vec<_>>>()?)))
-            };
-            let summaries: Vec<_> = places.into_iter().filter_map(summary).collect();
-            let points: Vec<_> = summaries.iter().map(|&(place, (mean, _))| (place, mean)).collect();
-            let margins = summaries.iter().filter_map(|&(_, (_, margin))| margin).collect();
-            (!points.is_empty()).then(|| Curve { points, margins, ..curve.clone() })
-        };
-        let mean_start = |(index, (name, _)): (usize, &(String, f64))| {
-            let starts: Vec<f64> = seeds.iter().map(|seed| Some(seed.stages.get(index)?.1)).collect::<Option<_>>()?;
-            Some((name.clone(), mean_and_margin(&starts).0))
-        };
-        Self {
-            curves: first.curves.iter().filter_map(mean_curve).collect(),
-            stages: first.stages.iter().enumerate().map_while(mean_start).collect(),
+        let mut mean = Self::default();
+        for curve in seeds.iter().flat_map(|seed| &seed.curves) {
+            if mean.curves.iter().all(|known| known.tag != curve.tag) {
+                let all = seeds.iter().flat_map(|seed| &seed.curves);
+                mean.curves.push(Curve::mean_of(&all.filter(|other| other.tag == curve.tag).collect::<Vec<_>>()));
+            }
         }
+        mean.curves.sort_by_key(|curve| !curve.is_share);
+        let Some(furthest) = seeds.iter().max_by_key(|seed| seed.stages.len()) else { return mean };
+        for (index, (name, _)) in furthest.stages.iter().enumerate() {
+            let starts: Vec<f64> = seeds.iter().filter_map(|seed| Some(seed.stages.get(index)?.1)).collect();
+            mean.stages.push((name.clone(), mean_and_margin(&starts).0));
+        }
+        mean
     }
 }

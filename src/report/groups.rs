@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::Result;
-use crate::runs::Manifest;
+use super::Overview;
+use crate::config::Config;
+use crate::runs::{Manifest, changed_parts};
 use crate::store::RunFolder;
+use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -21,6 +23,48 @@ fn split_seed(name: &str) -> Option<(&str, u64)> {
 impl Group {
     pub fn of_run(folder: RunFolder) -> Self {
         Self { name: folder.name(), runs: vec![(None, folder)] }
+    }
+
+    /// Fails unless the runs that have begun differ in their seeds, and in nothing else.
+    pub fn require_same_settings(&self) -> Result<()> {
+        let mut begun: Vec<(&RunFolder, String, Config)> = Vec::new();
+        for (_, folder) in self.runs.iter().filter(|(_, folder)| self.runs.len() > 1 && folder.config().is_file()) {
+            let (game, config) = Config::outline(&Overview::config_text(folder)?)?;
+            if let Some((twin, ..)) = begun.iter().find(|(_, _, other)| other.seed == config.seed) {
+                return Err(self.refusal([twin, folder], &format!("both have the seed {}", config.seed)));
+            }
+            if let Some((first, first_game, first_config)) = begun.first() {
+                if game != *first_game {
+                    return Err(self.refusal([first, folder], &format!("one is of {first_game} and one of {game}")));
+                }
+                let differences = first_config.differences(&Config { seed: first_config.seed, ..config.clone() });
+                if let Some(difference) = differences.first() {
+                    return Err(self.refusal([first, folder], difference));
+                }
+            }
+            begun.push((folder, game, config));
+        }
+        Ok(())
+    }
+
+    /// The same for the user's own game, reward, opponents and network. It reads the checkpoints.
+    pub fn require_same_parts(&self) -> Result<()> {
+        let (_, first) = &self.runs[0];
+        for (_, folder) in &self.runs[1..] {
+            if let Some(difference) = changed_parts(first, folder).first() {
+                return Err(self.refusal([first, folder], difference));
+            }
+        }
+        Ok(())
+    }
+
+    fn refusal(&self, [first, second]: [&RunFolder; 2], cause: &str) -> Error {
+        Error::input(format!(
+            "the runs of {} are not the seeds of one experiment. Between {} and {}: {cause}. Name the runs one by one",
+            self.name,
+            first.name(),
+            second.name()
+        ))
     }
 
     /// The sweeps in a folder of runs, by name.

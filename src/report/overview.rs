@@ -109,7 +109,7 @@ impl Overview {
             () => RunState::Stopped,
         };
         let best = records.iter().rev().find_map(|record| match &record.event {
-            Event::Evaluation { win_rates, score, best: true } if !win_rates.is_empty() => {
+            Event::Evaluation { win_rates, score, best: true, .. } if !win_rates.is_empty() => {
                 Some(BestResult { updates: record.updates, score: *score, win_rates: win_rates.clone() })
             }
             _ => None,

@@ -1,11 +1,10 @@
-//! Writes a drawing as PNG or SVG.
+//! A drawing as PNG or SVG.
 
 use std::path::Path;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use crate::store::write_atomically;
 use crate::{Error, Result};
 
 pub const FONT: &str = "sans-serif";
@@ -38,7 +37,7 @@ impl Format {
     }
 }
 
-pub fn write_picture(picture: &impl Picture, format: Format, path: &Path) -> Result<()> {
+pub fn render(picture: &impl Picture, format: Format) -> Result<Vec<u8>> {
     // The font is built in, so that pictures need none installed.
     plotters::style::register_font(FONT, FontStyle::Normal, epaint_default_fonts::UBUNTU_LIGHT)
         .map_err(|_| Error::failure("the built-in font cannot be read"))?;
@@ -59,5 +58,5 @@ pub fn write_picture(picture: &impl Picture, format: Format, path: &Path) -> Res
             bytes
         }
     };
-    write_atomically(path, &[&bytes])
+    Ok(bytes)
 }

@@ -1,8 +1,31 @@
 //! A comparison as a table: rows for the terminal, CSV and Markdown.
 
+use std::collections::BTreeSet;
+
 use super::comparison::{Comparison, Estimate, Variant};
 use super::table::as_text;
 use crate::{Error, Result};
+
+const CSV_HEADER: &str =
+    "variant,seeds,elo,elo_low,elo_high,opponent,score,score_low,score_high,difference,difference_low,difference_high";
+const METHOD_START: &str = "Each best agent played ";
+
+/// Whether [`Comparison::as_csv`] wrote this, and no column has been added since.
+pub fn is_our_results_csv(bytes: &[u8]) -> bool {
+    bytes.starts_with(format!("{CSV_HEADER}\n").as_bytes())
+        && csv::Reader::from_reader(bytes).records().all(|row| row.is_ok())
+}
+
+/// Whether [`Comparison::as_markdown`] wrote this, and no text has been added since.
+pub fn is_our_markdown(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let Some((table, method)) = text.trim_end().split_once("\n\n") else { return false };
+    table.starts_with("| variant | seeds |")
+        && table.lines().all(|line| line.starts_with('|'))
+        && method.starts_with(METHOD_START)
+        && method.ends_with("over seeds.")
+        && method.lines().count() == 1
+}
 
 fn shown(mean: f64, ci95: Option<[f64; 2]>, number: impl Fn(f64) -> String) -> String {
     ci95.map_or(number(mean), |[low, high]| format!("{} ({} to {})", number(mean), number(low), number(high)))
@@ -13,7 +36,7 @@ impl Comparison {
     pub fn rows(&self) -> Vec<Vec<String>> {
         let mut rows =
             vec![["variant", "seeds", "Elo", "opponent", "score, %", "less the first's"].map(String::from).to_vec()];
-        for Variant { variant, seeds, elo, ci95, scores } in &self.variants {
+        for Variant { variant, seeds, elo, ci95, scores, .. } in &self.variants {
             let elo = elo.map_or("-".to_owned(), |elo| shown(elo, *ci95, |elo| format!("{elo:+.0}")));
             let mut start = vec![variant.clone(), seeds.len().to_string(), elo];
             for at in 0..scores.len().max(1) {
@@ -29,9 +52,13 @@ impl Comparison {
     }
 
     pub fn method(&self) -> String {
+        let plies: BTreeSet<usize> = self.variants.iter().filter_map(|variant| variant.opening_plies).collect();
+        let plies: Vec<String> = plies.iter().map(usize::to_string).collect();
+        let openings =
+            if plies.is_empty() { String::new() } else { format!(" after {} opening plies", plies.join(" or ")) };
         format!(
-            "Each best agent played {} new games against each opponent, a draw counting half. Elo is from the trials' \
-             games against one another. Brackets hold 95% intervals over seeds.",
+            "{METHOD_START}{} new games against each opponent{openings}, a draw counting half. Elo is from the trials' \
+             games against one another. Brackets hold the wider of the 95% intervals over games and over seeds.",
             self.games
         )
     }
@@ -61,9 +88,8 @@ impl Comparison {
         };
         let of = |estimate: Option<Estimate>| numbers(estimate.map(|one| one.mean), estimate.and_then(|one| one.ci95));
         let mut writer = csv::Writer::from_writer(Vec::new());
-        let header = "variant seeds elo elo_low elo_high opponent score score_low score_high difference difference_low difference_high";
-        writer.write_record(header.split(' ')).map_err(Error::failure)?;
-        for Variant { variant, seeds, elo, ci95, scores } in &self.variants {
+        writer.write_record(CSV_HEADER.split(',')).map_err(Error::failure)?;
+        for Variant { variant, seeds, elo, ci95, scores, .. } in &self.variants {
             for score in (0..scores.len().max(1)).map(|at| scores.get(at)) {
                 let start = [as_text(variant), seeds.len().to_string()].into_iter().chain(numbers(*elo, *ci95));
                 let opponent = score.map_or(String::new(), |score| as_text(&score.opponent));

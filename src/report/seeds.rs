@@ -25,6 +25,8 @@ pub struct SeedRun {
     pub seed: u64,
     /// Those of its best agent.
     pub win_rates: Map<String, Value>,
+    /// `None` without opponents.
+    pub opening_plies: Option<usize>,
 }
 
 impl SeedResults {
@@ -50,10 +52,13 @@ impl SeedRun {
         let agent = agents.trained(&folder.path, None, &config.game)?;
         let series = Match::new(&config.game).games(evaluation.games).seed(config.seed);
         let mut win_rates = Map::new();
+        let mut opening_plies = None;
         for name in &evaluation.opponents {
             let opponent = agents.resuming(&folder).without_programs().agent(name, &config.game)?;
-            win_rates.insert(name.clone(), series.play(&*agent, &*opponent)?.total().win_rate().into());
+            let result = series.play(&*agent, &*opponent)?;
+            win_rates.insert(name.clone(), result.total().win_rate().into());
+            opening_plies = Some(result.opening_plies);
         }
-        Ok(Self { summary, seed: config.seed, win_rates })
+        Ok(Self { summary, seed: config.seed, win_rates, opening_plies })
     }
 }

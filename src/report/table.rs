@@ -17,7 +17,26 @@ const MEASURES: [&str; 6] = [
 ];
 
 /// After the win rates, whose columns scripts may count to.
-const LATER_MEASURES: [&str; 4] = ["train/episode_return", "train/episode_length", "steps", "cpu_seconds"];
+const LATER_MEASURES: [&str; 5] =
+    ["train/episode_return", "train/episode_length", "steps", "cpu_seconds", "evaluation/rating"];
+
+const FIRST_HEADINGS: [&str; 6] = ["run", "stage", "event", "updates", "games", "seconds"];
+
+/// Whether [`as_csv`] wrote this, and no column has been added since.
+pub fn is_our_metrics_csv(bytes: &[u8]) -> bool {
+    let mut reader = csv::Reader::from_reader(bytes);
+    let Ok(headings) = reader.headers() else { return false };
+    let is_measure = |name: &str| {
+        name.starts_with("win_rate/") || MEASURES.into_iter().chain(LATER_MEASURES).any(|tag| heading(tag) == name)
+    };
+    headings.iter().take(FIRST_HEADINGS.len()).eq(FIRST_HEADINGS)
+        && headings.iter().skip(FIRST_HEADINGS.len()).all(is_measure)
+        && reader.records().all(|record| record.is_ok())
+}
+
+fn heading(tag: &str) -> &str {
+    tag.trim_start_matches("train/").trim_start_matches("evaluation/")
+}
 
 /// A spreadsheet would run a cell that begins like a formula.
 pub(super) fn as_text(text: &str) -> String {
@@ -53,11 +72,9 @@ pub fn as_csv(runs: &[(String, Vec<Record>)]) -> Result<Vec<u8>> {
         .filter(|tag| tag.starts_with("win_rate/"))
         .collect();
     let tags: Vec<&str> = MEASURES.into_iter().chain(win_rates).chain(LATER_MEASURES).collect();
-    let headings = tags.iter().map(|tag| tag.trim_start_matches("train/").trim_start_matches("evaluation/"));
+    let headings = tags.iter().map(|tag| heading(tag));
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer
-        .write_record(["run", "stage", "event", "updates", "games", "seconds"].into_iter().chain(headings))
-        .map_err(Error::failure)?;
+    writer.write_record(FIRST_HEADINGS.into_iter().chain(headings)).map_err(Error::failure)?;
     for (name, Record { stage, updates, games, seconds, .. }, event, values) in &rows {
         let start = [
             as_text(name),

@@ -11,7 +11,12 @@ fn records() -> Vec<Record> {
         episode_return: Some(0.5),
         episode_length: Some(9.0),
     };
-    let evaluation = || Event::Evaluation { win_rates: [("a,\"b\"".to_owned(), 0.75)].into(), score: 0.8, best: true };
+    let evaluation = || Event::Evaluation {
+        win_rates: [("a,\"b\"".to_owned(), 0.75)].into(),
+        score: 0.8,
+        rating: Some(40.0),
+        best: true,
+    };
     let events = [
         ("one", 0, Event::StageStart),
         ("one", 100, training(1.0)),
@@ -47,12 +52,12 @@ fn names_stay_text_in_a_csv() {
     let text = String::from_utf8(as_csv(&[("=1+1".to_owned(), records())]).unwrap()).unwrap();
     let lines: Vec<&str> = text.lines().collect();
     assert!(
-        lines[0].ends_with(",score,\"win_rate/a,\"\"b\"\"\",episode_return,episode_length,steps,cpu_seconds"),
+        lines[0].ends_with(",score,\"win_rate/a,\"\"b\"\"\",episode_return,episode_length,steps,cpu_seconds,rating"),
         "{}",
         lines[0]
     );
-    assert_eq!(lines[2], "'=1+1,one,evaluation,100,7,10,,,,,,0.8,0.75,,,70,3");
-    assert_eq!(lines[4], "'=1+1,'-two,training,400,7,20,3,-0.5,0.1,0.001,30,,,0.5,9,70,3");
+    assert_eq!(lines[2], "'=1+1,one,evaluation,100,7,10,,,,,,0.8,0.75,,,70,3,40");
+    assert_eq!(lines[4], "'=1+1,'-two,training,400,7,20,3,-0.5,0.1,0.001,30,,,0.5,9,70,3,");
 }
 
 #[test]
@@ -68,7 +73,8 @@ fn the_band_over_seeds_is_students_interval_between_their_points() {
         seed(&[(0.0, 0.1), (10.0, 0.6), (20.0, 0.8)]),
     ];
     let mean = Curves::mean_of(&seeds).curves.remove(0);
-    assert_eq!(mean.points.iter().map(|point| point.0).collect::<Vec<_>>(), [0.0, 10.0, 20.0]);
+    assert_eq!(mean.points.iter().map(|point| point.0).collect::<Vec<_>>(), [0.0, 10.0, 30.0]);
+    assert_eq!((mean.points[2].1, mean.margins.len()), (1.0, 2), "the seeds that stopped do not cut the curve");
     assert!(
         (mean.points[1].1 - 0.5).abs() < 1e-9 && (mean.margins[1] - 4.303 * 0.1 / 3_f64.sqrt()).abs() < 1e-3,
         "{mean:?}"

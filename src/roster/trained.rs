@@ -1,10 +1,12 @@
 //! Agents that are read from runs and checkpoints.
 
-use std::{path::Path, sync::Arc};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use burn::tensor::Device;
 
 use super::loader::{AgentLoader, is_pretrained};
+use super::{Roster, split};
 use crate::agent::Guided;
 use crate::nn::{DeviceName, NetworkAgent};
 use crate::store::{RunFolder, SavedAgent, pretrained};
@@ -28,6 +30,36 @@ impl AgentLoader {
         };
         let saved = SavedAgent::read(&path)?;
         Ok(Some((saved.game, saved.config.planes)))
+    }
+
+    /// Fails if `text` is the name of both an agent and a run.
+    pub fn require_unambiguous(&self, text: &str) -> Result<()> {
+        match self.run_of_the_same_name(text) {
+            Some(run) => Err(Error::input(format!(
+                "`{text}` names both an agent and a run: write {} for the run, or `{text}:` for the other",
+                run.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// The run that `text` would stand for if it were no agent's name, as a path that does stand for it.
+    pub(crate) fn run_of_the_same_name(&self, text: &str) -> Option<PathBuf> {
+        let run = self.locate(Path::new(text));
+        if text.contains(std::path::is_separator) || !RunFolder::new(&run).best().exists() {
+            return None;
+        }
+        let styles = SavedAgent::read(&run).map_or(&[][..], |saved| saved.game.spec().styles);
+        let is_an_agent = self.roster.knows(&split(text).0, styles);
+        is_an_agent.then(|| if run == Path::new(text) { Path::new(".").join(run) } else { run })
+    }
+
+    /// The files that an agent may be read from, or that an engine's command names.
+    pub(crate) fn files_of(&self, text: &str) -> Vec<PathBuf> {
+        if Roster::is_engine(text) {
+            return shlex::split(split(text).1).unwrap_or_default().into_iter().map(PathBuf::from).collect();
+        }
+        self.path_in(text, &[]).map(|path| self.locate(path)).into_iter().collect()
     }
 
     /// A loader for which the copies in a run's folder stand for the opponents that it reads from files.

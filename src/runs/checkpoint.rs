@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::fingerprint::Fingerprints;
 use crate::config::{Config, Transitions};
 use crate::dqn::{Adam, Learner, Sums, method};
-use crate::nn::Network;
+use crate::nn::{Network, NetworkConfig};
 use crate::store::{Container, SavedAgent, upgrade};
 use crate::train::{Best, GameRecord, Opponents, Progress, Resources, Session, Trajectory};
 use crate::{Error, Result};
@@ -19,6 +20,7 @@ pub struct Inputs {
     /// The hash of each opponent that is read from a file, by its path in the config.
     pub opponent_sha256: BTreeMap<String, String>,
     pub has_reward_function: bool,
+    pub fingerprints: Fingerprints,
     /// The code, device and threads that have trained all of it. `None` if they are unknown or have changed, if a
     /// user's own code had a part, or if a budget was raised: then its config alone would not give these weights.
     pub trainer: Option<String>,
@@ -45,7 +47,9 @@ struct Header {
     #[serde(rename = "tables")]
     games: Vec<GameRecord>,
     loss_and_q_sums: Sums,
-    top_score: f64,
+    best_rating: f64,
+    /// `None` if it is as the config says.
+    best_is_bounded: Option<bool>,
     best_updates: Option<u64>,
     best_transitions: Option<Transitions>,
 }
@@ -61,22 +65,43 @@ pub struct Checkpoint {
     sections: Container,
 }
 
-/// The sections that let a checkpoint play with `weights`.
-pub fn agent_sections(config: &Config, weights: Vec<u8>, transitions: Option<Transitions>) -> Result<Container> {
-    SavedAgent { game: config.game.clone(), config: config.network.clone(), smoke: config.smoke, transitions, weights }
-        .into_container()
+fn latest_agent(session: &Session) -> Result<SavedAgent> {
+    let online = session.learner.online();
+    Ok(SavedAgent {
+        game: session.config.game.clone(),
+        config: online.config.clone(),
+        smoke: session.config.smoke,
+        transitions: Some(session.stage.replay.transitions),
+        weights: online.to_bytes()?,
+    })
+}
+
+/// The holder of the title or, until a trained network has played for it, the latest.
+pub fn best_agent(session: &Session) -> Result<SavedAgent> {
+    let Session { config, progress, best, .. } = session;
+    if session.has_untrained_holder() && !progress.stage.finished {
+        return latest_agent(session);
+    }
+    Ok(SavedAgent {
+        game: config.game.clone(),
+        config: NetworkConfig { bounded: best.is_bounded, ..config.network.clone() },
+        smoke: config.smoke,
+        transitions: best.transitions,
+        weights: best.weights.clone(),
+    })
 }
 
 pub fn sections_of(session: &Session, facts: &RunFacts) -> Result<Container> {
-    let Session { config, progress, learner, method, opponents, games, best, reward: _ } = session;
-    let mut sections = agent_sections(config, learner.online().to_bytes()?, Some(session.stage().replay.transitions))?;
+    let Session { config, progress, learner, method, opponents, games, best, stage: _, reward: _ } = session;
+    let mut sections = latest_agent(session)?.into_container()?;
     let header = Header {
         config: config.to_toml(),
         facts: facts.clone(),
         progress: progress.clone(),
         games: games.iter().enumerate().map(|(index, game)| game.save(method.save_game(index))).collect(),
         loss_and_q_sums: learner.sums(),
-        top_score: best.top_score,
+        best_rating: best.rating,
+        best_is_bounded: Some(best.is_bounded),
         best_updates: best.updates,
         best_transitions: best.transitions,
     };
@@ -94,14 +119,18 @@ pub fn sections_of(session: &Session, facts: &RunFacts) -> Result<Container> {
 impl Checkpoint {
     pub fn new(sections: Container) -> Result<Self> {
         let header: Header = sections.get_upgraded("training", upgrade::training)?;
-        let Header { config, facts, progress, games, loss_and_q_sums, top_score, best_updates, best_transitions } =
-            header;
+        let Header { config, facts, progress, games, loss_and_q_sums, .. } = header;
         let config = Config::from_stored(&config)?;
         if progress.stage.index >= config.stages.len() {
             return Err(Error::input("the checkpoint is at a stage that its config lacks"));
         }
-        let weights = sections.get("best")?.to_vec();
-        let best = Best { weights, top_score, updates: best_updates, transitions: best_transitions };
+        let best = Best {
+            weights: sections.get("best")?.to_vec(),
+            is_bounded: header.best_is_bounded.unwrap_or(config.network.bounded),
+            rating: header.best_rating,
+            updates: header.best_updates,
+            transitions: header.best_transitions,
+        };
         Ok(Self { config, facts, progress, games, loss_and_q_sums, best, sections })
     }
 
@@ -112,7 +141,7 @@ impl Checkpoint {
         let online = network("weights")?;
         let adam = Adam::from_bytes(&online, sections.get("adam")?)?;
         let pool = (0..).map(|index| format!("pool.{index}")).take_while(|name| sections.has(name));
-        let mut method = method::for_stage(game, stage, reward.is_some());
+        let mut method = method::for_stage(game, stage, reward.clone());
         method.load_replay(sections, stage)?;
         let mut games = Vec::new();
         for record in self.games {
@@ -120,8 +149,9 @@ impl Checkpoint {
             method.load_game(plies, record.method_state, stage)?;
             games.push(trajectory);
         }
-        Ok(Session {
+        let mut session = Session {
             config: config.clone(),
+            stage: stage.clone(),
             progress: self.progress,
             learner: Learner::resume(online, network("target")?, adam, self.loss_and_q_sums),
             method,
@@ -129,6 +159,8 @@ impl Checkpoint {
             reward: reward.clone(),
             games,
             best: self.best,
-        })
+        };
+        session.adopt_stage()?;
+        Ok(session)
     }
 }

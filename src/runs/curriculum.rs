@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 use serde::{Deserialize, Serialize};
 
-use super::checkpoint::{RunFacts, agent_sections, sections_of};
+use super::checkpoint::{RunFacts, best_agent, sections_of};
 use super::metrics::{MetricsFile, Record, read_records};
 use super::plan::Plan;
 use super::resume::{self, Place};
 use super::start::Start;
 use super::tensorboard::EventFile;
-use crate::store::{RunFolder, link_atomically, write_atomically};
+use crate::store::{RunFolder, link_atomically};
 use crate::train::{Event, Resources, Session};
 use crate::{Error, ErrorKind, Result};
 
@@ -55,7 +55,7 @@ impl<'a> Standing<'a> {
         let Session { config, progress, .. } = session;
         let share = config.share_done(progress.stage.index, session.budget_share());
         let stage_number = (progress.stage.index + 1, config.stages.len());
-        Self { stage: &session.stage().name, stage_number, updates: progress.updates, share }
+        Self { stage: &session.stage.name, stage_number, updates: progress.updates, share }
     }
 }
 
@@ -80,7 +80,7 @@ pub struct Summary {
 pub fn run(mut plan: Plan, place: Place, resources: &Resources, observer: &mut dyn Observer) -> Result<Summary> {
     let (_lock, start) = resume::open(&place, &mut plan)?;
     let folder = place.folder;
-    plan.keep_opponents(&folder, resources)?;
+    plan.keep_opponents(&folder)?;
     let resources = &Resources { agents: resources.agents.resuming(&folder), ..resources.clone() };
 
     let facts = start.facts(plan.inputs, rayon::current_num_threads());
@@ -98,7 +98,7 @@ pub fn run(mut plan: Plan, place: Place, resources: &Resources, observer: &mut d
             }
             let mut session = checkpoint.into_session(&plan.config, resources)?;
             if is_budget_raised {
-                reopen_stage(&mut session);
+                session.progress.stage.finished = false;
             }
             (session, is_budget_raised.then_some(Event::BudgetRaised))
         }
@@ -111,20 +111,8 @@ pub fn run(mut plan: Plan, place: Place, resources: &Resources, observer: &mut d
         run.record(event)?;
     }
     run.save()?;
-    write_atomically(&run.folder.config(), &[run.session.config.to_toml().as_bytes()])?;
+    resume::write_config(&run.folder, &run.session.config)?;
     run.train()
-}
-
-/// Lets the current stage go on under its raised budget.
-fn reopen_stage(session: &mut Session) {
-    session.progress.stage.finished = false;
-    let stage = session.stage();
-    tracing::warn!(
-        "{}: the budget was raised, but its schedules keep their first length, so the extra updates have the \
-         final learning rate of {:e}. To stretch the schedules, add --name OTHER, which trains this stage anew",
-        stage.name,
-        stage.learner.learning_rate.at(1.0)
-    );
 }
 
 struct Clocks {
@@ -170,7 +158,7 @@ impl Run<'_> {
         let Session { progress, best, learner, .. } = &self.session;
         if let Some(updates) = best.updates.filter(|&updates| updates < progress.updates) {
             tracing::warn!(
-                "{}: the final weights scored clearly below the top, so the best agent is that after {updates} of {} \
+                "{}: the final weights clearly lost to earlier ones, so the best agent is that after {updates} of {} \
                  updates. The final one is {}",
                 self.folder.name(),
                 progress.updates,
@@ -190,7 +178,7 @@ impl Run<'_> {
     /// A stage may only fill the replay, but a whole run without an update has trained nothing.
     fn check_updates(&self) -> Result<()> {
         let progress = &self.session.progress;
-        let stage = self.session.stage();
+        let stage = &self.session.stage;
         if progress.stage.updates > 0 {
             return Ok(());
         }
@@ -214,11 +202,12 @@ impl Run<'_> {
         while !self.session.progress.stage.finished {
             let events = self.session.step()?;
             let go_on = self.observer.advance(&Standing::of(&self.session));
+            // An evaluation may have changed the best agent.
+            let has_evaluated = events.iter().any(|event| matches!(event, Event::Evaluation { .. }));
             events.into_iter().try_for_each(|event| self.record(event))?;
             let session = &self.session;
-            let is_due =
-                self.last_saved.wall.elapsed().as_secs_f64() >= session.stage().output.checkpoint_every_seconds;
-            if is_due || session.progress.stage.finished || !go_on {
+            let is_due = self.last_saved.wall.elapsed().as_secs_f64() >= session.stage.output.checkpoint_every_seconds;
+            if is_due || has_evaluated || session.progress.stage.finished || !go_on {
                 self.save()?;
                 self.observer.saved(&Standing::of(&self.session));
             }
@@ -232,7 +221,7 @@ impl Run<'_> {
 
     fn record(&mut self, event: Event) -> Result<()> {
         let progress = &self.session.progress;
-        let stage = self.session.stage().name.clone();
+        let stage = self.session.stage.name.clone();
         let (seconds, cpu_seconds) = self.last_saved.added_to(&self.facts);
         let rounded = |seconds: f64| (seconds * 1e3).round() / 1e3;
         let record = Record {
@@ -261,10 +250,9 @@ impl Run<'_> {
             link_atomically(&folder.latest(), &folder.previous())?;
         }
         sections_of(session, &self.facts)?.write(&folder.latest())?;
-        agent_sections(&session.config, session.best.weights.clone(), session.best.transitions)?
-            .write(&folder.best())?;
+        best_agent(session)?.into_container()?.write(&folder.best())?;
         if session.progress.stage.finished {
-            link_atomically(&folder.latest(), &folder.stage(&session.stage().name))?;
+            link_atomically(&folder.latest(), &folder.stage(&session.stage.name))?;
         }
         self.events.flush()?;
         (self.facts.seconds, self.facts.cpu_seconds) = started.added_to(&self.facts);

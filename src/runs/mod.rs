@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod curriculum;
+mod fingerprint;
 mod memory;
 mod metrics;
 mod naming;
@@ -17,6 +18,7 @@ mod training;
 
 pub use curriculum::{Observer, Standing, Summary};
 pub use metrics::{Record, read_records};
+pub(crate) use resume::changed_parts;
 pub use scalars::Scalars;
 pub(crate) use sweep::Manifest;
 pub use sweep::{Sweep, SweepPlan, SweepStanding, Trial, TrialResult, TrialState};

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::checkpoint::{Checkpoint, Inputs};
+use super::fingerprint::{Fingerprints, has_user_parts};
 use crate::config::{Config, Stage, Transitions};
 use crate::nn::Network;
 use crate::store::{RunFolder, SavedAgent, make_folder_of};
@@ -17,6 +18,8 @@ pub struct Plan {
     pub parent: Option<Result<(Network, Option<Transitions>)>>,
     /// By their paths in the config.
     opponents: BTreeMap<String, SavedAgent>,
+    /// The user named the run's folder, and so asks for no other parent or opponents than it had.
+    as_it_began: bool,
 }
 
 /// The paths of the opponents that a config reads from files.
@@ -47,7 +50,8 @@ fn describe_trainer(resources: &Resources) -> String {
 
 impl Plan {
     /// With a parent, the config is cut down to its last stage and takes the parent's architecture.
-    pub fn new(mut config: Config, resources: &Resources) -> Result<Self> {
+    /// With `as_it_began`, a run's copies of its opponents win over the originals, and otherwise only stand in for lost ones.
+    pub fn new(mut config: Config, resources: &Resources, as_it_began: bool) -> Result<Self> {
         let mut parent = None;
         let mut from_sha256 = None;
         if let Some(path) = config.from.clone() {
@@ -65,35 +69,33 @@ impl Plan {
         let mut opponents = BTreeMap::new();
         let mut opponent_sha256 = BTreeMap::new();
         for path in opponent_files(&config, &resources.agents) {
-            let saved = resources.agents.saved(Path::new(&path), &config.game)?;
+            let saved = match resources.agents.saved_original(Path::new(&path), &config.game) {
+                Ok(original) if !as_it_began => original,
+                _ => resources.agents.saved(Path::new(&path), &config.game)?,
+            };
             opponent_sha256.insert(path.clone(), weights_sha256(&saved, resources)?);
             opponents.insert(path, saved);
         }
 
-        let has_user_code = resources.reward.is_some()
-            || !config.game.is_built_in()
-            || !config.network.own.is_empty()
-            || opponents.values().any(|saved| !saved.config.own.is_empty())
-            || config.stages.iter().flat_map(Stage::agents).any(|name| resources.agents.roster.is_users(&name));
+        let fingerprints = Fingerprints::take(&config, resources)?;
+        let has_user_code =
+            has_user_parts(&config, resources) || opponents.values().any(|saved| !saved.config.own.is_empty());
         let inputs = Inputs {
             from_sha256,
             opponent_sha256,
             has_reward_function: resources.reward.is_some(),
+            fingerprints,
             trainer: if has_user_code { None } else { Some(describe_trainer(resources)) },
         };
-        Ok(Self { config, inputs, parent, opponents })
+        Ok(Self { config, inputs, parent, opponents, as_it_began })
     }
 
-    /// A run that has begun needs its parent no more, so the file may have changed or gone.
+    /// A run that has begun needs its parent no more, so the file may have gone.
     pub fn keep_parent_of(&mut self, begun: &Checkpoint) {
         let first_weights = &begun.facts.inputs.from_sha256;
-        if first_weights.is_none() || self.config.from != begun.config.from {
+        let asks_for_todays_parent = !self.as_it_began && matches!(self.parent, Some(Ok(_)));
+        if first_weights.is_none() || self.config.from != begun.config.from || asks_for_todays_parent {
             return;
-        }
-        if let (Some(path), Some(Ok(_))) = (&self.config.from, &self.parent)
-            && self.inputs.from_sha256 != *first_weights
-        {
-            tracing::warn!("{path} no longer holds the weights that this run began with. The run goes on as it began");
         }
         self.inputs.from_sha256 = first_weights.clone();
         self.config.network = begun.config.network.clone();
@@ -109,13 +111,8 @@ impl Plan {
     }
 
     /// Copies the opponents into the run's folder, so that resuming needs nothing else.
-    pub fn keep_opponents(&mut self, folder: &RunFolder, resources: &Resources) -> Result<()> {
+    pub fn keep_opponents(&mut self, folder: &RunFolder) -> Result<()> {
         for (path, saved) in std::mem::take(&mut self.opponents) {
-            let original = resources.agents.saved_original(Path::new(&path), &self.config.game);
-            let original_sha256 = original.and_then(|original| weights_sha256(&original, resources));
-            if original_sha256.is_ok_and(|hash| hash != self.inputs.opponent_sha256[&path]) {
-                tracing::warn!("{path} has changed since this run began. The run goes on against its own copy");
-            }
             let copy = folder.opponent(Path::new(&path));
             make_folder_of(&copy)?;
             saved.into_container()?.write(&copy)?;

@@ -7,7 +7,7 @@ use super::metrics;
 use super::plan::Plan;
 use super::start::{self, Conflict, Existing, FinishedStage, Start};
 use crate::config::Config;
-use crate::store::{Container, RunFolder, link_atomically, write_atomically};
+use crate::store::{Container, RunFolder, first_free_name, link_atomically, upgrade, write_atomically};
 use crate::{Error, Result};
 
 /// The most differences that an error lists.
@@ -19,6 +19,8 @@ pub struct Place {
     /// The runs whose finished stages it may reuse.
     pub donors: Vec<RunFolder>,
     pub fresh: bool,
+    /// Whether it goes on under other values of the settings that may change in the middle of a run.
+    pub retunes: bool,
 }
 
 /// Gives the folder's lock too, which keeps other trainers out until it is dropped.
@@ -31,8 +33,18 @@ pub fn open(place: &Place, plan: &mut Plan) -> Result<(File, Start)> {
     let mut lock = folder.lock()?;
     let mut donors: Vec<RunFolder> = place.donors.iter().filter(|donor| *donor != folder).cloned().collect();
     let existing = match last_checkpoint(folder) {
-        Ok(None) => Existing::Nothing,
-        old if place.fresh => {
+        Ok(None) if !has_remains(folder) => Existing::Nothing,
+        Ok(Some(mut checkpoint)) if !place.fresh => {
+            plan.keep_parent_of(&checkpoint);
+            plan.require_trainable()?;
+            if place.retunes {
+                checkpoint.config = checkpoint.config.retuned(&plan.config);
+                checkpoint.facts.inputs.trainer = None;
+            }
+            Existing::Run(checkpoint)
+        }
+        Err(error) if !place.fresh => return Err(error),
+        old => {
             // Some systems cannot rename a folder that holds an open file.
             drop(lock);
             let moved = folder.move_aside()?;
@@ -41,32 +53,73 @@ pub fn open(place: &Place, plan: &mut Plan) -> Result<(File, Start)> {
             donors.insert(0, moved);
             Existing::MovedAside(old.ok().flatten())
         }
-        Ok(Some(checkpoint)) => {
-            plan.keep_parent_of(&checkpoint);
-            plan.require_trainable()?;
-            Existing::Run(checkpoint)
-        }
-        Err(error) => return Err(error),
     };
     let start = start::decide(&plan.config, &plan.inputs, existing, finished_stages(&plan.config, &donors))
-        .map_err(|conflict| explain(folder, conflict))?;
+        .map_err(|conflict| explain(folder, &conflict))?;
     if let Start::Reuse(finished) = &start {
         take_over(finished, folder)?;
     }
     Ok((lock, start))
 }
 
-fn explain(folder: &RunFolder, Conflict(differences): Conflict) -> Error {
+/// Whether a folder without a checkpoint holds stages or metrics. A start that was killed leaves one line.
+fn has_remains(folder: &RunFolder) -> bool {
+    folder.stages().exists() || metrics::read_records(&folder.metrics()).is_ok_and(|records| records.len() > 1)
+}
+
+/// How the run in the folder differs from the one that is planned, if it does. It changes no file.
+pub fn conflict(folder: &RunFolder, mut plan: Plan) -> Option<Conflict> {
+    let checkpoint = read_checkpoint(folder)?;
+    plan.keep_parent_of(&checkpoint);
+    start::decide(&plan.config, &plan.inputs, Existing::Run(Box::new(checkpoint)), []).err()
+}
+
+/// A line for each of the user's own parts in which two runs differ.
+pub fn changed_parts(first: &RunFolder, second: &RunFolder) -> Vec<String> {
+    let (Some(first), Some(second)) = (read_checkpoint(first), read_checkpoint(second)) else { return Vec::new() };
+    let mut lines = first.facts.inputs.fingerprints.differences(&second.facts.inputs.fingerprints);
+    if first.facts.inputs.has_reward_function != second.facts.inputs.has_reward_function {
+        lines.push("only one had a reward function".to_owned());
+    }
+    lines
+}
+
+fn read_checkpoint(folder: &RunFolder) -> Option<Checkpoint> {
+    let sections = Container::read(&folder.latest()).or_else(|_| Container::read(&folder.previous()));
+    sections.and_then(Checkpoint::new).ok()
+}
+
+pub fn explain(folder: &RunFolder, Conflict(differences): &Conflict) -> Error {
     let mut listed = differences[..differences.len().min(MAX_LISTED)].join("\n  ");
     if differences.len() > MAX_LISTED {
         listed += &format!("\n  and {} more", differences.len() - MAX_LISTED);
     }
     Error::input(format!(
-        "{0} was started with other settings:\n  {listed}\n`trainer run {0}` resumes it as it was. \
-         Use --name NAME for a new run beside it, or --fresh to move it aside. \
-         Stages before the first change are not trained again.",
+        "{0} was started with other settings:\n  {listed}\nUse --name NAME for a new run beside it, or --fresh to \
+         move it aside (in Python, name=\"NAME\" or fresh=True). `trainer run {0}` resumes it as it was, given any \
+         parts of your own as they were.",
         folder.path.display()
     ))
+}
+
+/// Writes the run's `config.toml`. One that a person has edited stays if it says the same, and is copied aside if not.
+pub fn write_config(folder: &RunFolder, config: &Config) -> Result<()> {
+    let path = folder.config();
+    let text = config.to_toml();
+    if let Ok(old) = std::fs::read(&path) {
+        let old_text = String::from_utf8_lossy(&old);
+        let table = old_text.parse::<toml::Table>().unwrap_or_default();
+        let is_stored = upgrade::is_stored_config(&table);
+        if is_stored && Config::from_stored(&old_text).is_ok_and(|old| old.to_toml() == text) {
+            return Ok(());
+        }
+        if !is_stored || table.to_string() != old_text {
+            let copy = first_free_name(&path);
+            write_atomically(&copy, &[&old])?;
+            tracing::warn!("{} was edited by hand, and is kept as {}", path.display(), copy.display());
+        }
+    }
+    write_atomically(&path, &[text.as_bytes()])
 }
 
 /// The latest checkpoint or, if that is damaged, the one before.
@@ -82,6 +135,14 @@ fn last_checkpoint(folder: &RunFolder) -> Result<Option<Box<Checkpoint>>> {
         return Ok(Some(Box::new(checkpoint)));
     }
     if paths.is_empty() && !folder.best().exists() {
+        // A run writes its config after its first checkpoint, so this is no start that was killed.
+        if folder.config().exists() {
+            return Err(Error::input(format!(
+                "{} has a config.toml that a new run would replace, and no checkpoint. Use another --name, or --fresh \
+                 to move the folder aside",
+                folder.path.display()
+            )));
+        }
         return Ok(None);
     }
     Err(Error::input(format!(

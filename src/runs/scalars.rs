@@ -32,9 +32,16 @@ impl Scalars {
                 ];
                 named.map(|(name, value)| (format!("train/{name}"), value)).into()
             }
-            Event::Evaluation { win_rates, score, .. } if !win_rates.is_empty() => {
-                let rates = win_rates.iter().map(|(opponent, &rate)| (format!("win_rate/{opponent}"), rate));
-                rates.chain([("evaluation/score".to_owned(), *score)]).collect()
+            Event::Evaluation { win_rates, score, rating, .. } => {
+                let mut named: Vec<(String, f64)> =
+                    win_rates.iter().map(|(opponent, &rate)| (format!("win_rate/{opponent}"), rate)).collect();
+                if !win_rates.is_empty() {
+                    named.push(("evaluation/score".to_owned(), *score));
+                }
+                if let Some(rating) = rating {
+                    named.push(("evaluation/rating".to_owned(), *rating));
+                }
+                named
             }
             Event::StageStart => {
                 self.stages_begun += 1;

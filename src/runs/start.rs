@@ -99,6 +99,9 @@ fn differences(old: &Config, old_inputs: &Inputs, new: &Config, new_inputs: &Inp
         lines.push(format!("it had {} reward function", if old_inputs.has_reward_function { "a" } else { "no" }));
     }
     lines.extend(old.differences(new));
+    if old.game == new.game {
+        lines.extend(old_inputs.fingerprints.differences(&new_inputs.fingerprints));
+    }
     for (path, hash) in &new_inputs.opponent_sha256 {
         // The name is the path, or `search:N:` and the path.
         let is_played = new.stages.iter().flat_map(Stage::agents).any(|name| name.contains(path));

@@ -1,5 +1,6 @@
 //! Training as a call.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -7,15 +8,19 @@ use burn::tensor::Device;
 
 use super::Record;
 use super::curriculum::{self, Observer, Summary};
+use super::fingerprint::breaks_symmetry;
 use super::naming::run_name;
 use super::plan::Plan;
-use super::resume::Place;
+use super::resume::{self, Place};
+use super::start::Conflict;
 use crate::config::{Config, Loaded, Override, Setting, Stage, missing_config};
 use crate::env::RewardFunction;
 use crate::games::check_briefly;
 use crate::store::RunFolder;
 use crate::train::Resources;
 use crate::{Action, AgentLoader, DeviceName, Error, Game, Result, Roster, State};
+
+const ASYMMETRY: &str = "the reward function tells a move from its mirror image";
 
 /// Trains or resumes a run, as `trainer run` does. Warnings and notes go to the `tracing` crate.
 ///
@@ -35,6 +40,7 @@ pub struct Training {
     pub(super) runs: PathBuf,
     name: Option<String>,
     pub(super) fresh: bool,
+    retunes: bool,
     threads: Option<usize>,
     roster: Roster,
     device: Device,
@@ -89,6 +95,7 @@ impl Training {
             runs: "runs".into(),
             name: None,
             fresh: false,
+            retunes: false,
             threads: None,
             roster: Roster::new(),
             device: Device::flex(),
@@ -144,6 +151,12 @@ impl Training {
         Self { fresh: true, ..self }
     }
 
+    /// Lets a run go on under other values of `learner`, of `play` but for its opponents and games at once, and of
+    /// `replay.lambda`, `newest_share` and `priority`, as population-based training needs.
+    pub fn retune(self) -> Self {
+        Self { retunes: true, ..self }
+    }
+
     /// By default it takes the threads of the rayon pool that it is called in, or else all cores.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
@@ -165,7 +178,8 @@ impl Training {
     }
 
     /// Adds a reward of your own, as [`Rewards::with_function`](crate::env::Rewards::with_function) does, times
-    /// each stage's `rewards.own_weight`. It is asked once for each move, and must be given again to resume.
+    /// each stage's `rewards.own_weight`. It is asked about the moves that a search tries too, and must be given
+    /// again to resume.
     pub fn reward(mut self, function: impl Fn(&State, Action, &State) -> Result<f32> + Send + Sync + 'static) -> Self {
         self.reward = Some(RewardFunction::new(function));
         self
@@ -184,7 +198,7 @@ impl Training {
                 Err(error) => return Err(error.at("--from")),
             };
             config = config.fine_tuning(parent.as_ref());
-            loaded.refuse(&loaded.keys_against_parent(&config.network))?;
+            loaded.refuse(&loaded.keys_against_parent(&config.network, false))?;
         }
         Ok(Resolved {
             folder: place.folder.path,
@@ -220,19 +234,47 @@ impl Training {
                 tracing::warn!("{warning}");
             }
         }
+        let plan = self.plan(&loaded, &resources)?;
+        curriculum::run(plan, place, &resources, observer)
+    }
+
+    fn plan(&self, loaded: &Loaded, resources: &Resources) -> Result<Plan> {
         if !loaded.config.game.is_built_in() {
             check_briefly(&loaded.config.game)?;
         }
-        let plan = Plan::new(loaded.config.clone(), &resources)?;
-        loaded.refuse(&loaded.keys_against_parent(&plan.config.network))?;
-        curriculum::run(plan, place, &resources, observer)
+        let as_it_began = self.named_run().is_some();
+        let mut plan = Plan::new(loaded.config.clone(), resources, as_it_began)?;
+        loaded.refuse(&loaded.keys_against_parent(&plan.config.network, false))?;
+        let is_rewarded = plan.config.stages.iter().any(|stage| stage.rewards.own_weight != 0.0);
+        if let Some(function) = self.reward.as_ref().filter(|_| is_rewarded && !as_it_began)
+            && breaks_symmetry(&plan.config.game, function)?
+        {
+            plan.config = loaded.without_symmetries(plan.config).map_err(|error| error.at(ASYMMETRY))?;
+            tracing::info!("{ASYMMETRY}, so training uses no symmetries, and no network on lines");
+        }
+        Ok(plan)
+    }
+
+    /// How the run that has begun in its folder differs from this one, if it does.
+    pub(super) fn conflict(&self) -> Result<Option<Conflict>> {
+        let Prepared { loaded, place, resources } = self.prepare()?;
+        Ok(resume::conflict(&place.folder, Error::catch(|| self.plan(&loaded, &resources))?))
     }
 
     /// Fails on keys without an effect, and gives the config's warnings.
     pub(super) fn review(&self, loaded: &Loaded) -> Result<Vec<String>> {
-        let has_reward_function = self.reward.is_some();
-        loaded.refuse(&loaded.keys_without_effect(has_reward_function))?;
-        Ok(loaded.warnings(has_reward_function))
+        loaded.refuse(&loaded.keys_without_effect(self.reward.is_some()))?;
+        let mut warnings = loaded.warnings();
+        // A config cannot be refused for it, or a run called `random` would stop all training.
+        let agents = AgentLoader::new(self.roster.clone()).with_runs(&self.runs);
+        let mut names: BTreeSet<String> = loaded.config.stages.iter().flat_map(Stage::agents).collect();
+        names.retain(|name| !self.roster.is_users(name));
+        for name in names {
+            if let Some(run) = agents.run_of_the_same_name(&name) {
+                warnings.push(format!("the opponent `{name}` is the built-in agent. The run is {}", run.display()));
+            }
+        }
+        Ok(warnings)
     }
 
     pub(super) fn prepare(&self) -> Result<Prepared> {
@@ -254,7 +296,7 @@ impl Training {
         }
         Ok(Prepared {
             loaded,
-            place: Place { folder, donors, fresh: self.fresh },
+            place: Place { folder, donors, fresh: self.fresh, retunes: self.retunes },
             resources: Resources { agents, device: self.device.clone(), reward: self.reward.clone() },
         })
     }

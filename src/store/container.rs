@@ -51,6 +51,15 @@ impl Container {
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
+        self.with_parts(|parts| write_atomically(path, parts))
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.with_parts(|parts| parts.concat())
+    }
+
+    /// Hands over the file's bytes in parts, so that a large replay is not copied.
+    fn with_parts<T>(&self, take: impl FnOnce(&[&[u8]]) -> T) -> T {
         let version = FORMAT.to_le_bytes();
         let headers: Vec<Vec<u8>> = (self.0.iter())
             .map(|(name, bytes)| [&[name.len() as u8], name.as_bytes(), &(bytes.len() as u64).to_le_bytes()].concat())
@@ -59,15 +68,23 @@ impl Container {
         parts.extend(headers.iter().zip(self.0.values()).flat_map(|(header, bytes)| [&header[..], &bytes[..]]));
         let checksum = parts.iter().fold(Sha256::new(), Sha256::chain_update).finalize();
         parts.push(&checksum);
-        write_atomically(path, &parts)
+        take(&parts)
     }
 
     pub fn read(path: &Path) -> Result<Self> {
         Self::read_unless_damaged(path)?.ok_or_else(|| {
-            let mut start = [0; MAGIC.len()];
-            let is_ours = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *MAGIC;
-            Error::input(format!("{} is {}", path.display(), if is_ours { "damaged" } else { "no checkpoint" }))
+            Error::input(format!(
+                "{} is {}",
+                path.display(),
+                if Self::is_at(path) { "damaged" } else { "no checkpoint" }
+            ))
         })
+    }
+
+    /// Whether there is a file that begins as a checkpoint does.
+    pub fn is_at(path: &Path) -> bool {
+        let mut start = [0; MAGIC.len()];
+        path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *MAGIC
     }
 
     /// `None` if the checksum does not hold. A newer format is an error, so that nothing takes it for damage.

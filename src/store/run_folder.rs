@@ -78,7 +78,22 @@ impl RunFolder {
 
     /// The final state of a stage.
     pub fn stage(&self, name: &str) -> PathBuf {
-        self.path.join("stages").join(format!("{name}.ckpt"))
+        self.stages().join(format!("{name}.ckpt"))
+    }
+
+    pub fn stages(&self) -> PathBuf {
+        self.path.join("stages")
+    }
+
+    /// The run that keeps a file of its own at `path`, or may come to.
+    pub fn that_owns(path: &Path) -> Option<Self> {
+        let parent = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+        let path = parent.join(path.file_name()?);
+        let is_in_a_subfolder = parent.ends_with("stages") || parent.ends_with("opponents");
+        let run = Self::new(if is_in_a_subfolder { parent.parent()? } else { &parent });
+        let files = [run.config(), run.metrics(), run.latest(), run.previous(), run.best(), run.lock_file()];
+        let is_a_run = run.has_checkpoint() || run.metrics().exists();
+        (is_a_run && (is_in_a_subfolder || files.contains(&path))).then_some(run)
     }
 
     /// Creates the folder and keeps other trainers out until the file is dropped.
@@ -86,7 +101,12 @@ impl RunFolder {
     pub fn lock(&self) -> Result<File> {
         let path = self.lock_file();
         fs::create_dir_all(&self.path).map_err(|cause| Error::writing(&self.path, cause))?;
-        let file = File::create(&path).map_err(|cause| Error::writing(&path, cause))?;
+        let file = File::options()
+            .create(true)
+            .write(true)
+            .truncate(false)
+            .open(&path)
+            .map_err(|cause| Error::writing(&path, cause))?;
         let mut attempt = file.try_lock();
         // `is_locked` holds the lock for an instant.
         for _ in 0..LOCK_RETRIES {

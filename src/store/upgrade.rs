@@ -107,11 +107,24 @@ pub fn is_stored_config(config: &Table) -> bool {
 /// Gives a stored config the keys that it lacks. A stage's keys go at the top, where they hold for every stage.
 pub fn config(stored: &mut Table) {
     fill_toml(stored, format_1_defaults());
+    if let Some(Value::String(name)) = stored.get_mut("game") {
+        game_name(name);
+    }
+}
+
+/// A game of OpenSpiel's that was stored without a size was trained on the shape that OpenSpiel declares.
+fn game_name(name: &mut String) {
+    if name.strip_prefix("open_spiel:").is_some_and(|game| !game.contains(':')) {
+        name.push_str(":declared");
+    }
 }
 
 /// Completes a checkpoint's `agent` section.
 pub fn agent(description: &mut Json) {
     fill_json(description, json!({ "network": format_1_defaults()["network"] }));
+    if let Some(Json::String(name)) = description.get_mut("game") {
+        game_name(name);
+    }
 }
 
 /// Completes a checkpoint's `training` section.
@@ -120,10 +133,12 @@ pub fn training(header: &mut Json) {
         fill_json(header, json!({ "best_transitions": current_transitions(header) }));
     }
     let first_values = json!({
-        "facts": { "opponent_sha256": {}, "has_reward_function": false },
+        "best_rating": 0.0,
+        "facts": { "opponent_sha256": {}, "has_reward_function": false, "fingerprints": { "parts": {} } },
         "progress": {
             "steps": 0,
             "awaits_first_evaluation": false,
+            "was_rewarded": false,
             "stage": { "unreported_games": { "count": 0, "results": 0, "plies": 0 } },
         },
     });

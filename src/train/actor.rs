@@ -28,7 +28,7 @@ impl Session {
     /// One for each game in flight.
     pub(super) fn choose_moves(&mut self) -> Result<Vec<Choice>> {
         let progress = self.schedule_share();
-        let stage = &self.config.stages[self.progress.stage.index];
+        let stage = &self.stage;
         let epsilon = stage.play.epsilon.at(progress);
 
         // Random moves are settled here. The others wait for the learner or for an opponent.
@@ -85,7 +85,7 @@ impl Policy {
     fn choose(&self, episode: &mut Episode, mut values: ActionValues) -> Result<Action> {
         if let Some(advice) = &self.advice {
             for (action, value) in &mut values {
-                *value += advice.shaping(episode.state.inner.shaping(*action));
+                *value += advice.shaping_of(&episode.state, *action);
             }
         }
         if self.temperature > 0.0 {

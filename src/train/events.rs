@@ -29,13 +29,16 @@ pub enum Event {
         #[serde(default)]
         episode_length: Option<f64>,
     },
-    /// The network has played the stage's evaluation opponents.
+    /// The network has played the stage's evaluation opponents, and the run's best agent.
     #[non_exhaustive]
     Evaluation {
         /// By opponent.
         win_rates: BTreeMap<String, f64>,
         /// Over all of them, with a draw as half a win.
         score: f64,
+        /// In Elo points above the run's first weights. `None` in the lines of a run that did not rate its networks.
+        #[serde(default)]
+        rating: Option<f64>,
         /// Whether this network became the run's best agent.
         best: bool,
     },

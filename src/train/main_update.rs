@@ -24,7 +24,7 @@ impl MainUpdate {
         let resources = Resources { agents: AgentLoader::new(Roster::default()), device, reward: None };
         let mut session = Session::new(&config, Some((player, None)), &resources)?;
         // The first games to end are the short ones, so play on until the replay has long ones too.
-        while session.progress.games < session.stage().play.games_at_once as u64 {
+        while session.progress.games < session.stage.play.games_at_once as u64 {
             session.play()?;
         }
         Ok(Self(session))

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Rng;
-use crate::config::Budget;
 
 /// Where a run stands.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +15,8 @@ pub struct Progress {
     pub steps: u64,
     /// Whether the first weights have yet to be evaluated.
     pub awaits_first_evaluation: bool,
+    /// Whether the user's reward function has given a move that was played anything but 0.
+    pub was_rewarded: bool,
     /// The time spent in updates. It is only reported.
     pub update_seconds: f64,
     pub rng: Rng,
@@ -27,8 +28,6 @@ pub struct StageProgress {
     pub index: usize,
     pub updates: u64,
     pub games: u64,
-    /// The budget that the stage began with. Schedules keep to it even if the budget is raised.
-    pub horizon: Budget,
     pub finished: bool,
     /// Transitions that no update has been made for yet.
     pub unlearnt_transitions: usize,
@@ -38,13 +37,12 @@ pub struct StageProgress {
 }
 
 impl StageProgress {
-    pub fn start(index: usize, horizon: Budget) -> Self {
+    pub fn start(index: usize) -> Self {
         let games_by_opponent = BTreeMap::new();
         Self {
             index,
             updates: 0,
             games: 0,
-            horizon,
             finished: false,
             unlearnt_transitions: 0,
             unreported_updates: 0,

@@ -21,6 +21,8 @@ pub struct Resources {
 /// Everything that decides how training goes on. It can be saved between any two steps.
 pub struct Session {
     pub config: Config,
+    /// The current stage, as it is trained: see [`Self::adopt_stage`].
+    pub stage: Stage,
     pub progress: Progress,
     pub learner: Learner,
     /// The stage's way of learning, with its replay.
@@ -44,38 +46,55 @@ impl Session {
         };
         let mut session = Self {
             config: config.clone(),
+            stage: first.clone(),
             progress: Progress {
                 updates: 0,
                 games: 0,
                 steps: 0,
                 awaits_first_evaluation: true,
+                was_rewarded: false,
                 update_seconds: 0.0,
                 rng,
-                stage: StageProgress::start(0, first.budget),
+                stage: StageProgress::start(0),
             },
-            best: Best { weights: online.to_bytes()?, top_score: 0.0, updates: Some(0), transitions },
+            best: Best::of(&online, 0, transitions, 0.0)?,
             learner: Learner::new(online),
-            method: method::for_stage(game, first, resources.reward.is_some()),
+            method: method::for_stage(game, first, resources.reward.clone()),
             opponents: Opponents::new(&resources.agents, game, Vec::new()),
             reward: resources.reward.clone(),
             games: Vec::new(),
         };
+        session.adopt_stage()?;
         session.start_games()?;
         Ok(session)
     }
 
-    pub fn stage(&self) -> &Stage {
-        &self.config.stages[self.progress.stage.index]
+    /// Takes the current stage's settings from the config.
+    ///
+    /// With rewards on the way, a return may lie beyond ±1, and a proven result is not a move's value. So the clamps,
+    /// the tanh and the labels go. For a user's function that waits until it gives a reward, so one that never does
+    /// changes nothing.
+    pub fn adopt_stage(&mut self) -> Result<()> {
+        self.stage = self.config.stages[self.progress.stage.index].clone();
+        let has_rewards = self.has_user_rewards() || self.stage.rewards.for_game(&self.config.game)?.is_shaped();
+        if has_rewards {
+            self.stage = self.stage.clone().for_rewards_on_the_way();
+        }
+        self.learner.set_bounded(self.config.network.bounded && !has_rewards);
+        Ok(())
+    }
+
+    pub(super) fn has_user_rewards(&self) -> bool {
+        self.progress.was_rewarded && self.stage.rewards.own_weight != 0.0
     }
 
     /// The share of the stage's budget that is spent.
     pub fn budget_share(&self) -> f64 {
-        self.stage().budget.share(self.progress.stage.updates, self.progress.stage.games)
+        self.stage.budget.share(self.progress.stage.updates, self.progress.stage.games)
     }
 
     pub(super) fn schedule_share(&self) -> f64 {
-        let StageProgress { horizon, updates, games, .. } = self.progress.stage;
-        horizon.share(updates, games).min(1.0)
+        self.budget_share().min(1.0)
     }
 
     /// Moves on to the next stage. Networks, optimiser, replay and pool carry over; games in flight do not.
@@ -87,24 +106,22 @@ impl Session {
         if stage.replay.transitions == old.replay.transitions {
             self.method.change_stage(old, stage);
         } else {
-            self.method = method::for_stage(&self.config.game, stage, self.reward.is_some());
+            self.method = method::for_stage(&self.config.game, stage, self.reward.clone());
         }
-        self.progress.stage = StageProgress::start(index, stage.budget);
-        if stage.evaluation.opponents != old.evaluation.opponents || stage.evaluation.games != old.evaluation.games {
-            self.best.top_score = 0.0;
-        }
+        self.progress.stage = StageProgress::start(index);
+        self.adopt_stage()?;
         self.start_games()
     }
 
     fn start_games(&mut self) -> Result<()> {
         self.refresh_pool();
-        self.games = (0..self.stage().play.games_at_once).map(|_| self.new_game()).collect::<Result<_>>()?;
+        self.games = (0..self.stage.play.games_at_once).map(|_| self.new_game()).collect::<Result<_>>()?;
         Ok(())
     }
 
     /// Snapshots are only taken in stages that play against them.
     fn refresh_pool(&mut self) {
-        let stage = &self.config.stages[self.progress.stage.index];
+        let stage = &self.stage;
         if stage.plays_the_pool() {
             self.opponents.freeze(self.learner.online(), stage.pool.snapshots);
         }
@@ -112,7 +129,7 @@ impl Session {
 
     fn new_game(&mut self) -> Result<Trajectory> {
         let share = self.schedule_share();
-        let stage = &self.config.stages[self.progress.stage.index];
+        let stage = &self.stage;
         let rng = &mut self.progress.rng;
         let weights: Vec<f64> = stage.play.opponents.iter().map(|opponent| opponent.weight.at(share)).collect();
         let opponent = &stage.play.opponents[rng.weighted(&weights)];
@@ -132,7 +149,7 @@ impl Session {
             self.events(false, true)
         } else if self.budget_share() >= 1.0 {
             self.finish_stage(true)
-        } else if self.progress.stage.unlearnt_transitions >= self.stage().learner.transitions_per_update {
+        } else if self.progress.stage.unlearnt_transitions >= self.stage.learner.transitions_per_update {
             self.learn()
         } else {
             self.play()?;
@@ -148,7 +165,11 @@ impl Session {
             plies.push(game.play(choice.action, choice.trace, self.reward.as_ref())?);
         }
         self.progress.steps += plies.len() as u64;
-        let stage = &self.config.stages[self.progress.stage.index];
+        if !self.progress.was_rewarded && plies.iter().any(|ply| ply.trace.user_reward != 0.0) {
+            self.progress.was_rewarded = true;
+            self.adopt_stage()?;
+        }
+        let stage = &self.stage;
         self.progress.stage.unlearnt_transitions += self.method.record(plies, stage)?;
         for index in 0..self.games.len() {
             let Some(outcome) = self.games[index].episode.state.outcome() else { continue };
@@ -165,7 +186,7 @@ impl Session {
     fn learn(&mut self) -> Result<Vec<Event>> {
         let started = Instant::now();
         let share = self.schedule_share();
-        let stage = &self.config.stages[self.progress.stage.index];
+        let stage = &self.stage;
         let settings = &stage.learner;
         let encoder = self.learner.target.encoder.clone();
         let sample = self.method.sample(&encoder, stage, share, &mut self.progress.rng)?;
@@ -196,7 +217,7 @@ impl Session {
     }
 
     fn earns_promotion(&self, events: &[Event]) -> bool {
-        let mark = self.stage().evaluation.promote_at_win_rate;
+        let mark = self.stage.evaluation.promote_at_win_rate;
         let passes = |event: &Event| match event {
             Event::Evaluation { win_rates, .. } => win_rates.values().all(|&rate| rate >= mark),
             _ => false,
@@ -213,7 +234,7 @@ impl Session {
 
     fn events(&mut self, report: bool, evaluate: bool) -> Result<Vec<Event>> {
         let share = self.schedule_share();
-        let stage = &self.config.stages[self.progress.stage.index];
+        let stage = &self.stage;
         let mut events = Vec::new();
         if report {
             let updates = std::mem::take(&mut self.progress.stage.unreported_updates);
@@ -231,14 +252,7 @@ impl Session {
             });
         }
         if evaluate {
-            let online = self.learner.online();
-            events.push(self.best.consider(
-                online,
-                self.progress.updates,
-                stage,
-                &mut self.opponents,
-                self.config.seed,
-            )?);
+            events.push(self.evaluate()?);
         }
         Ok(events)
     }

@@ -73,6 +73,7 @@ impl Library {
     /// Each is named by a slash, which no run's name has: `NAME/seeds`, or `SWEEP/VARIANT`.
     pub fn groups(&self) -> Vec<Group> {
         let mut groups = Group::of_seeds(self.runs());
+        groups.retain(|group| group.require_same_settings().is_ok());
         for group in &mut groups {
             group.name += "/seeds";
         }

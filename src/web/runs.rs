@@ -54,7 +54,9 @@ fn read_catalogue(library: &Library) -> Result<Value> {
 /// Of a run, or the mean of a group.
 fn read_curves(library: &Library, name: &str) -> Result<Value> {
     let group = || library.groups().into_iter().find(|group| group.name == name);
-    let Group { runs, .. } = library.run(name).map(Group::of_run).or_else(|error| group().ok_or(error))?;
+    let group = library.run(name).map(Group::of_run).or_else(|error| group().ok_or(error))?;
+    group.require_same_settings()?;
+    let runs = group.runs;
     let begun: Vec<&RunFolder> =
         runs.iter().map(|(_, folder)| folder).filter(|folder| folder.config().is_file()).collect();
     let config = Overview::config_text(begun.first().ok_or_else(|| Error::input(format!("`{name}` has not begun")))?)?;

@@ -35,6 +35,13 @@ fn a_broken_law_is_named_with_the_moves_that_break_it() {
 }
 
 #[test]
+fn the_solver_refuses_a_key_that_confuses_positions() {
+    let game = nim("key");
+    let error = game.solve(&game.position("0 5").unwrap(), 1 << 20, &|| true).unwrap_err();
+    assert!(error.to_string().contains("share a key"), "{error}");
+}
+
+#[test]
 fn a_panic_in_the_rules_is_an_error_with_its_moves() {
     let game = nim("panic");
     let random = Roster::new().agent("random", &nim("panic")).unwrap();
@@ -56,7 +63,12 @@ fn the_solver_and_every_general_agent_play_a_registered_game() {
     for (name, least) in
         [("threatening:1", 0.55), ("strategic:1", 0.7), ("minimax:4", 0.8), ("mcts:200", 0.85), ("perfect", 0.9)]
     {
-        let wins = Match::new(&game).play(&*roster.agent(name, &game).unwrap(), &*random).unwrap().total().win_rate();
+        let wins = Match::new(&game)
+            .opening_plies(0)
+            .play(&*roster.agent(name, &game).unwrap(), &*random)
+            .unwrap()
+            .total()
+            .win_rate();
         assert!(wins > least, "{name}: {wins}");
     }
 }

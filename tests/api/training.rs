@@ -13,7 +13,7 @@ use temp_dir::TempDir;
 use crate::nim::nim;
 
 /// With the config's network, which a test may replace.
-fn brief_training(runs: &TempDir, game: &Game, updates: u64) -> Training {
+pub fn brief_training(runs: &TempDir, game: &Game, updates: u64) -> Training {
     Training::new("configs/generic.toml")
         .runs(runs.path())
         .name("a")
@@ -25,7 +25,7 @@ fn brief_training(runs: &TempDir, game: &Game, updates: u64) -> Training {
         .set("evaluation.games", 4)
 }
 
-fn training(runs: &TempDir, game: &Game, updates: u64) -> Training {
+pub fn training(runs: &TempDir, game: &Game, updates: u64) -> Training {
     brief_training(runs, game, updates).set("network.residual", "{blocks=1,channels=16}")
 }
 
@@ -73,6 +73,7 @@ fn each_part_changes_the_weights_and_resumes_exactly() {
     let plain = weights(|training| training);
     assert_ne!(weights(|training| training.reward(|_, action, _| Ok(action as f32 / 100.0))), plain);
     assert_eq!(weights(|training| training.reward(|_, _, _| Ok(1.0)).set("rewards.own_weight", 0)), plain);
+    assert_eq!(weights(|training| training.reward(|_, _, _| Ok(0.0))), plain);
     assert_ne!(weights(|training| training.set("network.own", "linear")), plain);
 }
 

@@ -104,8 +104,9 @@ fn every_shipped_agent_is_small_and_beats_the_scripts() {
         std::fs::read_dir("agents").unwrap().map(|file| file.unwrap().metadata().unwrap().len()).collect();
     assert!(sizes.iter().all(|&size| size <= 1_000_000) && sizes.iter().sum::<u64>() <= 4_000_000);
     for game in ["gomoku", "gomoku:15x15", "connect4", "connect4:4x4x4", "aggression", "aggression:5x5"] {
-        let result =
-            Trainer::new().json(&format!("eval --game {game} --agent pretrained --opponent strategic:0.5 --games 60"));
+        let result = Trainer::new().json(&format!(
+            "eval --game {game} --agent pretrained --opponent strategic:0.5 --games 60 --opening-plies 0"
+        ));
         assert!(result["score"].as_f64() > Some(0.75), "{result}");
     }
 }

@@ -3,6 +3,7 @@
 
 mod arena;
 mod faults;
+mod files;
 mod flags;
 mod play;
 mod records;
@@ -58,10 +59,22 @@ fn the_log_gives_wins_only_when_there_are_opponents() {
 }
 
 #[test]
-fn eval_passes_over_a_newer_smoke_run() {
+fn a_run_with_the_name_of_an_agent_must_be_told_from_it() {
+    let trainer = Trainer::new();
+    trainer.json(&format!("{QUICK} --set budget.updates=1 --name easy"));
+    assert!(trainer.notes("eval --agent easy --opponent random").contains("names both an agent and a run"));
+    let game_of =
+        |agent: &str| trainer.json(&format!("eval --agent {agent} --opponent random --games 2"))["game"].clone();
+    assert_eq!([game_of("@/easy"), game_of("easy:")], ["gomoku:6x6:4", "gomoku"]);
+}
+
+#[test]
+fn eval_passes_over_a_newer_run_without_updates_and_a_smoke_run() {
     let trainer = Trainer::new();
     let real = trainer.json(&format!("{QUICK} --set budget.updates=1 --set smoke=false --name real"));
     trainer.json(&format!("{QUICK} --set budget.updates=1"));
+    let idle = "--set budget={updates=0,games=1} --set smoke=false --name idle";
+    assert!(trainer.notes(&format!("{QUICK} {idle}")).contains("nothing was trained"));
     assert_eq!(trainer.json("eval --opponent random --games 2")["agent"], real["agent"]);
 }
 
@@ -121,7 +134,7 @@ fn a_first_run_leads_to_the_next_command_and_its_folder_resumes_it() {
     assert!(log.contains("stage 3 of 5") && said.lines().last().unwrap().starts_with("Next: trainer"), "{log}{said}");
     assert!(trainer.lines("eval --games 2").len() >= 4, "a bare eval plays the ladder");
     let raised = "run @/smoke --set stages.stage4_threeway.budget.updates=41";
-    assert!(trainer.notes(raised).contains("To stretch the schedules"));
+    trainer.json(raised);
     assert_eq!(trainer.json("run @/smoke")["updates"], 201);
     assert_eq!(trainer.json("config @/smoke")["stages"][4], "stage4_threeway");
 }
@@ -218,6 +231,8 @@ fn bad_input_gets_one_message_and_status_2() {
         ("tournament --game connect4 random engine:true", "for gomoku"),
         ("brain --agent random --game connect4", "for gomoku"),
         ("report missing", "missing is no run"),
+        ("bench --device gpu:first", "such as gpu:0"),
+        ("analyze --column moves e5", "--column has no effect"),
         ("play --seat third", "--seat"),
         ("analyze e5 e5", "`e5` is illegal: the cell is taken"),
         ("analyze --positions -", "no positions"),

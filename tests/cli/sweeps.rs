@@ -56,3 +56,33 @@ fn a_name_stands_for_its_seeds_and_eval_takes_several_agents() {
     let results = trainer.lines("eval --agent smoke-seed4 --agent smoke-seed5 --opponent random --games 2");
     assert_eq!(column(&results.into(), "agent"), ["smoke-seed4", "smoke-seed5"]);
 }
+
+#[test]
+fn runs_that_differ_in_more_than_their_seeds_are_no_group() {
+    let trainer = Trainer::new();
+    let train = |name: &str, more: &str| trainer.json(&format!("{QUICK} --set budget.updates=2 --name {name} {more}"));
+    for (group, change, cause) in [
+        ("a", "--seed 2 --set learner.gamma=0.5", "learner.gamma was 0.99"),
+        ("b", "--seed 2 --set game=connect4", "one of connect4"),
+        ("c", "--seed 1", "both have the seed 1"),
+    ] {
+        train(&format!("{group}-seed1"), "--seed 1");
+        train(&format!("{group}-seed2"), change);
+        let message = trainer.notes(&format!("report {group} --out @/a.png"));
+        assert!(message.contains("not the seeds of one experiment") && message.contains(cause), "{message}");
+    }
+    let report = trainer.json("report b-seed1 b-seed2 a-seed2 --opponent random --games 2 --out @/a.png");
+    let has_difference = |at: usize| !report["variants"][at]["scores"][0]["difference"].is_null();
+    assert_eq!([has_difference(1), has_difference(2)], [false, true], "only within one game");
+}
+
+#[test]
+fn tied_seeds_have_the_interval_of_their_games() {
+    let trainer = Trainer::new();
+    for name in ["a", "b"] {
+        trainer.json(&format!("{QUICK} --set budget.updates=2 --seeds 1,2 --name {name}"));
+    }
+    let report = trainer.json("report a b --opponent random --games 10 --out @/a.png");
+    let difference = &report["variants"][1]["scores"][0]["difference"];
+    assert!(difference["mean"] == 0.0 && difference["ci95"][1].as_f64() > Some(0.1), "{report}");
+}

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::Agent;
 use crate::{Action, Result, Rng, State, threads};
 use kept::KeptTrees;
-pub use tree::{SearchSettings, Tree};
+pub use tree::{MoveReward, SearchSettings, Tree};
 
 /// How many evaluations the searches that advance together may have between them, which bounds their memory.
 const EVALUATIONS_AT_ONCE: usize = 1 << 15;
@@ -83,10 +83,17 @@ impl<E: Evaluator> Guided<E> {
         is_done: impl Fn(&Tree) -> bool + Sync,
         read: impl Fn(&Tree) -> T,
     ) -> Result<Vec<T>> {
-        let settings = SearchSettings { evaluations: self.evaluations, breadth: 0, gamma: 1.0, asks_for_proofs: true };
+        let settings = SearchSettings {
+            evaluations: self.evaluations,
+            breadth: 0,
+            gamma: 1.0,
+            asks_for_proofs: true,
+            is_clamped: true,
+            reward: None,
+        };
         let tree_of = |state: &&State| match self.kept.continue_from(state) {
             Some(tree) => Ok(tree),
-            None => Tree::new(state, state.inner.forcing_proofs(), settings),
+            None => Tree::new(state, state.inner.forcing_proofs(), settings.clone()),
         };
         let mut trees: Vec<Tree> = states.iter().map(tree_of).collect::<Result<_>>()?;
         in_groups(&mut trees, &self.evaluator, |group| grow(group, &self.evaluator, &is_done))?;

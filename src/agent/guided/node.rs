@@ -33,6 +33,10 @@ pub struct Edge {
     pub guess: f32,
     /// The best knowledge so far: the guess, the child's value or the proven one.
     pub value: f32,
+    /// What the move earns its mover beside the game's result. It is known once the move has been tried.
+    pub reward: f32,
+    /// The move ends the game, so its value is exact. It is no proof, since another move may earn more.
+    pub is_final: bool,
     pub visits: u32,
     /// Descents of this round that await their evaluation.
     pub pending: u16,
@@ -44,6 +48,10 @@ impl Edge {
         self.proven.is_some_and(|proven| proven.value < 0)
     }
 
+    fn is_exact(&self) -> bool {
+        self.proven.is_some() || self.is_final
+    }
+
     pub fn prove(&mut self, proven: Proven, gamma: f32) {
         self.proven = Some(proven);
         self.value = f32::from(proven.value) * gamma.powi(i32::from(proven.plies) - 1);
@@ -51,7 +59,7 @@ impl Edge {
 
     /// The value, less what may be luck.
     pub fn safe_value(&self) -> f32 {
-        self.value - if self.proven.is_some() { 0.0 } else { CAUTION / (1.0 + self.visits as f32).sqrt() }
+        self.value - if self.is_exact() { 0.0 } else { CAUTION / (1.0 + self.visits as f32).sqrt() }
     }
 }
 
@@ -77,6 +85,8 @@ impl Node {
             prior: 0.0,
             guess: 0.0,
             value: 0.0,
+            reward: 0.0,
+            is_final: false,
             visits: 0,
             pending: 0,
             proven: None,
@@ -105,11 +115,12 @@ impl Node {
         open.next().filter(|_| open.next().is_none()).map(|(at, _)| at)
     }
 
-    pub fn take_values(&mut self, values: &[(Action, f32)]) {
+    pub fn take_values(&mut self, values: &[(Action, f32)], is_clamped: bool) {
+        let top = if is_clamped { 1.0 } else { values.iter().map(|&(_, value)| value).fold(f32::MIN, f32::max) };
         for (edge, &(_, value)) in self.edges.iter_mut().zip(values) {
-            edge.guess = value.clamp(-1.0, 1.0);
-            edge.value = if edge.proven.is_some() { edge.value } else { edge.guess };
-            edge.prior = ((edge.guess - 1.0) / PRIOR_TEMPERATURE).exp();
+            edge.guess = if is_clamped { value.clamp(-1.0, 1.0) } else { value };
+            edge.value = if edge.is_exact() { edge.value } else { edge.guess };
+            edge.prior = ((edge.guess - top) / PRIOR_TEMPERATURE).exp();
         }
         self.evaluated = true;
         self.update();
@@ -133,13 +144,13 @@ impl Node {
 
     /// A blend of the best move's value and the mean over the visits, in which the network's value counts as one visit.
     fn estimate(&self) -> f32 {
-        let mut network_value = -1.0_f32;
+        let mut network_value = f32::MIN;
         let mut total = 0.0;
         let mut visits = 1.0;
         let mut best_safe_value = f32::MIN;
         let mut best_value = 0.0;
         for edge in self.edges.iter().filter(|edge| !edge.is_lost()) {
-            network_value = network_value.max(if edge.proven.is_some() { edge.value } else { edge.guess });
+            network_value = network_value.max(if edge.is_exact() { edge.value } else { edge.guess });
             total += edge.visits as f32 * edge.value;
             visits += edge.visits as f32;
             // The first test saves most of the square roots.

@@ -1,6 +1,7 @@
 //! One search: a graph of positions in which each evaluation values every move of a position at once.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::node::{Node, Proven};
 use crate::rules::{Proof, Status};
@@ -17,7 +18,10 @@ pub const MAX_EDGES: usize = 1 << 22;
 /// Nodes, each with the edge that was taken from it.
 type Path = Vec<(usize, usize)>;
 
-#[derive(Clone, Copy)]
+/// What a move earns its mover beside the game's result, given the positions before and after it.
+pub type MoveReward = Arc<dyn Fn(&State, Action, &State) -> Result<f32> + Send + Sync>;
+
+#[derive(Clone)]
 pub struct SearchSettings {
     /// The most positions that the evaluator is asked about.
     pub evaluations: usize,
@@ -27,6 +31,9 @@ pub struct SearchSettings {
     pub gamma: f32,
     /// Whether the rules are asked what they can prove in each new position.
     pub asks_for_proofs: bool,
+    /// Whether values are kept within ±1. Only then is a win the most that a move can bring, and so a proof.
+    pub is_clamped: bool,
+    pub reward: Option<MoveReward>,
 }
 
 pub struct Tree {
@@ -53,7 +60,7 @@ impl Tree {
     /// A new search from a position of this tree. It reuses this tree's proofs and values, and grows as it would without.
     pub fn continued(self, key: u128, state: &State) -> Self {
         let known = self.node_of(key, state).expect("the tree holds the position");
-        let next = Self::with_root(known.restarted(state.clone(), self.settings.gamma), self.settings);
+        let next = Self::with_root(known.restarted(state.clone(), self.settings.gamma), self.settings.clone());
         Self { earlier: Some(Box::new(self)), ..next }
     }
 
@@ -125,12 +132,13 @@ impl Tree {
     /// Takes the values of [`Self::leaves`], in their order.
     pub fn absorb(&mut self, values: &[Vec<(Action, f32)>]) {
         self.evaluations += self.leaves.len();
+        let is_clamped = self.settings.is_clamped;
         let mut values = values.iter();
         for leaf in std::mem::take(&mut self.leaves) {
             let node = &mut self.nodes[leaf];
             match node.remembered.take() {
-                Some(remembered) => node.take_values(&remembered),
-                None => node.take_values(values.next().expect("there are values for every leaf")),
+                Some(remembered) => node.take_values(&remembered, is_clamped),
+                None => node.take_values(values.next().expect("there are values for every leaf"), is_clamped),
             }
         }
         for path in std::mem::take(&mut self.paths) {
@@ -196,14 +204,28 @@ impl Tree {
         if let Some(child) = edge.child {
             return Some(child as usize);
         }
+        if edge.is_final {
+            return None;
+        }
+        let action = edge.action as Action;
         let mut state = node.state.clone();
-        match state.advance(edge.action as Action).expect("edges are legal moves") {
-            Status::Over(outcome) => {
+        let status = state.advance(action).expect("edges are legal moves");
+        if let Some(reward) = &self.settings.reward {
+            edge.reward = reward(&node.state, action, &state).unwrap_or_else(|error| error.raise());
+        }
+        match status {
+            Status::Over(outcome) if self.settings.is_clamped => {
                 edge.prove(Proven { value: outcome.value_for(node.mover), plies: 1 }, self.settings.gamma);
                 None
             }
+            Status::Over(outcome) => {
+                edge.is_final = true;
+                edge.value = edge.reward + f32::from(outcome.value_for(node.mover));
+                None
+            }
             Status::ToMove(mover) => {
-                let key = state.inner.key();
+                // Symmetric positions share a key, and a reward may tell them apart.
+                let key = if self.settings.is_clamped { state.inner.key() } else { None };
                 let known = key.map(|key| *self.by_key.entry(key).or_insert(new_index));
                 let child = *edge.child.insert(known.unwrap_or(new_index));
                 if child == new_index {
@@ -235,7 +257,9 @@ impl Tree {
                 Some((sign, Some(Proven { value, plies }), _)) => {
                     edge.prove(Proven { value: sign * value, plies: plies + 1 }, self.settings.gamma)
                 }
-                Some((sign, None, Some(value))) => edge.value = f32::from(sign) * self.settings.gamma * value,
+                Some((sign, None, Some(value))) => {
+                    edge.value = edge.reward + f32::from(sign) * self.settings.gamma * value;
+                }
                 _ => {}
             }
             self.nodes[at].update();

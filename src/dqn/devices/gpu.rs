@@ -196,3 +196,10 @@ fn a_lost_device_ends_the_run_with_a_checkpoint_that_the_cpu_goes_on_from() {
     let summary = training(Cpu).run_with(&mut |record: &crate::Record| _ = first_updates.get_or_insert(record.updates));
     assert!(summary.unwrap().updates == 24 && first_updates >= Some(12));
 }
+
+#[test]
+fn a_gpu_is_chosen_by_its_number() {
+    let _turn = alone();
+    assert_eq!(DeviceName::NumberedGpu(0).open().unwrap(), Gpu.open().unwrap());
+    assert!(DeviceName::NumberedGpu(99).open().unwrap_err().to_string().contains("there is no gpu:99"));
+}

@@ -9,13 +9,16 @@ mod targets;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use serde_json::Value;
 
 use super::Networks;
 use super::method::{ActionValues, Method, Ply, Sample};
+use crate::agent::guided::MoveReward;
 use crate::config::Stage;
-use crate::env::Rewards;
+use crate::env::{RewardFunction, Rewards};
 use crate::nn::Encoder;
 use crate::store::Container;
 use crate::{Error, Game, Result, Rng, State};
@@ -28,7 +31,7 @@ const REPLAY_SECTION: &str = "valued";
 
 pub struct SearchMethod {
     game: Game,
-    has_reward_function: bool,
+    user_reward: Option<RewardFunction>,
     replay: SearchReplay,
     games: Vec<GameInFlight>,
     /// The search of each game's position, from the choice of its move until that is recorded.
@@ -53,9 +56,9 @@ impl GameInFlight {
 }
 
 impl SearchMethod {
-    pub fn new(game: &Game, has_reward_function: bool) -> Self {
+    pub fn new(game: &Game, user_reward: Option<RewardFunction>) -> Self {
         let replay = SearchReplay::new(game);
-        Self { game: game.clone(), has_reward_function, replay, games: Vec::new(), searches: Vec::new() }
+        Self { game: game.clone(), user_reward, replay, games: Vec::new(), searches: Vec::new() }
     }
 
     /// A checkpoint holds a second copy.
@@ -63,10 +66,27 @@ impl SearchMethod {
         2 * SearchReplay::record_bytes(game)
     }
 
+    /// `None` if only the results count.
+    fn move_reward(&self, stage: &Stage) -> Result<Option<MoveReward>> {
+        let rewards = stage.rewards.for_game(&self.game)?;
+        let user_weight = stage.rewards.own_weight as f32;
+        let user_reward = self.user_reward.clone().filter(|_| user_weight != 0.0);
+        if !rewards.is_shaped() && user_reward.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(Arc::new(move |before, action, after| {
+            let mut reward = rewards.shaping_of(before, action);
+            if let Some(function) = &user_reward {
+                reward += user_weight * function.reward(before, action, after)?;
+            }
+            Ok(reward)
+        })))
+    }
+
     /// Moves a game that has ended into the replay. Gives the number of its plies that came after the warm-up.
     fn store(&mut self, mut game: GameInFlight, stage: &Stage) -> usize {
         let settings = &stage.replay;
-        add_returns(&game.steps, &mut game.results, settings.lambda as f32);
+        add_returns(&game.steps, &mut game.results, settings.lambda as f32, stage.learner.clamp_bootstrap);
         let length = game.steps.len();
         let after_warmup = (self.replay.len() + length + 1).saturating_sub(settings.warmup_transitions);
         let plies = game.states.into_iter().zip(game.steps).zip(game.results);
@@ -86,9 +106,7 @@ impl Method for SearchMethod {
         networks: &Networks,
         stage: &Stage,
     ) -> Result<Vec<ActionValues>> {
-        let has_user_rewards = self.has_reward_function && stage.rewards.own_weight != 0.0;
-        let has_rewards = has_user_rewards || stage.rewards.for_game(&self.game)?.is_shaped();
-        self.searches = search::search(states, networks, stage, has_rewards)?;
+        self.searches = search::search(states, networks, stage, self.move_reward(stage)?)?;
         Ok(asked.par_iter().map(|&index| self.searches[index].action_values()).collect())
     }
 

@@ -21,7 +21,7 @@ impl Step {
     pub fn of(ply: &Ply, rewards: &Rewards, stage: &Stage) -> Result<Self> {
         let mover = ply.before.mover()?;
         let result = ply.after.outcome().map_or(0.0, |outcome| outcome.value_for(mover).into());
-        let shaping = if rewards.is_shaped() { rewards.shaping(ply.before.inner.shaping(ply.action)) } else { 0.0 };
+        let shaping = rewards.shaping_of(&ply.before, ply.action);
         let reward = result + shaping + stage.rewards.own_weight as f32 * ply.trace.user_reward;
         let discount = match ply.after.to_move() {
             Some(next_mover) => f32::from(next_mover.sign(mover)) * stage.learner.gamma as f32,
@@ -33,7 +33,7 @@ impl Step {
 
 /// Gives each move played its λ-return. Going backwards, a position is worth its best move, plus λ times what the
 /// move played brought beyond its value. A move that the learner did not choose says nothing of the others.
-pub fn add_returns(steps: &[Step], results: &mut [SearchResult], lambda: f32) {
+pub fn add_returns(steps: &[Step], results: &mut [SearchResult], lambda: f32, is_clamped: bool) {
     let mut next_value = 0.0;
     for (step, result) in steps.iter().zip(results).rev() {
         let step_return = step.reward + step.discount * next_value;
@@ -52,6 +52,9 @@ pub fn add_returns(steps: &[Step], results: &mut [SearchResult], lambda: f32) {
         } else {
             0.0
         };
-        next_value = (result.best_value + trust * error).clamp(-1.0, 1.0);
+        next_value = result.best_value + trust * error;
+        if is_clamped {
+            next_value = next_value.clamp(-1.0, 1.0);
+        }
     }
 }

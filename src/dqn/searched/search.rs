@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::targets::{Evidence, Target, Targets};
-use crate::agent::guided::{self, SearchSettings, Tree};
+use crate::agent::guided::{self, MoveReward, SearchSettings, Tree};
 use crate::config::Stage;
 use crate::dqn::Networks;
 use crate::dqn::method::ActionValues;
@@ -35,14 +35,20 @@ pub struct SearchResult {
 
 /// The online network values the moves of each state, and so chooses those that are followed up.
 /// In Double DQN, the target network values where they lead.
-pub fn search(states: &[&State], networks: &Networks, stage: &Stage, has_rewards: bool) -> Result<Vec<Search>> {
-    // A search knows only the results, so it cannot value moves that earn something on the way.
-    let look_ahead = if has_rewards { 0 } else { stage.play.search_evaluations };
+pub fn search(
+    states: &[&State],
+    networks: &Networks,
+    stage: &Stage,
+    reward: Option<MoveReward>,
+) -> Result<Vec<Search>> {
+    let look_ahead = stage.play.search_evaluations;
     let settings = SearchSettings {
         evaluations: 1 + look_ahead,
         breadth: look_ahead / 2,
         gamma: stage.learner.gamma as f32,
         asks_for_proofs: stage.learner.has_labels(),
+        is_clamped: stage.learner.clamp_bootstrap,
+        reward,
     };
     let new_tree = |state: &&State| {
         let proofs = if !settings.asks_for_proofs {
@@ -52,7 +58,7 @@ pub fn search(states: &[&State], networks: &Networks, stage: &Stage, has_rewards
         } else {
             state.inner.searched_proofs(stage.learner.label_search_states)
         };
-        Tree::new(state, proofs, settings)
+        Tree::new(state, proofs, settings.clone())
     };
     let mut trees: Vec<Tree> = states.par_iter().with_max_len(1).map(new_tree).collect::<Result<_>>()?;
     let judge = if stage.learner.double { &networks.target } else { &networks.online };
@@ -65,7 +71,7 @@ pub fn search(states: &[&State], networks: &Networks, stage: &Stage, has_rewards
     // Without a look-ahead, the target network would have no say at all.
     if look_ahead == 0 && stage.learner.double {
         for (search, judged) in searches.iter_mut().zip(judge.action_values(states)) {
-            search.take_unproven_values(&judged);
+            search.take_unproven_values(&judged, settings.is_clamped);
         }
     }
     Ok(searches)
@@ -77,10 +83,11 @@ impl Search {
         self.tree.root_values()
     }
 
-    fn take_unproven_values(&mut self, judged: &ActionValues) {
+    fn take_unproven_values(&mut self, judged: &ActionValues, is_clamped: bool) {
         for (at, edge) in self.tree.root().edges.iter().enumerate() {
             if edge.proven.is_none() {
-                self.values[at].1 = judged[at].1.clamp(-1.0, 1.0);
+                let value = judged[at].1;
+                self.values[at].1 = if is_clamped { value.clamp(-1.0, 1.0) } else { value };
             }
         }
     }

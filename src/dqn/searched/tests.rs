@@ -23,7 +23,7 @@ fn returns(discounts: [f32; 2], on_policy: [bool; 3], lambda: f32) -> Vec<f32> {
         discount: discounts.get(at).copied().unwrap_or(0.0),
         on_policy: on_policy[at],
     };
-    add_returns(&[0, 1, 2].map(step), &mut results, lambda);
+    add_returns(&[0, 1, 2].map(step), &mut results, lambda, true);
     results.iter().map(|result| result.targets.moves[0].value).collect()
 }
 

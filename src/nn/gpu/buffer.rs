@@ -3,8 +3,8 @@
 
 use std::sync::LazyLock;
 
+use burn::cubecl::prelude::*;
 use burn::cubecl::server::{Handle, IoError, LaunchError, ServerError};
-use burn::cubecl::{Device, prelude::*};
 use cubecl_environment::{future::block_on, stream::StreamId};
 
 use crate::Error;
@@ -17,7 +17,7 @@ const LESS_MEMORY: &str = "Lower learner.batch_size or play.games_at_once, or us
 
 pub fn client() -> &'static Client {
     static CLIENT: LazyLock<Client> = LazyLock::new(|| {
-        let mut client = Device::Wgpu(Default::default()).client();
+        let mut client = super::adapter::for_kernels().client();
         // SAFETY: all that uses these buffers goes through this client, so one queue orders it, whatever the thread.
         unsafe { client.set_stream(StreamId { value: 0 }) };
         client

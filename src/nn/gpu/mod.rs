@@ -3,6 +3,7 @@
 //! All weights lie in one buffer. A kernel is compiled for a layer's shape and takes the size of the batch as a number,
 //! so nothing is tuned, and no batch makes anything compile again.
 
+pub mod adapter;
 mod buffer;
 mod counting;
 mod head;

@@ -10,8 +10,11 @@ use burn::tensor::Device;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::fingerprint::has_user_parts;
 use super::naming::run_name;
 use super::plan::opponent_files;
+use super::resume::explain;
+use super::start::Conflict;
 use super::training::Prepared;
 use super::{Summary, Training};
 use crate::config::{Config, Loaded, NoEffect, Override};
@@ -99,6 +102,7 @@ struct Planned {
     folder: RunFolder,
     /// Whether the config names a parent or an opponent that is read from a file.
     reads_files: bool,
+    has_user_code: bool,
 }
 
 /// The file in a sweep's folder that lists its trials.
@@ -199,6 +203,18 @@ impl Sweep {
         let trials: Vec<Planned> = variants.into_iter().flat_map(|variant| variant.trials).collect();
 
         let lock = folder.lock()?;
+        // All at once, so that no report shows an edited variant with the results that it had before.
+        for (planned, Conflict(differences)) in conflicts(&trials)? {
+            // This fails if the run is being trained by itself.
+            drop(planned.folder.lock()?);
+            let moved = planned.folder.move_aside()?;
+            tracing::warn!(
+                "{} is trained anew, since {}. The old run is now {}",
+                planned.trial.run,
+                differences[0],
+                moved.path.display()
+            );
+        }
         let manifest = Manifest { trials: trials.iter().map(|planned| planned.trial.clone()).collect() };
         let manifest = serde_json::to_vec_pretty(&manifest).map_err(Error::failure)?;
         write_atomically(&Manifest::path(&folder.path), &[&manifest])?;
@@ -237,6 +253,14 @@ impl PlannedVariant {
             training
         };
         let Prepared { loaded, place, resources } = training_of(seeds[0]).prepare()?;
+        // A parent that cannot be read fails only the trials that have yet to begin.
+        if let Some(path) = &loaded.config.from
+            && let Ok(parent) = resources.agents.saved_original(Path::new(path), &loaded.config.game)
+        {
+            let is_of_a_sweep_file = !training.within.as_os_str().is_empty();
+            loaded.refuse(&loaded.keys_against_parent(&parent.config, is_of_a_sweep_file))?;
+        }
+        let has_user_code = has_user_parts(&loaded.config, &resources);
         let reads_files = loaded.config.from.is_some() || !opponent_files(&loaded.config, &resources.agents).is_empty();
         let planned = |&seed: &u64| Planned {
             trial: Trial { variant: variant.to_owned(), seed, run: run_of(seed) },
@@ -244,10 +268,26 @@ impl PlannedVariant {
             config: Config { seed, ..loaded.config.clone() },
             folder: RunFolder::new(place.folder.path.with_file_name(run_of(seed))),
             reads_files,
+            has_user_code,
         };
         let trials = seeds.iter().map(planned).collect();
         Ok(Self { loaded, trials })
     }
+}
+
+/// The trials that have begun with other settings, files or parts than they have now.
+fn conflicts(trials: &[Planned]) -> Result<Vec<(&Planned, Conflict)>> {
+    let mut found = Vec::new();
+    for planned in trials.iter().filter(|planned| planned.folder.has_checkpoint() && !planned.training.fresh) {
+        let receipt_tells_all = !planned.reads_files && !planned.has_user_code;
+        if receipt_tells_all && planned.finished().is_some() {
+            continue;
+        }
+        if let Some(conflict) = planned.training.conflict()? {
+            found.push((planned, conflict));
+        }
+    }
+    Ok(found)
 }
 
 /// Fails on keys without an effect, and gives each warning once. A key of `[set]` need only matter to one variant.
@@ -260,7 +300,7 @@ fn review(variants: &[PlannedVariant], shared: &[Override]) -> Result<()> {
         let name = &variant.trials[0].trial.variant;
         variant.loaded.refuse(&keys).map_err(|error| error.at(format!("variant `{name}`")))?;
     }
-    let warnings: BTreeSet<String> = variants.iter().flat_map(|variant| variant.loaded.warnings(false)).collect();
+    let warnings: BTreeSet<String> = variants.iter().flat_map(|variant| variant.loaded.warnings()).collect();
     for warning in warnings {
         tracing::warn!("{warning}");
     }
@@ -279,6 +319,9 @@ impl SweepPlan {
         let variant = PlannedVariant::new(training, &name, &name, seeds)?;
         for warning in training.review(&variant.loaded)? {
             tracing::warn!("{warning}");
+        }
+        if let Some((planned, conflict)) = conflicts(&variant.trials)?.first() {
+            return Err(explain(&planned.folder, conflict));
         }
         Ok(Self { folder: training.runs.clone(), jobs: 1, trials: variant.trials, _lock: None })
     }

@@ -41,7 +41,8 @@ fn what_fine_tuning_would_ignore_is_refused() {
         ("network.residual.channels=5", "keeps the parent's architecture"),
         ("stages.stage0_sparse.learner.gamma=0.5", "trains only the last stage"),
     ] {
-        let error = finish(runs.tiny("b", "stage1_shaped", &[setting]).fine_tune(&parent)).unwrap_err().to_string();
+        let error =
+            finish(runs.tiny("b", "stage2_threatening", &[setting]).fine_tune(&parent)).unwrap_err().to_string();
         assert!(error.contains(setting) && error.contains(cause), "{error}");
         assert!(!runs.path("b").exists());
     }
@@ -126,4 +127,24 @@ fn search_refuses_a_network_that_values_its_opponents_replies() {
     let agents = AgentLoader::new(Roster::new()).with_runs(runs.0.path());
     assert!(agents.agent("a", &game).is_ok());
     assert!(agents.agent("search:9:a", &game).err().unwrap().to_string().contains("\"learner\""));
+}
+
+#[test]
+fn a_replaced_parent_or_opponent_is_a_change_unless_the_folder_is_named() {
+    let runs = Runs::new();
+    let replace = |seed: u64| {
+        let other = runs.train(&format!("other{seed}"), FIRST, &[&format!("seed={seed}")]).0;
+        fs::copy(other.agent.join("best.ckpt"), runs.path("file.ckpt")).unwrap();
+    };
+    let tuned = runs.tiny("tuned", FIRST, &[]).fine_tune("file.ckpt");
+    let opposed = runs.tiny("opposed", FIRST, &["play.opponents=['file.ckpt']"]);
+    replace(5);
+    let before = [&tuned, &opposed].map(|training| training.run().unwrap());
+    replace(6);
+    assert!(tuned.run().unwrap_err().to_string().contains("--from was the weights"));
+    assert!(opposed.run().unwrap_err().to_string().contains("file.ckpt had other weights"));
+    for summary in before {
+        let by_folder = Training::new(&summary.agent).runs(runs.0.path()).run().unwrap();
+        assert_eq!(by_folder.weights_sha256, summary.weights_sha256);
+    }
 }

@@ -103,17 +103,18 @@ fn settings_without_an_effect_on_the_weights_may_change() {
 }
 
 #[test]
-fn a_raised_budget_continues_with_the_schedules_at_their_ends() {
-    let runs = Runs::new();
+fn a_raised_budget_continues_on_the_schedule_that_it_would_have_had() {
+    let (runs, planned) = (Runs::new(), Runs::new());
+    let raised = ["stages.stage4_threeway.budget.updates=30"];
     runs.train("a", ALL, &[]);
-    let (summary, begun) = runs.train("a", ALL, &["stages.stage4_threeway.budget.updates=30"]);
+    let (summary, begun) = runs.train("a", ALL, &raised);
     assert_eq!((summary.updates, begun), (4 * 12 + 30, 0));
-    let metrics = runs.metrics("a");
-    let later = metrics
-        .iter()
-        .skip_while(|line| line["event"] != "budget_raised")
-        .filter_map(|line| line["learning_rate"].as_f64());
-    assert_eq!(later.collect::<Vec<_>>(), [4e-5; 4]);
+    planned.train("a", ALL, &raised);
+    let last_rates = |runs: &Runs| -> Vec<f64> {
+        runs.metrics("a").iter().rev().filter_map(|line| line["learning_rate"].as_f64()).take(4).collect()
+    };
+    assert_eq!(last_rates(&runs), last_rates(&planned));
+    assert!(last_rates(&runs)[3] > 1e-4);
     for refused in ["stages.stage4_threeway.budget.updates=29", "budget.updates=30"] {
         assert_eq!(finish(runs.tiny("a", ALL, &[refused])).unwrap_err().kind(), ErrorKind::Input);
     }
@@ -195,4 +196,64 @@ fn names_come_from_paths_and_keep_games_and_variants_apart() {
     assert_eq!(name("/there/configs/connect4/a.toml"), "connect4-a");
     assert_ne!(name("/x/a.toml"), name("/y/a.toml"));
     assert!(["..", "a/b", "", "."].iter().all(|name| run_name(Path::new("x"), Some(name)).is_err()));
+}
+
+#[test]
+fn a_run_that_stops_before_its_first_challenge_has_its_latest_weights_as_its_agent() {
+    let runs = Runs::new();
+    let rare = ["budget.updates=1000", "evaluation.every_updates=1000"];
+    for_steps(runs.tiny("a", "stage0_sparse", &rare), 40).unwrap_err();
+    assert_eq!(weights_of(&runs.path("a")), weights_of(&runs.path("a/latest.ckpt")));
+    assert_ne!(weights_of(&runs.path("a")), weights_of(&runs.path("a/previous.ckpt")));
+}
+
+#[test]
+fn a_retuned_run_goes_on_under_other_values_but_not_on_another_network() {
+    let runs = Runs::new();
+    for_steps(runs.tiny("a", ALL, &[]), 30).unwrap_err();
+    let error = finish(runs.tiny("a", ALL, &["network.residual.channels=4"]).retune()).unwrap_err();
+    assert!(error.to_string().contains("network.residual.channels was 8"), "{error}");
+    assert!(finish(runs.tiny("a", ALL, &["learner.learning_rate=0.125", "seed=7"]).retune()).unwrap().1 < 5);
+    assert_eq!(runs.metrics("a").iter().rev().find_map(|line| line["learning_rate"].as_f64()), Some(0.125));
+}
+
+#[test]
+fn what_is_left_of_a_run_without_its_checkpoints_is_moved_aside() {
+    for lost in [
+        &["best.ckpt", "latest.ckpt", "previous.ckpt"][..],
+        &["best.ckpt", "latest.ckpt", "previous.ckpt", "config.toml"],
+    ] {
+        let runs = Runs::new();
+        runs.train("a", "stage0_sparse", &[]);
+        let files = |run: &str| {
+            ["metrics.jsonl", "stages/stage0_sparse.ckpt"].map(|file| fs::read(runs.path(run).join(file)).unwrap())
+        };
+        let old = files("a");
+        for file in lost {
+            fs::remove_file(runs.path("a").join(file)).unwrap();
+        }
+        finish(runs.tiny("a", "stage0_sparse", &["seed=2"]).fresh()).unwrap();
+        assert!(files("a.old-1") == old);
+    }
+}
+
+#[test]
+fn a_config_that_was_written_by_hand_is_never_lost() {
+    let runs = Runs::new();
+    let file = runs.path("a/config.toml");
+    fs::create_dir(runs.path("a")).unwrap();
+    fs::write(&file, "# mine").unwrap();
+    assert!(finish(runs.tiny("a", "stage0_sparse", &[])).unwrap_err().to_string().contains("would replace"));
+    assert_eq!(fs::read_to_string(&file).unwrap(), "# mine");
+
+    fs::remove_file(&file).unwrap();
+    runs.train("a", "stage0_sparse", &[]);
+    let annotated = format!("# mine\n{}", fs::read_to_string(&file).unwrap());
+    fs::write(&file, &annotated).unwrap();
+    runs.train("a", "stage0_sparse", &[]);
+    assert_eq!(fs::read_to_string(&file).unwrap(), annotated);
+    runs.train("a", "stage0_sparse", &["budget.updates=13"]);
+    runs.train("a", "stage0_sparse", &["budget.updates=14"]);
+    assert_eq!(fs::read_to_string(runs.path("a/config-2.toml")).unwrap(), annotated);
+    assert!(!runs.path("a/config-3.toml").exists());
 }

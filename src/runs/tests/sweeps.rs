@@ -112,3 +112,29 @@ fn every_shipped_sweep_is_sound() {
     }
     assert!(files.len() >= 2);
 }
+
+#[test]
+fn a_variant_whose_settings_or_parent_have_changed_is_trained_anew() {
+    let runs = Runs::new();
+    let train = |parent_seed: u64, gamma: f64| {
+        let parent = runs.train(&format!("parent{parent_seed}"), "stage0_sparse", &[&format!("seed={parent_seed}")]).0;
+        fs::copy(parent.agent.join("best.ckpt"), runs.path("parent.ckpt")).unwrap();
+        let text = format!("seeds = [1]\n[variants]\nplain.learner.gamma = {gamma}\ntuned.from = 'parent.ckpt'");
+        let results = plan(&runs, &text).unwrap().run(&mut |_| true);
+        assert!(results.iter().all(|result| result.state == TrialState::Finished), "{results:?}");
+        hashes(&results).into_iter().map(str::to_owned).collect::<Vec<_>>()
+    };
+    let [first, edited, reparented] = [train(5, 0.5), train(5, 0.9), train(6, 0.9)];
+    assert!(edited[0] != first[0] && edited[1] == first[1]);
+    assert!(reparented[0] == edited[0] && reparented[1] != edited[1]);
+    assert!(runs.path("s/plain-seed1.old-1/latest.ckpt").exists() && runs.path("s/tuned-seed1.old-1").exists());
+}
+
+#[test]
+fn widths_that_a_parent_would_overrule_are_refused_before_any_training() {
+    let runs = Runs::new();
+    runs.train("parent", "stage0_sparse", &[]);
+    let text = "seeds = [1]\n[grid]\nfrom = ['parent']\nnetwork.residual.channels = [8, 16]";
+    let error = plan(&runs, text).err().unwrap().to_string();
+    assert!(error.contains("keeps the parent's architecture") && !runs.path("s").exists(), "{error}");
+}

@@ -1,9 +1,9 @@
 //! The loop within a stage.
 
-use super::{assert_learns_exact_values, finish_stage, first_stage, tiny};
+use super::{assert_learns_exact_values, finish_stage, first_stage, plain_resources, tiny};
 use crate::config::OpponentKind;
-use crate::train::Event;
-use crate::train::evaluation::is_clearly_below;
+use crate::train::evaluation::is_clear_loss;
+use crate::train::{Event, Session};
 
 #[test]
 fn the_learner_finds_the_exact_values_of_a_toy_game() {
@@ -53,9 +53,10 @@ fn a_budget_of_games_ends_the_stage() {
 }
 
 #[test]
-fn a_lucky_score_does_not_hold_the_title_but_a_collapse_does_not_take_it() {
-    assert!(!is_clearly_below(0.93, 0.95, 800));
-    assert!(is_clearly_below(0.90, 0.95, 800));
+fn a_challenger_that_loses_narrowly_takes_the_title_and_one_that_loses_clearly_does_not() {
+    let returns = |won: usize, lost: usize| [vec![1.0; 2 * won], [1.0, -1.0].repeat(50), vec![-1.0; 2 * lost]].concat();
+    assert!(!is_clear_loss(&returns(0, 0)) && !is_clear_loss(&returns(23, 27)));
+    assert!(is_clear_loss(&returns(15, 35)));
 }
 
 #[test]
@@ -67,4 +68,19 @@ fn a_stage_ends_early_once_every_win_rate_reaches_the_mark() {
     };
     assert!(updates("['random']") < 400);
     assert_eq!(updates("['random','perfect']"), 400);
+}
+
+#[test]
+fn the_rating_rises_with_the_network_and_stays_level_with_a_frozen_one() {
+    let ratings = |learning_rate: f64| -> Vec<f64> {
+        let learner = format!("learner={{learning_rate={learning_rate},batch_size=32,transitions_per_update=16}}");
+        let evaluation = "evaluation={opponents=[],games=200,every_updates=100}";
+        let config = tiny("stage0_sparse", &["game=connect4", "budget.updates=300", &learner, evaluation]);
+        let events = finish_stage(&mut Session::new(&config, None, &plain_resources()).unwrap());
+        let rating = |event| if let Event::Evaluation { rating, .. } = event { rating } else { None };
+        events.into_iter().filter_map(rating).collect()
+    };
+    assert_eq!(ratings(0.0), [0.0; 4]);
+    let learning = ratings(2e-3);
+    assert!(learning[0] == 0.0 && learning[3] > 200.0, "{learning:?}");
 }

@@ -8,10 +8,9 @@ use crate::config::Config;
 use crate::{Roster, State};
 
 /// All five stages with every feature in use, in a fraction of a second. They train with plain Double DQN.
-const TINY: [&str; 16] = [
+const TINY: [&str; 15] = [
     "replay={transitions='negamax',newest_share=1,priority=1}",
     "play={search_evaluations=0,max_opening_plies=2}",
-    "rewards.as_advice=false",
     "learner={ranking_weight=0,muon_decay=0,bfloat16=false}",
     "game=gomoku:5x5:4",
     "network.residual={blocks=1,channels=8}",
@@ -83,7 +82,7 @@ fn exact_values(state: &State, gamma: f32, all: &mut Vec<(State, Vec<f32>)>) -> 
 /// Trains the first stage, and holds every Q-value of the whole game against the exact one.
 fn assert_learns_exact_values(config: &Config, gamma: f32, tolerance: f32) {
     let session = first_stage(config);
-    let stage = session.stage();
+    let stage = &session.stage;
     let mut all = Vec::new();
     exact_values(&config.game.start(), gamma, &mut all);
     for (state, exact) in &all {

@@ -54,3 +54,18 @@ fn advice_keeps_the_replay_and_shaped_returns_empty_it() {
     assert!(kept("rewards.as_advice=true") >= 20);
     assert_eq!(kept("rewards.as_advice=false"), 0);
 }
+
+#[test]
+fn the_search_goes_on_with_shaped_rewards_and_the_tanh_returns_after_them() {
+    let weights = |evaluations: u32| {
+        let search = format!("stages.stage1_shaped.play.search_evaluations={evaluations}");
+        let mut session = first_stage(&tiny("stage2_threatening", &[VALUED, &search]));
+        session.begin_next_stage().unwrap();
+        finish_stage(&mut session);
+        assert!(!session.learner.online().config.bounded);
+        session.begin_next_stage().unwrap();
+        assert!(session.learner.online().config.bounded && session.stage.learner.clamp_bootstrap);
+        session.learner.online().sha256()
+    };
+    assert_ne!(weights(4), weights(0));
+}

@@ -43,9 +43,9 @@ export const networkOf = (agent) => agent.match(/^(?:search:[^:]*:)?(runs\/.*|pr
 /** The user's own come first, the newest ahead, and smoke runs last. @param {Catalogue} catalogue @param {Position} position */
 export function trainedAgents(catalogue, { game, has_pretrained }) {
   /** @param {boolean} smoke */
-  const runs = (smoke) => catalogue.runs.filter((run) => run.game === game && run.smoke === smoke).map((run) => `runs/${run.name}`);
+  const runs = (smoke) => catalogue.runs.filter((run) => run.game === game && run.updates > 0 && run.smoke === smoke).map((run) => `runs/${run.name}`);
   return [...runs(false), ...(has_pretrained ? [PRETRAINED] : []), ...runs(true)];
 }
 
 /** @param {Catalogue} catalogue */
-export const usualGame = ({ runs, games }) => runs.find((run) => run.is_playable && !run.smoke)?.game ?? games[0];
+export const usualGame = ({ runs, games }) => runs.find((run) => run.is_playable && run.updates > 0 && !run.smoke)?.game ?? games[0];

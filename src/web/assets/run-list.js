@@ -32,7 +32,7 @@ export function runList(toggle) {
   const why = html(
     "p",
     { class: "note" },
-    "A run's agent is its newest network that did not score clearly below its top score. So that score can fall a little by luck, or when a stage brings other opponents.",
+    "A run's agent is its newest network that did not clearly lose a match against the agent before it. So its score against the scripted opponents can fall.",
   );
 
   /** @param {string} name */
