@@ -101,7 +101,7 @@ def _encoding_of(player: Any, start: _native.Position, usual: str) -> str:
     if not fitting and _is_sb3_model(player):
         raise ValueError(
             f"this model takes observations of the shape {player.observation_space.shape} and has the actions "
-            f"{player.action_space}, which do not fit {start.game()}: name its game"
+            f"{player.action_space}: name its game. The match would have been of {start.game()}"
         )
     return fitting[0] if fitting else usual
 

@@ -121,7 +121,9 @@ def test_a_move_shows_in_its_own_row_and_column(name, shape):
     start = boardgym.Position(f"open_spiel:{name}")
     position = boardgym.Position(start.game)
     position.play(shape[2] + 1)
-    changed = (position.observation(viewer=0) != start.observation(viewer=0)).any(axis=0)
+    changes = position.observation(viewer=0) != start.observation(viewer=0)
+    # A plane for the player to move changes everywhere.
+    changed = changes[~changes.all(axis=(1, 2))].any(axis=0)
     assert start.observation().shape == shape and np.argwhere(changed).tolist() == [[1, 1]]
 
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Context, output};
 use crate::config::read_toml;
 use crate::gomocup::{Brain, Reply, read_line};
-use crate::store::{is_same_file, make_folder_of, require_replaceable, write_atomically};
+use crate::store::{make_folder_of, require_replaceable, write_atomically, write_unnamed};
 use crate::{Error, Game, Result};
 
 /// Piskvork speaks the protocol only to a program whose name begins so, and gives it no arguments.
@@ -96,20 +96,16 @@ fn install(program: &Path, mut agent: String, game: &Game, context: &Context) ->
     let inputs = context.files_of([&agent]);
     require_replaceable(&program, &[&inputs[..], std::slice::from_ref(own)].concat())?;
     let settings_file = beside(&program, "toml");
-    let earlier: Option<Installed> = read_toml(&settings_file).ok().and_then(|(table, _)| table.try_into().ok());
-    let in_the_way = |path: &Path| Error::input(format!("{} would be replaced: choose another name", path.display()));
-    if settings_file.exists() && earlier.is_none() {
-        return Err(in_the_way(&settings_file));
+    let is_as_installed = |(table, text): (toml::Table, String)| {
+        table.try_into().is_ok_and(|earlier: Installed| toml::to_string(&earlier).is_ok_and(|again| again == text))
+    };
+    if settings_file.exists() && !read_toml(&settings_file).is_ok_and(is_as_installed) {
+        return Err(Error::input(format!("{} would be replaced: choose another name", settings_file.display())));
     }
     make_folder_of(&program)?;
     if let Some(path) = context.agents.path_in(&agent, &[]) {
-        let copy = beside(&program, "ckpt");
-        if !inputs.iter().any(|input| is_same_file(input, &copy)) {
-            if copy.exists() && !earlier.is_some_and(|earlier| earlier.agent.ends_with(".ckpt")) {
-                return Err(in_the_way(&copy));
-            }
-            context.agents.saved(path, game)?.into_container()?.write(&copy)?;
-        }
+        let bytes = context.agents.saved(path, game)?.into_container()?.to_bytes();
+        let copy = write_unnamed(&beside(&program, "ckpt"), &bytes, |_| false)?;
         let search = agent.trim_end().strip_suffix(&*path.to_string_lossy()).unwrap_or_default();
         agent = format!("{search}{}", copy.file_name().unwrap_or_default().display());
     }

@@ -51,7 +51,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let heatmap = score(&game, arguments, context)?;
     let picture = HeatmapPicture { game: &game, heatmap: &heatmap };
     // Neither a closed pipe nor a failed write should cost the other result.
-    let drawn = render(&picture, format).and_then(|bytes| write_output(arguments.out.as_deref(), &usual, &bytes));
+    let drawn = render(&picture, format, &[]).and_then(|bytes| write_output(arguments.out.as_deref(), &usual, &bytes));
     if context.json {
         let number = |score: &f64| if heatmap.decimals == 0 { json!(*score as u64) } else { json!(score) };
         let scores: Vec<Vec<_>> = heatmap.rows.iter().map(|row| row.iter().map(number).collect()).collect();

@@ -6,8 +6,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::{Context, count, output};
-use crate::report::{Axis, Comparison, CurvePicture, Curves, Format, Group, Terms, as_csv, render};
-use crate::report::{is_our_markdown, is_our_metrics_csv, is_our_results_csv};
+use crate::report::{Axis, Comparison, CurvePicture, Curves, Format, Group, Terms, as_csv, came_with, render};
 use crate::runs::{Record, read_records};
 use crate::store::{RunFolder, require_replaceable, write_output, write_unnamed};
 use crate::{Error, Result};
@@ -66,47 +65,56 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         return Err(Error::input("--seed has no effect on a report that compares nothing, and so plays no games"));
     }
     let records: Vec<Vec<(String, Vec<Record>)>> = groups.par_iter().map(read).collect::<Result<_>>()?;
-    let drawing = render(&picture(&groups, &records, arguments, POINTS_DRAWN[usize::from(compares)])?, format)?;
+    let picture = picture(&groups, &records, arguments, POINTS_DRAWN[usize::from(compares)])?;
     let metrics = as_csv(&records.into_iter().flatten().collect::<Vec<_>>())?;
-
-    let picture = write_output(arguments.out.as_deref(), USUAL_PICTURE.as_ref(), &drawing)?;
-    let usual_csv = arguments.csv.clone().unwrap_or_else(|| picture.with_extension("csv"));
-    // The tables of an earlier report go with its picture, so they are replaced only when the user names that again.
-    let is_named = arguments.out.is_some() || arguments.csv.is_some();
-    let write_beside = |extension: &str, bytes: &[u8]| {
-        let is_ours = |old: &[u8]| is_our_metrics_csv(old) || is_our_results_csv(old) || is_our_markdown(old);
-        write_unnamed(&usual_csv.with_extension(extension), bytes, |old| is_named && is_ours(old))
-    };
-    let write_csv = |bytes: &[u8]| match &arguments.csv {
-        Some(path) => write_output(Some(path), path, bytes),
-        None => write_beside("csv", bytes),
-    };
-    let picture = picture.display().to_string();
+    let write = |tables: &[(&str, &[u8])]| write_files(&picture, format, tables, arguments);
     if !compares {
-        let table = write_csv(&metrics)?.display().to_string();
+        let files = write(&[("csv", &metrics)])?;
         return output::print(if context.json {
-            json!({ "picture": picture, "csv": table }).to_string()
+            json!({ "picture": files[0], "csv": files[1] }).to_string()
         } else {
-            format!("Wrote {picture} and {table}.")
+            format!("Wrote {}.", files.join(" and "))
         });
     }
 
-    let metrics = write_beside("metrics.csv", &metrics)?.display().to_string();
     let Arguments { games, opening_plies, .. } = *arguments;
     let terms = Terms { opponents: arguments.opponents.clone(), games, opening_plies, seed: context.seed() };
-    let comparison = Comparison::play(&groups, &terms, &context.agents)?;
-    let table = write_csv(&comparison.as_csv()?)?.display().to_string();
-    let notes = write_beside("md", comparison.as_markdown().as_bytes())?.display().to_string();
+    let comparison = match Comparison::play(&groups, &terms, &context.agents) {
+        Ok(comparison) => comparison,
+        // The curves are worth having before any run has finished.
+        Err(error) => return write(&[("metrics.csv", &metrics)]).and(Err(error)),
+    };
+    let table = comparison.as_csv()?;
+    let files = write(&[("csv", &table), ("md", comparison.as_markdown().as_bytes()), ("metrics.csv", &metrics)])?;
     output::print(if context.json {
         let Comparison { variants, games } = comparison;
-        json!({ "picture": picture, "csv": table, "markdown": notes, "metrics": metrics, "games": games, "variants": variants }).to_string()
+        json!({ "picture": files[0], "csv": files[1], "markdown": files[2], "metrics": files[3], "games": games, "variants": variants }).to_string()
     } else {
-        format!(
-            "{}\n\n{}\nWrote {picture}, {table}, {notes} and {metrics}.",
-            output::table(&comparison.rows()),
-            comparison.method()
-        )
+        format!("{}\n\n{}\nWrote {}.", output::table(&comparison.rows()), comparison.method(), files.join(", "))
     })
+}
+
+/// Each of `tables` is an extension and the contents. Gives the picture's path, and then theirs.
+fn write_files(
+    picture: &CurvePicture,
+    format: Format,
+    tables: &[(&str, &[u8])],
+    arguments: &Arguments,
+) -> Result<Vec<String>> {
+    let contents: Vec<&[u8]> = tables.iter().map(|&(_, bytes)| bytes).collect();
+    let replaced_picture = arguments.out.as_ref().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+    let picture_path =
+        write_output(arguments.out.as_deref(), USUAL_PICTURE.as_ref(), &render(picture, format, &contents)?)?;
+    let mut paths = vec![picture_path.display().to_string()];
+    for &(extension, bytes) in tables {
+        let usual = arguments.csv.as_ref().unwrap_or(&picture_path).with_extension(extension);
+        let path = match &arguments.csv {
+            Some(named) if extension == "csv" => write_output(Some(named), &usual, bytes)?,
+            _ => write_unnamed(&usual, bytes, |old| came_with(&replaced_picture, old))?,
+        };
+        paths.push(path.display().to_string());
+    }
+    Ok(paths)
 }
 
 fn groups(arguments: &Arguments, context: &Context) -> Result<Vec<Group>> {

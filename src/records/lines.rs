@@ -32,10 +32,7 @@ impl Lines {
             None => Game::new(if is_connect4 { "connect4" } else { "gomoku" }).map_err(|error| (1, error)),
         };
 
-        // Below a lone heading, the lines are read as they would be without one.
-        let table = Table::find(text, hints)?;
-        let heading_line = table.as_ref().map(|table| table.header.line);
-        if let Some(table) = table.filter(|table| table.header.width() > 1) {
+        if let Some(table) = Table::find(text, hints)? {
             let has_digits = |row: Row| {
                 table.moves(&row).is_ok_and(|cell| are_columns(&cell.split_whitespace().collect::<Vec<_>>()))
             };
@@ -50,15 +47,13 @@ impl Lines {
             return Ok(Self { game: game_or(true)?, layout: Layout::Json });
         }
         let separator = separator(text);
-        let is_heading = |row: &Result<Row, Fault>| row.as_ref().is_ok_and(|row| Some(row.line) <= heading_line);
-        let headings = plain_rows(text, separator).take_while(is_heading).count();
-        let first_rows: Vec<Row> = plain_rows(text, separator).skip(headings).take(2).collect::<Result<_, _>>()?;
+        let first_rows: Vec<Row> = plain_rows(text, separator).take(2).collect::<Result<_, _>>()?;
         let is_of_connect4 = |row: &Row| {
             boards::is_uci(row)
                 || (row.cells().count() == 1 && !row.fields[0].contains(',') && are_columns(&row.words()))
         };
         let game = game_or(first_rows.last().is_some_and(is_of_connect4))?;
-        let title_rows = if headings > 0 { headings } else { title_rows(name, &first_rows, &game)? };
+        let title_rows = title_rows(name, &first_rows, &game)?;
         // A row that cannot be read gets its error in its turn.
         let below = plain_rows(text, separator).skip(title_rows).map_while(Result::ok);
         let kinds = below.map(|row| (scores::classify(&tokens(&row, &game), &game, row.cells().count() > 1), row));

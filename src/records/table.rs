@@ -11,7 +11,7 @@ const MAX_TITLES: usize = 5;
 
 pub struct Table {
     separator: u8,
-    pub header: Row,
+    header: Row,
     column: usize,
 }
 
@@ -43,7 +43,15 @@ impl Table {
             }
         }
         match &hints.column {
-            Some(column) => Err((1, Error::input(format!("there is no header with a column `{column}`")))),
+            Some(column) => {
+                let start = text.trim_start().lines().next().unwrap_or_default();
+                Err((
+                    1,
+                    Error::input(format!(
+                        "there is no header with a column `{column}`. The file begins `{start:.200}`"
+                    )),
+                ))
+            }
             None => Ok(None),
         }
     }
@@ -61,11 +69,13 @@ impl Table {
             .filter(|row| !row.as_ref().is_ok_and(|row| self.is_comment(row)))
     }
 
-    /// A row such as `#1 seed,4453` is none.
+    /// Neither `#1 seed,4453` nor a spreadsheet's `#N/A` is one.
     fn is_comment(&self, row: &Row) -> bool {
         let first = row.fields[0].trim_start();
         if row.fields.len() == 1 {
-            return first.starts_with('#');
+            let is_error_code =
+                first.contains(char::is_uppercase) && !first.contains(|c: char| c.is_lowercase() || c == ' ');
+            return first.starts_with('#') && !is_error_code;
         }
         first.starts_with("# ") && (self.column == 0 || row.cells().count() == 1)
     }
@@ -83,6 +93,11 @@ impl Table {
         let moves = cell.split('#').next().unwrap_or_default().trim();
         if moves.is_empty() {
             return Err(Error::input("this row has no moves; write `start` for the empty board"));
+        }
+        if moves.contains('.') && moves.parse::<f64>().is_ok() {
+            return Err(Error::input(format!(
+                "`{moves}` was saved as a number, which may lose moves: save the column as text"
+            )));
         }
         Ok(moves)
     }

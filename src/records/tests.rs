@@ -165,11 +165,14 @@ fn a_table_that_could_be_misread_is_refused_until_its_column_is_named() {
     let history = "Game,Move history,Winner\n1,4453,red\n2,112,yellow";
     let counted = "played,moves\n4453,4\n112,3";
     assert_eq!([moves(history, named("move HISTORY")), moves(counted, named("played"))], ["4 4 5 3|1 1 2"; 2]);
-    assert_eq!(moves(history, named("moves")), "f:1: there is no header with a column `moves`");
+    assert!(moves(history, named("moves")).ends_with("a column `moves`. The file begins `Game,Move history,Winner`"));
     assert!(moves(SGF, named("moves")).contains("no table"));
     for (text, message) in [
         (history, "f:1: this header does not say which column"),
         (counted, "f:1: `moves` seems to count the moves in `played`"),
+        ("moves\n4453,1", "f:2: this row has 2 fields, and the header 1"),
+        ("moves\n4453\n#N/A", "f:3: this row has no moves"),
+        ("id,moves\n1,4.45312E+11", "f:2: `4.45312E+11` was saved as a number"),
         ("moves,Moves\n1,2", "f:1: this header has two columns"),
         ("moves,note\n1,a\n2,\"b\n3,c\n4,d", "f:3: a quote in this row is never closed"),
         ("moves,note\n2,\"b\n3,\"c\n4,d", "f:2: a quote in this row is never closed"),

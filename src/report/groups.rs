@@ -60,7 +60,7 @@ impl Group {
 
     fn refusal(&self, [first, second]: [&RunFolder; 2], cause: &str) -> Error {
         Error::input(format!(
-            "the runs of {} are not the seeds of one experiment. Between {} and {}: {cause}. Name the runs one by one",
+            "the runs of {} are not the seeds of one experiment. Between {} and {}: {cause}. Name the runs one by one, with --compare",
             self.name,
             first.name(),
             second.name()

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
+use sha2::{Digest, Sha256};
 
 use crate::{Error, Result};
 
@@ -37,7 +38,18 @@ impl Format {
     }
 }
 
-pub fn render(picture: &impl Picture, format: Format) -> Result<Vec<u8>> {
+fn checksum(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Whether [`render`] made the file `picture` with exactly this table.
+pub fn came_with(picture: &[u8], table: &[u8]) -> bool {
+    String::from_utf8_lossy(picture).contains(&checksum(table))
+}
+
+/// The file notes the checksums of the `tables` that go with it, so that a later report can tell them from edited ones.
+pub fn render(picture: &impl Picture, format: Format, tables: &[&[u8]]) -> Result<Vec<u8>> {
+    let checksums = tables.iter().map(|table| checksum(table)).collect::<Vec<_>>().join(" ");
     // The font is built in, so that pictures need none installed.
     plotters::style::register_font(FONT, FontStyle::Normal, epaint_default_fonts::UBUNTU_LIGHT)
         .map_err(|_| Error::failure("the built-in font cannot be read"))?;
@@ -46,6 +58,9 @@ pub fn render(picture: &impl Picture, format: Format) -> Result<Vec<u8>> {
         Format::Svg => {
             let mut text = String::new();
             picture.draw(&SVGBackend::with_string(&mut text, size).into_drawing_area()).map_err(Error::failure)?;
+            if !tables.is_empty() {
+                text += &format!("<!-- tables: {checksums} -->\n");
+            }
             text.into_bytes()
         }
         Format::Png => {
@@ -54,6 +69,9 @@ pub fn render(picture: &impl Picture, format: Format) -> Result<Vec<u8>> {
             picture.draw(&BitMapBackend::with_buffer(&mut pixels, size).into_drawing_area()).map_err(Error::failure)?;
             let mut encoder = png::Encoder::new(&mut bytes, size.0, size.1);
             encoder.set_color(png::ColorType::Rgb);
+            if !tables.is_empty() {
+                encoder.add_text_chunk("tables".to_owned(), checksums).map_err(Error::failure)?;
+            }
             encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels)).map_err(Error::failure)?;
             bytes
         }

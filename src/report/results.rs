@@ -8,24 +8,6 @@ use crate::{Error, Result};
 
 const CSV_HEADER: &str =
     "variant,seeds,elo,elo_low,elo_high,opponent,score,score_low,score_high,difference,difference_low,difference_high";
-const METHOD_START: &str = "Each best agent played ";
-
-/// Whether [`Comparison::as_csv`] wrote this, and no column has been added since.
-pub fn is_our_results_csv(bytes: &[u8]) -> bool {
-    bytes.starts_with(format!("{CSV_HEADER}\n").as_bytes())
-        && csv::Reader::from_reader(bytes).records().all(|row| row.is_ok())
-}
-
-/// Whether [`Comparison::as_markdown`] wrote this, and no text has been added since.
-pub fn is_our_markdown(bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes);
-    let Some((table, method)) = text.trim_end().split_once("\n\n") else { return false };
-    table.starts_with("| variant | seeds |")
-        && table.lines().all(|line| line.starts_with('|'))
-        && method.starts_with(METHOD_START)
-        && method.ends_with("over seeds.")
-        && method.lines().count() == 1
-}
 
 fn shown(mean: f64, ci95: Option<[f64; 2]>, number: impl Fn(f64) -> String) -> String {
     ci95.map_or(number(mean), |[low, high]| format!("{} ({} to {})", number(mean), number(low), number(high)))
@@ -37,7 +19,7 @@ impl Comparison {
         let mut rows =
             vec![["variant", "seeds", "Elo", "opponent", "score, %", "less the first's"].map(String::from).to_vec()];
         for Variant { variant, seeds, elo, ci95, scores, .. } in &self.variants {
-            let elo = elo.map_or("-".to_owned(), |elo| shown(elo, *ci95, |elo| format!("{elo:+.0}")));
+            let elo = elo.map_or("-".to_owned(), |elo| shown(elo, *ci95, |elo| format!("{:+}", elo.round() as i64)));
             let mut start = vec![variant.clone(), seeds.len().to_string(), elo];
             for at in 0..scores.len().max(1) {
                 let cells = scores.get(at).map_or(Default::default(), |score| {
@@ -57,8 +39,9 @@ impl Comparison {
         let openings =
             if plies.is_empty() { String::new() } else { format!(" after {} opening plies", plies.join(" or ")) };
         format!(
-            "{METHOD_START}{} new games against each opponent{openings}, a draw counting half. Elo is from the trials' \
-             games against one another. Brackets hold the wider of the 95% intervals over games and over seeds.",
+            "Each best agent played {} new games against each opponent{openings}, a draw counting half. Elo is from the trials' \
+             games against one another. Brackets hold the wider of the 95% intervals over games and over seeds; a score \
+             needs two seeds for one.",
             self.games
         )
     }

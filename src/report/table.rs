@@ -22,18 +22,6 @@ const LATER_MEASURES: [&str; 5] =
 
 const FIRST_HEADINGS: [&str; 6] = ["run", "stage", "event", "updates", "games", "seconds"];
 
-/// Whether [`as_csv`] wrote this, and no column has been added since.
-pub fn is_our_metrics_csv(bytes: &[u8]) -> bool {
-    let mut reader = csv::Reader::from_reader(bytes);
-    let Ok(headings) = reader.headers() else { return false };
-    let is_measure = |name: &str| {
-        name.starts_with("win_rate/") || MEASURES.into_iter().chain(LATER_MEASURES).any(|tag| heading(tag) == name)
-    };
-    headings.iter().take(FIRST_HEADINGS.len()).eq(FIRST_HEADINGS)
-        && headings.iter().skip(FIRST_HEADINGS.len()).all(is_measure)
-        && reader.records().all(|record| record.is_ok())
-}
-
 fn heading(tag: &str) -> &str {
     tag.trim_start_matches("train/").trim_start_matches("evaluation/")
 }

@@ -158,7 +158,7 @@ impl Run<'_> {
         let Session { progress, best, learner, .. } = &self.session;
         if let Some(updates) = best.updates.filter(|&updates| updates < progress.updates) {
             tracing::warn!(
-                "{}: the final weights clearly lost to earlier ones, so the best agent is that after {updates} of {} \
+                "{}: the final weights were clearly weaker than earlier ones, so the best agent is that after {updates} of {} \
                  updates. The final one is {}",
                 self.folder.name(),
                 progress.updates,

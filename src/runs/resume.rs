@@ -3,12 +3,12 @@
 use std::fs::File;
 
 use super::checkpoint::Checkpoint;
-use super::metrics;
+use super::metrics::{self, Record};
 use super::plan::Plan;
 use super::start::{self, Conflict, Existing, FinishedStage, Start};
 use crate::config::Config;
 use crate::store::{Container, RunFolder, first_free_name, link_atomically, upgrade, write_atomically};
-use crate::{Error, Result};
+use crate::{Error, Event, Result};
 
 /// The most differences that an error lists.
 const MAX_LISTED: usize = 12;
@@ -62,9 +62,11 @@ pub fn open(place: &Place, plan: &mut Plan) -> Result<(File, Start)> {
     Ok((lock, start))
 }
 
-/// Whether a folder without a checkpoint holds stages or metrics. A start that was killed leaves one line.
+/// Whether a folder without a checkpoint holds stages, or more metrics than the one line of a start that was killed.
 fn has_remains(folder: &RunFolder) -> bool {
-    folder.stages().exists() || metrics::read_records(&folder.metrics()).is_ok_and(|records| records.len() > 1)
+    let metrics = std::fs::read(folder.metrics()).unwrap_or_default();
+    let is_a_start = serde_json::from_slice(&metrics).is_ok_and(|line: Record| matches!(line.event, Event::StageStart));
+    folder.stages().exists() || !(metrics.is_empty() || is_a_start)
 }
 
 /// How the run in the folder differs from the one that is planned, if it does. It changes no file.

@@ -318,7 +318,13 @@ impl Training {
     fn check_resumable(&self, folder: &RunFolder) -> Result<()> {
         let path = folder.path.display();
         let config = folder.config();
-        if !config.is_file() || !folder.has_checkpoint() {
+        if config.is_file() && !folder.has_checkpoint() {
+            let config = config.display();
+            return Err(Error::input(format!(
+                "{path} has no checkpoint to resume from. For a new run like it, name {config}"
+            )));
+        }
+        if !config.is_file() {
             return Err(Error::input(format!(
                 "{path} is a folder, but not that of a run that can be resumed: name a config"
             )));

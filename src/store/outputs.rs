@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{RunFolder, write_atomically};
 use crate::{Error, Result};
 
-pub fn is_same_file(first: &Path, second: &Path) -> bool {
+fn is_same_file(first: &Path, second: &Path) -> bool {
     first.canonicalize().is_ok_and(|first| second.canonicalize().is_ok_and(|second| first == second))
 }
 

@@ -10,11 +10,10 @@ use crate::{Result, Rng};
 
 /// Keeps these games apart from those of `trainer eval`, whose seed is used as it is.
 const VALIDATION_STREAM: u64 = 0x5EED_0F7A_11DA_7E00;
-/// A challenger takes the title unless it loses by so many standard errors. In doubt the newer network is likelier
-/// to be the stronger one.
-const CLEAR_LOSS: f64 = 1.5;
+/// A difference of so many standard errors is clear.
+const CLEAR: f64 = 1.5;
 
-/// The holder of the title: the newest network that did not clearly lose to the holder before it.
+/// The holder of the title: the newest network that was not clearly weaker than the holder before it.
 pub struct Best {
     pub weights: Vec<u8>,
     pub is_bounded: bool,
@@ -33,9 +32,11 @@ impl Best {
 }
 
 /// What a match against the holder showed of the challenger.
-struct Challenge {
-    rating: f64,
-    takes_title: bool,
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Stronger,
+    Weaker,
+    InDoubt,
 }
 
 impl Session {
@@ -46,50 +47,61 @@ impl Session {
 
     /// Plays the online network against the stage's evaluation opponents, and against the holder for the title.
     pub(super) fn evaluate(&mut self) -> Result<Event> {
-        let agent = NetworkAgent(self.learner.online().snapshot());
+        let challenger = NetworkAgent(self.learner.online().snapshot());
+        let (win_rates, total) = self.play_opponents(&challenger)?;
+        let score = total.score();
+        let updates = self.progress.updates;
+        if self.best.updates == Some(updates) {
+            return Ok(Event::Evaluation { win_rates, score, rating: Some(self.best.rating), best: true });
+        }
+
+        let config = NetworkConfig { bounded: self.best.is_bounded, ..self.config.network.clone() };
+        let holder = Network::from_bytes(&self.config.game, &config, &self.best.weights, &challenger.0.device)?;
+        let holder = NetworkAgent(holder);
+        let (verdict, elo_gained) = self.challenge(&challenger, &holder)?;
+        let takes_title = match verdict {
+            _ if self.has_untrained_holder() => true,
+            Verdict::Stronger => true,
+            Verdict::Weaker => false,
+            // The opponents' games are scored by results alone.
+            Verdict::InDoubt if self.has_user_rewards() => true,
+            // The newer is likelier to be the stronger, but one that only defends draws with the holder and beats nobody.
+            Verdict::InDoubt => !is_clearly_below(total, self.play_opponents(&holder)?.1),
+        };
+        let rating = self.best.rating + elo_gained;
+        if takes_title {
+            self.best = Best::of(&challenger.0, updates, Some(self.stage.replay.transitions), rating)?;
+        }
+        Ok(Event::Evaluation { win_rates, score, rating: Some(rating), best: takes_title })
+    }
+
+    /// The win rate against each evaluation opponent, and all games together. Every network gets the same openings.
+    fn play_opponents(&mut self, agent: &NetworkAgent) -> Result<(BTreeMap<String, f64>, Tally)> {
         let mut rng = Rng::new(self.config.seed ^ VALIDATION_STREAM);
         let mut win_rates = BTreeMap::new();
         let mut total = Tally::default();
         for name in &self.stage.evaluation.opponents {
             let games = Match::new(&self.config.game).games(self.stage.evaluation.games).seed(rng.seed());
-            let tally = games.play(&agent, &*self.opponents.named(name)?)?.total();
+            let tally = games.play(agent, &*self.opponents.named(name)?)?.total();
             win_rates.insert(name.clone(), tally.win_rate());
             total = total + tally;
         }
-
-        let updates = self.progress.updates;
-        if self.best.updates == Some(updates) {
-            return Ok(Event::Evaluation {
-                win_rates,
-                score: total.score(),
-                rating: Some(self.best.rating),
-                best: true,
-            });
-        }
-        // Each challenge has new openings, so that no holder stays for suiting some.
-        let Challenge { rating, takes_title } = self.challenge(&agent, rng.seed() ^ updates)?;
-        if takes_title {
-            self.best = Best::of(&agent.0, updates, Some(self.stage.replay.transitions), rating)?;
-        }
-        Ok(Event::Evaluation { win_rates, score: total.score(), rating: Some(rating), best: takes_title })
+        Ok((win_rates, total))
     }
 
-    fn challenge(&self, challenger: &NetworkAgent, seed: u64) -> Result<Challenge> {
-        let game = &self.config.game;
-        let config = NetworkConfig { bounded: self.best.is_bounded, ..self.config.network.clone() };
-        let holder = NetworkAgent(Network::from_bytes(game, &config, &self.best.weights, &challenger.0.device)?);
+    /// Gives the challenger's Elo above the holder too.
+    fn challenge(&self, challenger: &NetworkAgent, holder: &NetworkAgent) -> Result<(Verdict, f64)> {
         let mut returns = Vec::new();
         let mut note_return = |played: &PlayedGame| {
             returns.push(self.return_in(played)?);
             Ok(())
         };
-        let games = Match::new(game).games(self.stage.evaluation.games.next_multiple_of(2)).seed(seed);
-        let result = games.play_watched([challenger, &holder], &mut note_return)?;
+        // Each challenge has new openings, so that no holder stays for suiting some.
+        let seed = Rng::new(self.config.seed ^ VALIDATION_STREAM).seed() ^ self.progress.updates;
+        let games = Match::new(&self.config.game).games(self.stage.evaluation.games.next_multiple_of(2)).seed(seed);
+        let result = games.play_watched([challenger, holder], &mut note_return)?;
         let both = ratings(2, &[Pairing::new([0, 1], &result)]);
-        Ok(Challenge {
-            rating: self.best.rating + both[0].elo - both[1].elo,
-            takes_title: self.has_untrained_holder() || !is_clear_loss(&returns),
-        })
+        Ok((verdict_of(&returns), both[0].elo - both[1].elo))
     }
 
     /// The agent's result and, since those are part of its goal, the user's rewards.
@@ -108,8 +120,21 @@ impl Session {
 }
 
 /// Every two of `returns` are those of one opening, from both seats.
-pub fn is_clear_loss(returns: &[f64]) -> bool {
+pub fn verdict_of(returns: &[f64]) -> Verdict {
     let by_opening: Vec<f64> = returns.chunks(2).map(|pair| pair.iter().sum()).collect();
-    let (mean, spread) = mean_and_spread(&by_opening);
-    spread.is_some_and(|spread| mean < -CLEAR_LOSS * spread / (by_opening.len() as f64).sqrt())
+    let (mean, Some(spread)) = mean_and_spread(&by_opening) else { return Verdict::InDoubt };
+    let margin = CLEAR * spread / (by_opening.len() as f64).sqrt();
+    if mean > margin {
+        Verdict::Stronger
+    } else if mean < -margin {
+        Verdict::Weaker
+    } else {
+        Verdict::InDoubt
+    }
+}
+
+/// Both have as many games.
+pub fn is_clearly_below(challenger: Tally, holder: Tally) -> bool {
+    let variance = |tally: Tally| tally.score() * (1.0 - tally.score()) / tally.games().max(1) as f64;
+    challenger.score() < holder.score() - CLEAR * (variance(challenger) + variance(holder)).sqrt()
 }

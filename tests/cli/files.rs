@@ -40,13 +40,15 @@ fn a_file_in_the_place_of_an_unnamed_output_stays() {
 }
 
 #[test]
-fn a_named_report_replaces_its_own_tables_until_someone_adds_to_them() {
+fn a_named_report_replaces_its_own_tables_until_someone_edits_them() {
     let trainer = with_a_run();
     let report = |games: u32| ask(&trainer, &format!("report smoke --games {games} --out a.svg"))["markdown"].clone();
     assert_eq!([report(2), report(4)], ["a.md"; 2]);
     assert!(trainer.read("a.md").contains("played 4 new games") && !trainer.0.child("a-2.csv").exists());
     trainer.write("a.md", &(trainer.read("a.md") + "My conclusion.\n"));
-    assert_eq!(report(6), "a-2.md");
+    trainer.write("a.csv", &trainer.read("a.csv").replace("smoke", "my label"));
+    assert_eq!([report(6), report(8)], ["a-2.md"; 2]);
+    assert!(trainer.read("a.csv").contains("my label"));
 }
 
 #[test]

@@ -257,3 +257,12 @@ fn a_config_that_was_written_by_hand_is_never_lost() {
     assert_eq!(fs::read_to_string(runs.path("a/config-2.toml")).unwrap(), annotated);
     assert!(!runs.path("a/config-3.toml").exists());
 }
+
+#[test]
+fn metrics_of_another_program_are_moved_aside() {
+    let runs = Runs::new();
+    fs::create_dir(runs.path("a")).unwrap();
+    fs::write(runs.path("a/metrics.jsonl"), "{}").unwrap();
+    runs.train("a", "stage0_sparse", &[]);
+    assert_eq!(fs::read_to_string(runs.path("a.old-1/metrics.jsonl")).unwrap(), "{}");
+}

@@ -1,8 +1,9 @@
 //! The loop within a stage.
 
 use super::{assert_learns_exact_values, finish_stage, first_stage, plain_resources, tiny};
+use crate::arena::Tally;
 use crate::config::OpponentKind;
-use crate::train::evaluation::is_clear_loss;
+use crate::train::evaluation::{Verdict, is_clearly_below, verdict_of};
 use crate::train::{Event, Session};
 
 #[test]
@@ -53,10 +54,18 @@ fn a_budget_of_games_ends_the_stage() {
 }
 
 #[test]
-fn a_challenger_that_loses_narrowly_takes_the_title_and_one_that_loses_clearly_does_not() {
-    let returns = |won: usize, lost: usize| [vec![1.0; 2 * won], [1.0, -1.0].repeat(50), vec![-1.0; 2 * lost]].concat();
-    assert!(!is_clear_loss(&returns(0, 0)) && !is_clear_loss(&returns(23, 27)));
-    assert!(is_clear_loss(&returns(15, 35)));
+fn only_a_clear_result_decides_a_challenge() {
+    let verdict = |won: usize, lost: usize| {
+        verdict_of(&[vec![1.0; 2 * won], [1.0, -1.0].repeat(50), vec![-1.0; 2 * lost]].concat())
+    };
+    assert_eq!([verdict(0, 0), verdict(23, 27)], [Verdict::InDoubt, Verdict::InDoubt]);
+    assert_eq!([verdict(15, 35), verdict(35, 15)], [Verdict::Weaker, Verdict::Stronger]);
+}
+
+#[test]
+fn in_doubt_a_challenger_that_has_forgotten_how_to_win_falls_short() {
+    let tally = |wins: usize| Tally { wins, draws: 200 - wins, losses: 0 };
+    assert!(is_clearly_below(tally(20), tally(180)) && !is_clearly_below(tally(175), tally(180)));
 }
 
 #[test]

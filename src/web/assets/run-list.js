@@ -32,7 +32,7 @@ export function runList(toggle) {
   const why = html(
     "p",
     { class: "note" },
-    "A run's agent is its newest network that did not clearly lose a match against the agent before it. So its score against the scripted opponents can fall.",
+    "A run's agent is its newest network that was not clearly weaker than the agent before it, above all in a match between the two. So its score can fall a little.",
   );
 
   /** @param {string} name */
