@@ -38,7 +38,11 @@ def main() -> None:
     ours, single, peers = [], [], []
     with tempfile.TemporaryDirectory() as scratch:
         exported = Path(scratch, "gomoku.safetensors")
-        measure(arguments.trainer, "--json", "export", "--agent=pretrained", "--game=gomoku", "--out", exported)
+        # PyTorch must time the main config's network, and the shipped agent is wider.
+        config = SCRIPTS.parent / "configs/stage4_threeway.toml"
+        brief = ["--set=budget.updates=1", "--set=evaluation.games=2"]
+        run = measure(arguments.trainer, "--json", "--runs", scratch, "run", config, *brief)
+        measure(arguments.trainer, "--json", "export", "--agent", run["agent"], "--out", exported)
         for _ in range(arguments.rounds):
             ours.append(measure(arguments.trainer, "--json", "bench"))
             peers.append(measure(sys.executable, SCRIPTS / "peers.py", str(ours[0]["batch"]), exported))
