@@ -139,7 +139,7 @@ impl boardgym::Agent for PythonAgent {
             .collect())
     }
 
-    /// Where nothing is known, this is the assumption that cannot make an interval too narrow.
+    /// True unless the agent is known to be random, since that assumption cannot make an interval too narrow.
     fn is_deterministic(&self) -> bool {
         !self.is_random
     }

@@ -104,7 +104,8 @@ impl Loaded {
         Some(Self { config, files: files.clone(), sources, overrides: overrides.to_vec() })
     }
 
-    /// `trained`, for values that are not the same under the game's symmetries. It fails if the user asked for them.
+    /// Changes `trained` so that nothing assumes a position and its mirror image have the same value.
+    /// It fails if the user chose a setting that does.
     pub fn without_symmetries(&self, mut trained: Config) -> Result<Config> {
         if trained.network.is_on_lines() {
             let is_chosen = |key: &String| key == "network.kind" || tree::is_within(key, "network.lines");

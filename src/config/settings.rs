@@ -73,8 +73,8 @@ impl Stage {
             && self.learner.gamma == other.learner.gamma
     }
 
-    /// Without all that takes a win for the most that a move can bring, which rewards on the way make untrue.
-    pub fn for_rewards_on_the_way(mut self) -> Self {
+    /// Turns off the settings that assume no return exceeds a win's. With intermediate rewards, one can.
+    pub fn for_intermediate_rewards(mut self) -> Self {
         self.learner.clamp_bootstrap = false;
         self.learner.proven_label_weight = Schedule::Constant(0.0);
         self

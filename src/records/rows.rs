@@ -80,7 +80,8 @@ pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, Fault
         let written = &text[position.byte() as usize..];
         // That position is before any empty lines.
         let line = position.line() as usize + written.bytes().take_while(|&byte| byte == b'\n').count();
-        // The reader lets an open quote swallow the rows after it. Only a sound field is written as it would be again.
+        // The reader lets an unclosed quote swallow the rows after it. A field that was properly quoted
+        // appears in the source exactly as quoting it again would write it.
         let is_unclosed =
             |field: &str| field.contains('\n') && !written.contains(&format!("\"{}\"", field.replace('"', "\"\"")));
         if fields.iter().any(is_unclosed) {

@@ -69,7 +69,7 @@ impl Table {
             .filter(|row| !row.as_ref().is_ok_and(|row| self.is_comment(row)))
     }
 
-    /// Neither `#1 seed,4453` nor a spreadsheet's `#N/A` is one.
+    /// Not every row that starts with `#` is a comment: `#1 seed,4453` and a spreadsheet's `#N/A` are data.
     fn is_comment(&self, row: &Row) -> bool {
         let first = row.fields[0].trim_start();
         if row.fields.len() == 1 {

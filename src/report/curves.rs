@@ -148,7 +148,7 @@ impl Curves {
         self
     }
 
-    /// The mean over the seeds that have come so far, with Student's interval for as long as two have.
+    /// At each point, the mean over the seeds that reached it, with Student's interval where at least two did.
     pub fn mean_of(seeds: &[Self]) -> Self {
         let mut mean = Self::default();
         for curve in seeds.iter().flat_map(|seed| &seed.curves) {

@@ -43,7 +43,7 @@ impl AgentLoader {
         }
     }
 
-    /// The run that `text` would stand for if it were no agent's name, as a path that does stand for it.
+    /// If `text` names both an agent and a run, a path that can only mean the run.
     pub(crate) fn run_of_the_same_name(&self, text: &str) -> Option<PathBuf> {
         let run = self.locate(Path::new(text));
         if text.contains(std::path::is_separator) || !RunFolder::new(&run).best().exists() {

@@ -17,7 +17,7 @@ use crate::train::Resources;
 use crate::{Action, Agent, Encoding, Error, Game, Player, Result, Rng, State};
 
 const MOVES: usize = 2000;
-/// Opponents and networks take longer, and are asked about every so many positions.
+/// Opponents and networks are slow, so they are asked about one position in this many.
 const OPPONENT_STEP: usize = 10;
 const NETWORK_STEP: usize = 250;
 const MIRRORED_MOVES: usize = 1000;
@@ -33,7 +33,7 @@ const BEYOND_CHANCE: f64 = 0.2;
 pub struct Fingerprints {
     /// A hash of all that a user's game says.
     game: Option<String>,
-    /// By what a message calls the part.
+    /// Keyed by the part's name in messages, such as "the reward function".
     parts: BTreeMap<String, Answers>,
 }
 
@@ -122,7 +122,7 @@ fn share_that_differs(first: &[f32], second: &[f32]) -> f64 {
     first.iter().zip(second).filter(differ).count() as f64 / first.len() as f64
 }
 
-/// Those of one random game after another.
+/// The moves of seeded random games, one game after another.
 fn random_moves(game: &Game) -> Result<Vec<Move>> {
     let mut rng = Rng::new(0);
     let mut moves = Vec::new();

@@ -18,7 +18,7 @@ pub struct Plan {
     pub parent: Option<Result<(Network, Option<Transitions>)>>,
     /// By their paths in the config.
     opponents: BTreeMap<String, SavedAgent>,
-    /// The user named the run's folder, and so asks for no other parent or opponents than it had.
+    /// The run is resumed by its folder, so it keeps the parent and the opponents that it began with.
     as_it_began: bool,
 }
 
@@ -50,7 +50,8 @@ fn describe_trainer(resources: &Resources) -> String {
 
 impl Plan {
     /// With a parent, the config is cut down to its last stage and takes the parent's architecture.
-    /// With `as_it_began`, a run's copies of its opponents win over the originals, and otherwise only stand in for lost ones.
+    /// With `as_it_began`, opponents are read from the run's own copies. Otherwise a copy is used only if the
+    /// original cannot be read.
     pub fn new(mut config: Config, resources: &Resources, as_it_began: bool) -> Result<Self> {
         let mut parent = None;
         let mut from_sha256 = None;

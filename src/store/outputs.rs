@@ -9,7 +9,7 @@ fn is_same_file(first: &Path, second: &Path) -> bool {
     first.canonicalize().is_ok_and(|first| second.canonicalize().is_ok_and(|second| first == second))
 }
 
-/// For a path that the user named.
+/// Refuses an output path that is one of the command's inputs or belongs to a run.
 pub fn require_replaceable(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     let shown = path.display();
     if inputs.iter().any(|input| is_same_file(input, path)) {
@@ -41,8 +41,8 @@ pub fn first_free_name(path: &Path) -> PathBuf {
     numbered(path).find(|path| is_free(path)).expect("there is no end to the numbers")
 }
 
-/// Writes a file whose name the user did not give, and tells where. Another file of that name stays, unless
-/// `is_outdated` knows its contents for an earlier version of this one.
+/// Writes a file whose name the user did not give, and returns its path. If the name is taken, it gets a number,
+/// unless the file there has the same bytes or `is_outdated` recognises it as an earlier version.
 pub fn write_unnamed(path: &Path, bytes: &[u8], is_outdated: impl Fn(&[u8]) -> bool) -> Result<PathBuf> {
     let is_ours = |path: &Path| {
         RunFolder::that_owns(path).is_none() && std::fs::read(path).is_ok_and(|old| old == bytes || is_outdated(&old))
@@ -55,7 +55,7 @@ pub fn write_unnamed(path: &Path, bytes: &[u8], is_outdated: impl Fn(&[u8]) -> b
     Ok(chosen)
 }
 
-/// Writes the file that the user named or, without one, a new file that is called like `usual`. Tells where.
+/// Writes the file that the user named or, without one, `usual` or its first free numbered name. Returns the path.
 pub fn write_output(named: Option<&Path>, usual: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let Some(path) = named else { return write_unnamed(usual, bytes, |_| false) };
     write_atomically(path, &[bytes])?;

@@ -10,7 +10,7 @@ use crate::{Result, Rng};
 
 /// Keeps these games apart from those of `trainer eval`, whose seed is used as it is.
 const VALIDATION_STREAM: u64 = 0x5EED_0F7A_11DA_7E00;
-/// A difference of so many standard errors is clear.
+/// A difference counts as clear beyond this many standard errors.
 const CLEAR: f64 = 1.5;
 
 /// The holder of the title: the newest network that was not clearly weaker than the holder before it.
@@ -65,7 +65,8 @@ impl Session {
             Verdict::Weaker => false,
             // The opponents' games are scored by results alone.
             Verdict::InDoubt if self.has_user_rewards() => true,
-            // The newer is likelier to be the stronger, but one that only defends draws with the holder and beats nobody.
+            // The newer network is probably the stronger. But one that has forgotten how to win may still draw
+            // with the holder, so it must also keep up against the opponents.
             Verdict::InDoubt => !is_clearly_below(total, self.play_opponents(&holder)?.1),
         };
         let rating = self.best.rating + elo_gained;
@@ -89,7 +90,7 @@ impl Session {
         Ok((win_rates, total))
     }
 
-    /// Gives the challenger's Elo above the holder too.
+    /// Plays the title match. Returns its verdict, and the challenger's Elo above the holder.
     fn challenge(&self, challenger: &NetworkAgent, holder: &NetworkAgent) -> Result<(Verdict, f64)> {
         let mut returns = Vec::new();
         let mut note_return = |played: &PlayedGame| {
@@ -119,7 +120,7 @@ impl Session {
     }
 }
 
-/// Every two of `returns` are those of one opening, from both seats.
+/// `returns` come in pairs: one opening, played from both seats.
 pub fn verdict_of(returns: &[f64]) -> Verdict {
     let by_opening: Vec<f64> = returns.chunks(2).map(|pair| pair.iter().sum()).collect();
     let (mean, Some(spread)) = mean_and_spread(&by_opening) else { return Verdict::InDoubt };
@@ -133,7 +134,7 @@ pub fn verdict_of(returns: &[f64]) -> Verdict {
     }
 }
 
-/// Both have as many games.
+/// Whether the challenger's score is more than `CLEAR` standard errors below the holder's.
 pub fn is_clearly_below(challenger: Tally, holder: Tally) -> bool {
     let variance = |tally: Tally| tally.score() * (1.0 - tally.score()) / tally.games().max(1) as f64;
     challenger.score() < holder.score() - CLEAR * (variance(challenger) + variance(holder)).sqrt()

@@ -15,7 +15,7 @@ pub struct Progress {
     pub steps: u64,
     /// Whether the first weights have yet to be evaluated.
     pub awaits_first_evaluation: bool,
-    /// Whether the user's reward function has given a move that was played anything but 0.
+    /// Whether the user's reward function has returned a non-zero reward for a move that was played.
     pub was_rewarded: bool,
     /// The time spent in updates. It is only reported.
     pub update_seconds: f64,

@@ -71,14 +71,14 @@ impl Session {
 
     /// Takes the current stage's settings from the config.
     ///
-    /// With rewards on the way, a return may lie beyond ±1, and a proven result is not a move's value. So the clamps,
-    /// the tanh and the labels go. For a user's function that waits until it gives a reward, so one that never does
-    /// changes nothing.
+    /// With intermediate rewards, a return may lie beyond ±1, and a proven result is not a move's value. So the clamps,
+    /// the tanh and the labels go. A user's reward function counts from its first non-zero reward, so one that always
+    /// returns 0 changes nothing.
     pub fn adopt_stage(&mut self) -> Result<()> {
         self.stage = self.config.stages[self.progress.stage.index].clone();
         let has_rewards = self.has_user_rewards() || self.stage.rewards.for_game(&self.config.game)?.is_shaped();
         if has_rewards {
-            self.stage = self.stage.clone().for_rewards_on_the_way();
+            self.stage = self.stage.clone().for_intermediate_rewards();
         }
         self.learner.set_bounded(self.config.network.bounded && !has_rewards);
         Ok(())

@@ -203,7 +203,7 @@ impl Sweep {
         let trials: Vec<Planned> = variants.into_iter().flat_map(|variant| variant.trials).collect();
 
         let lock = folder.lock()?;
-        // All at once, so that no report shows an edited variant with the results that it had before.
+        // Every edited trial is moved aside before any trains, so that no report shows its old results.
         for (planned, Conflict(differences)) in conflicts(&trials)? {
             // This fails if the run is being trained by itself.
             drop(planned.folder.lock()?);
