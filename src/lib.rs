@@ -43,6 +43,8 @@ mod runs;
 #[cfg(feature = "train")]
 mod store;
 #[cfg(feature = "train")]
+pub mod torch;
+#[cfg(feature = "train")]
 mod train;
 #[cfg(feature = "train")]
 mod web;
@@ -51,7 +53,7 @@ mod web;
 #[doc(hidden)]
 pub use export::describe_exported_network;
 
-pub use agent::{Agent, Mix, Stoppable};
+pub use agent::{Agent, Evaluator, Guided, Mix, Stoppable};
 pub use error::{Error, ErrorKind, Result};
 pub use games::{Game, State, check};
 pub use rng::Rng;
@@ -63,6 +65,7 @@ pub use {
     burn,
     config::Setting,
     nn::{DeviceName, QNetwork, register_network},
+    report::{Axis, Report, WrittenReport},
     runs::{
         Observer, Record, Resolved, Standing, Summary, Sweep, SweepPlan, SweepStanding, Training, Trial, TrialResult,
         TrialState,

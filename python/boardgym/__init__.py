@@ -11,9 +11,12 @@ from ._command import main
 from ._environments import BoardEnv, BoardVectorEnv
 from ._games import check, register
 from ._matches import evaluate, tournament
+from ._networks import register_network
 from ._position import Position, solve
 from ._records import read_positions, review
-from ._training import Stop, sweep, train
+from ._search import search
+from ._sweeps import report, sweep
+from ._training import Stop, train
 
 __all__ = [
     "Agent",
@@ -28,7 +31,10 @@ __all__ = [
     "pettingzoo",
     "read_positions",
     "register",
+    "register_network",
+    "report",
     "review",
+    "search",
     "solve",
     "sweep",
     "tournament",

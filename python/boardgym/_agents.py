@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _games, _native, _observations
+from . import _games, _native, _networks, _observations
 from ._games import Game
+from ._networks import Network
 from ._observations import Observation
 
 PathLike = str | os.PathLike[str]
@@ -19,8 +20,10 @@ class Agent:
     """Any agent that `trainer` knows. `load` makes one.
 
     Its methods take a `Position`, moves as text, an OpenSpiel state, an observation of any encoding or of PettingZoo,
-    or a batch of them.
+    or a batch of them. If its network is your own, `module` is that PyTorch module, and otherwise None.
     """
+
+    has_own_game = True
 
     def __init__(
         self,
@@ -30,7 +33,12 @@ class Agent:
         runs: PathLike = "runs",
         engine_time: float | None = None,
         engine_info: Mapping[str, str | int] | None = None,
+        network: Network | None = None,
     ) -> None:
+        if network is not None:
+            _networks.require_class(network)
+        self._network = network
+        self.module: Any = None
         if not isinstance(engine_info, Mapping | None):
             raise TypeError(f'engine_info is a dict such as {{"max_node": 10000}}, not {engine_info!r}')
         self.name, self._runs = os.fspath(name), runs
@@ -47,11 +55,27 @@ class Agent:
         infos = [
             (key, str(int(value) if isinstance(value, bool) else value)) for key, value in self._engine_info.items()
         ]
-        return _native.Agent(self.name, game, self._runs, self._engine_time, infos)
+        with _networks.opening(self._network) as opening:
+            native = _native.Agent(self.name, game, self._runs, self._engine_time, infos)
+        if self._network is not None and opening.module is None:
+            raise ValueError(f"{self.name} has no network of your own, so leave `network` out")
+        self._network = opening.network
+        self.module = opening.module
+        return native
+
+    def _with_search(self, evaluations: int, game: Game | None) -> "Agent":
+        if self.name.lower().startswith("search:"):
+            raise ValueError(f"{self.name} searches already: pass its network alone")
+        if self.name.strip().lower() != "pretrained" and not _native.trained_for(self.name, self._runs):
+            raise ValueError(f"a search needs Q-values, and {self.name} is no trained agent")
+        return Agent(f"search:{evaluations}:{self.name}", game or self.game, runs=self._runs, network=self._network)
+
+    def _positions(self, observation: Observation) -> tuple[list[_native.Position], bool]:
+        return _observations.positions(observation, self._start)
 
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = (self.name, _games.portable(self.game), 0, self._runs, self._engine_time, self._engine_info)
-        return Agent, arguments, {"_rng": self._rng}
+        return Agent, (*arguments, self._network), {"_rng": self._rng}
 
     def __repr__(self) -> str:
         return f"boardgym.load({self.name!r}, game={self.game!r})"
@@ -68,7 +92,7 @@ class Agent:
 
         A finished game in a batch gets 0, which a vector environment ignores.
         """
-        positions, is_batch = _observations.positions(observation, self._start)
+        positions, is_batch = self._positions(observation)
         rows = [row for row, position in enumerate(positions) if position.to_move() is not None or not is_batch]
         actions = np.zeros(len(positions), np.int64)
         actions[rows] = self._native.act([positions[row] for row in rows], int(self._rng.integers(1 << 63)))
@@ -76,7 +100,7 @@ class Agent:
 
     def q_values(self, observation: Observation) -> NDArray[np.float32]:
         """Each action's value for the player to move; −inf where it is illegal."""
-        positions, is_batch = _observations.positions(observation, self._start)
+        positions, is_batch = self._positions(observation)
         values = np.full((len(positions), self._start.action_count()), -np.inf, np.float32)
         for row, position in zip(values, positions, strict=True):
             for action, value in [] if is_batch and position.to_move() is None else self._native.values(position):
@@ -92,11 +116,13 @@ def load(
     runs: PathLike = "runs",
     engine_time: float | None = None,
     engine_info: Mapping[str, str | int] | None = None,
+    network: Network | None = None,
 ) -> Agent:
     """The agent of a run or checkpoint, which knows its game, or any other such as "search:600:PATH" or "mcts:100".
 
     A run may be given by its name within `runs`. An "engine:COMMAND" is told that it has `engine_time` seconds for a
-    move, and is sent an INFO line for each item of `engine_info`.
+    move, and is sent an INFO line for each item of `engine_info`. A run with a PyTorch network of your own needs that
+    class as `network`, unless this process knows it already.
     """
     _native.require_unambiguous(os.fspath(path), runs)
-    return Agent(path, game, seed, runs, engine_time, engine_info)
+    return Agent(path, game, seed, runs, engine_time, engine_info, network)

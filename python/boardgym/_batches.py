@@ -31,6 +31,8 @@ class Batch(NamedTuple):
     terminated: Flags
     truncated: Flags
     illegal: Flags
+    # Only where the caller moves for both sides.
+    movers: NDArray[np.int8] | None
 
     @property
     def ended(self) -> Flags:
@@ -57,6 +59,19 @@ def _weighted(opponents: Opponents) -> list[tuple[Player, float]]:
         return list(opponents.items())
     members: Any = opponents if isinstance(opponents, list | tuple) else [opponents]
     return [(member, 1.0) for member in members]
+
+
+def _is_self(opponent: object) -> bool:
+    return isinstance(opponent, str) and opponent.strip().lower() == "self"
+
+
+def _seated_opponents(opponents: Opponents, game: str, encoding: str) -> list[tuple[_native.Agent, float]] | None:
+    """None if the caller moves for both sides."""
+    if _is_self(opponents):
+        return None
+    if any(_is_self(one) for one, _ in _weighted(opponents)):
+        raise ValueError('the opponent "self" stands alone: it cannot be drawn from among others')
+    return [(seated(one, game, encoding)[1], weight) for one, weight in _weighted(opponents)]
 
 
 class Games:
@@ -93,7 +108,11 @@ class Games:
         if not (isinstance(rewards, str | Mapping) or callable(rewards)):
             raise TypeError(f"rewards must be a name, a dict of weights or a function, not {rewards!r}")
         start = _native.Position(game_name(game, size, win_length), "")
-        members = [(seated(one, start.game(), opponent_encoding)[1], weight) for one, weight in _weighted(opponent)]
+        members = _seated_opponents(opponent, start.game(), opponent_encoding)
+        if members is None and (seat, opponent_encoding) != ("random", "basic"):
+            raise ValueError(
+                'seat and opponent_encoding have no effect with opponent="self", where you have both seats'
+            )
         options = {
             "scheme": rewards if isinstance(rewards, str) else "sparse" if callable(rewards) else "shaped",
             "weights": list(rewards.items()) if isinstance(rewards, Mapping) else [],
@@ -105,6 +124,7 @@ class Games:
             "max_steps": max_steps,
         }
         self.name: str = start.game()
+        self.plays_both_sides = members is None
         self._native = _native.BatchEnv(start.game(), members, self._count, options)
         self.observation_space = planes_space(start.game(), encoding, start.shape(encoding))
         self.action_space = spaces.Discrete(start.action_count())

@@ -1,4 +1,4 @@
-"""The Gymnasium environments: one learner against an opponent."""
+"""The Gymnasium environments: one learner against an opponent, or in both seats."""
 
 from typing import Any, SupportsIndex
 
@@ -43,8 +43,11 @@ class BoardEnv(gymnasium.Env[Planes, SupportsIndex], Copyable):
     def _report(self) -> Info:
         if self.render_mode == "human":
             self.render()
-        is_illegal = bool(self._games.last.illegal[0])
-        return {"action_mask": self.action_masks().astype(np.int8), "illegal_action": is_illegal}
+        last = self._games.last
+        info = {"action_mask": self.action_masks().astype(np.int8), "illegal_action": bool(last.illegal[0])}
+        if last.movers is not None:
+            info["mover"] = int(last.movers[0])
+        return info
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Planes, Info]:
         super().reset(seed=seed)
@@ -91,7 +94,10 @@ class BoardVectorEnv(VectorEnv[Planes, Any, Any]):
         if self.render_mode == "human":
             self.render()
         everywhere = np.ones(self.num_envs, np.bool_)
-        info = {"action_mask": self.action_masks().view(np.int8), "illegal_action": self._games.last.illegal}
+        last = self._games.last
+        info: Info = {"action_mask": self.action_masks().view(np.int8), "illegal_action": last.illegal}
+        if last.movers is not None:
+            info["mover"] = last.movers
         return info | {f"_{key}": everywhere for key in info}
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Planes, Info]:

@@ -36,7 +36,7 @@ class Callback:
                 f"an agent is a name, a path, a function or an object with a predict method, not {player!r}"
             )
         self._takes_batches = hasattr(player, "predict_batch") or _is_sb3_model(player)
-        self._encoding = _encoding_of(player, _native.Position(game, ""), encoding)
+        self._encoding = encoding_of(player, _native.Position(game, ""), encoding)
         parameters = inspect.signature(self._ask).parameters
         first, *others = [name for name, one in parameters.items() if one.kind is one.POSITIONAL_OR_KEYWORD] or [""]
         self._takes_positions = is_function and first == "position"
@@ -91,7 +91,7 @@ def _is_sb3_model(player: Any) -> bool:
     return hasattr(player, "observation_space") and hasattr(player, "policy")
 
 
-def _encoding_of(player: Any, start: _native.Position, usual: str) -> str:
+def encoding_of(player: Any, start: _native.Position, usual: str) -> str:
     """Its `encoding`, or the one that has the shape of its `observation_space`."""
     if getattr(player, "encoding", None) in ENCODINGS:
         return str(player.encoding)
@@ -112,7 +112,9 @@ def _own_game(player: Any) -> str | None:
         trained = _native.trained_for(os.fspath(player), "runs")
         return str(trained[0]) if trained else None
     is_exported = hasattr(player, "metadata") and hasattr(player, "predict_batch")
-    if isinstance(player, Agent) or is_exported:
+    if isinstance(player, Agent):
+        return player.game if player.has_own_game else None
+    if is_exported:
         return getattr(player, "game", None)
     if not _is_sb3_model(player):
         return None

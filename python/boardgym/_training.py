@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import signal
+import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,25 +13,26 @@ import numpy as np
 from . import _games, _native
 from ._agents import PathLike
 from ._games import Game
-from ._players import Player, reward_on_natives, seated
-from ._position import Position, require_count
+from ._networks import Network
+from ._parts import Loss, Optimizer, Parts, Reward
+from ._players import Player
+from ._position import require_count
 
 Event = dict[str, Any]
-Reward = Callable[[Position, int, Position], float]
 
 
 class Stop(Exception):
     """Raise it in `on_event` to have `train` save the run and return."""
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """The value in Python's basic types, which are those that a config has."""
     if isinstance(value, Mapping):
-        return {str(key): _plain(inner) for key, inner in value.items()}
+        return {str(key): plain(inner) for key, inner in value.items()}
     if isinstance(value, np.generic | np.ndarray):
-        return _plain(value.tolist())
+        return plain(value.tolist())
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, str | int | float):
@@ -37,46 +40,74 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a config cannot hold {value!r}")
 
 
+def with_named_settings(overrides: Mapping[str, Any] | None, /, **named: Any) -> dict[str, Any]:
+    """The overrides, with those of the named settings that are not None."""
+    settings = dict(overrides or {})
+    for key, value in named.items():
+        if value is not None and settings.setdefault(key, value) != value:
+            raise ValueError(f"{key} is given twice: as {value!r}, and in overrides as {settings[key]!r}")
+    return settings
+
+
+def _request(runs: PathLike, settings: Mapping[str, Any], native_parts: Mapping[str, Any]) -> dict[str, Any]:
+    overrides = [(key, plain(value)) for key, value in settings.items()]
+    return {"runs": runs, "overrides": overrides, "parts": native_parts, "name": None, "fresh": False, "retunes": False}
+
+
+def game_played(config: PathLike, runs: PathLike, settings: Mapping[str, Any]) -> str:
+    return _native.Training(config, _request(runs, settings, Parts().native())).game()
+
+
 def prepare(
     config: PathLike,
+    parts: Parts,
     *,
     game: Game | None = None,
     runs: PathLike = "runs",
     name: str | None = None,
     seed: int | None = None,
     overrides: Mapping[str, Any] | None = None,
-    agents: Mapping[str, Player] | None = None,
-    reward: Reward | None = None,
     fine_tune: PathLike | None = None,
     fresh: bool = False,
     retunes: bool = False,
-    device: str = "cpu",
 ) -> _native.Training:
-    named = {"game": game and _games.name_of(game), "seed": seed, "from": fine_tune}
-    settings = dict(overrides or {})
-    for key, value in named.items():
-        if value is not None and settings.setdefault(key, value) != value:
-            raise ValueError(f"{key} is given twice: as {value!r}, and in overrides as {settings[key]!r}")
-    request: dict[str, Any] = {
-        "runs": runs,
-        "name": name,
-        "fresh": fresh,
-        "retunes": retunes,
-        "device": device,
-        "overrides": [(key, _plain(value)) for key, value in settings.items()],
-        "agents": [],
-        "reward": None,
-    }
-    if agents or reward:
-        # The config says which game they are for, and can only be read once something stands in for them.
-        stand_ins = {
-            "agents": [(label, _native.Agent("random", "gomoku", runs)) for label in agents or {}],
-            "reward": reward and (reward, "gomoku"),
-        }
-        played = _native.Training(config, request | stand_ins).resolve()["game"]
-        request["agents"] = [(label, seated(player, played)[1]) for label, player in (agents or {}).items()]
-        request["reward"] = reward and (reward_on_natives(reward), played)
+    settings = with_named_settings(overrides, game=game and _games.name_of(game), seed=seed, **{"from": fine_tune})
+    native_parts = parts.native(lambda: game_played(config, runs, settings))
+    request = _request(runs, settings, native_parts) | {"name": name, "fresh": fresh, "retunes": retunes}
     return _native.Training(config, request)
+
+
+@contextlib.contextmanager
+def _finishing_the_step(training: _native.Training) -> Iterator[None]:
+    """Within this, a first Ctrl-C is only raised once the run is saved. An update in Python cannot be made twice."""
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not is_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        training.stop()
+
+    signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        was_interrupted = signal.signal(signal.SIGINT, signal.default_int_handler) is not stop
+    if was_interrupted:
+        raise KeyboardInterrupt
+
+
+def run(
+    training: _native.Training,
+    parts: Parts,
+    threads: int | None,
+    goes_on: Callable[[Event], object],
+    tells_of_saves: bool = False,
+) -> dict[str, Any]:
+    patience = _finishing_the_step(training) if parts.uses_torch else contextlib.nullcontext()
+    with parts.torch_threads(threads), patience:
+        return training.run(threads, goes_on, tells_of_saves)
 
 
 def train(
@@ -89,6 +120,9 @@ def train(
     overrides: Mapping[str, Any] | None = None,
     agents: Mapping[str, Player] | None = None,
     reward: Reward | None = None,
+    network: Network | None = None,
+    loss: Loss | None = None,
+    optimizer: Optimizer | None = None,
     on_event: Callable[[Event], object] | None = None,
     fine_tune: PathLike | None = None,
     fresh: bool = False,
@@ -99,13 +133,14 @@ def train(
 
     `on_event` gets each line of the run's metrics. If it raises `Stop`, the run is saved and its state is "stopped".
     Ctrl-C saves it too. The names in `agents` may stand in the config's opponents, and `reward(before, action, after)`
-    is added to the mover's reward.
+    is added to the mover's reward. With `network`, `loss`, `optimizer` or a device such as "cuda", PyTorch makes the
+    updates: see docs/pytorch.md.
     """
     require_count("threads", 1 if threads is None else threads, 1, 1024)
+    parts = Parts(agents, reward, network, loss, optimizer, device)
     training = prepare(
-        config, game=game, runs=runs, name=name, seed=seed, overrides=overrides, agents=agents, reward=reward,
-        fine_tune=fine_tune, fresh=fresh, device=device,
-    )  # fmt: skip
+        config, parts, game=game, runs=runs, name=name, seed=seed, overrides=overrides, fine_tune=fine_tune, fresh=fresh
+    )
     resolved = training.resolve()
     played = {name.strip().lower() for name in resolved["agents"]}
     if unused := [label for label in agents or {} if label.lower() not in played]:
@@ -119,20 +154,4 @@ def train(
             return False
         return True
 
-    return {"agent": resolved["folder"], "state": "finished"} | training.run(threads, goes_on, False)
-
-
-def sweep(
-    file: PathLike,
-    *,
-    runs: PathLike = "runs",
-    name: str | None = None,
-    jobs: int | None = None,
-    threads: int = 1,
-    device: str = "cpu",
-) -> dict[str, Any]:
-    """Trains or resumes every trial of a sweep file, and gives the fields of `trainer sweep`."""
-    require_count("jobs", 1 if jobs is None else jobs, 1, 1024)
-    require_count("threads", threads, 1, 1024)
-    with contextlib.closing(_native.Sweep(file, (runs, name), jobs, threads, device)) as plan:
-        return {"sweep": os.fspath(plan.folder()), "trials": plan.run()}
+    return {"agent": resolved["folder"], "state": "finished"} | run(training, parts, threads, goes_on)

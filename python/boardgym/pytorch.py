@@ -1,4 +1,4 @@
-"""The networks of `trainer export` as PyTorch modules. It needs `pip install torch safetensors`."""
+"""The built-in networks and the built-in loss in PyTorch. It needs `pip install "boardgym[torch]"`."""
 
 import json
 import os
@@ -14,8 +14,9 @@ from torch import nn
 
 from . import _native
 from ._pytorch_lines import LineNetwork
+from ._pytorch_loss import Batch, dqn_loss
 
-__all__ = ["QNetwork", "load", "save"]
+__all__ = ["Batch", "QNetwork", "dqn_loss", "load", "save"]
 
 FORMAT = 1
 
@@ -50,6 +51,19 @@ def _add_layer(network: nn.Module, name: str, layer: nn.Module) -> None:
     parent.add_module(last_name, layer)
 
 
+def _in_play(module: nn.Module, observations: NDArray[Any], *action_masks: NDArray[Any]) -> torch.Tensor:
+    """The module's Q-values without dropout, and without moving batch norm's statistics."""
+    weight = next(module.parameters(), torch.zeros(()))
+    masks = [torch.as_tensor(mask, device=weight.device).bool() for mask in action_masks]
+    was_training = module.training
+    module.eval()
+    try:
+        with torch.no_grad():
+            return module(torch.as_tensor(observations).to(weight), *masks)
+    finally:
+        module.train(was_training)
+
+
 class QNetwork(nn.Module):
     """From a batch of observations in `encoding`, and their masks, to one Q-value an action.
 
@@ -72,7 +86,7 @@ class QNetwork(nn.Module):
         for step in self._steps:
             _add_layer(self, step["name"], _layer(step, metadata))
 
-    def forward(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
+    def forward(self, observation: torch.Tensor, action_mask: torch.Tensor, before_tanh: bool = False) -> torch.Tensor:
         if observation.shape[1] != self._planes:
             raise ValueError(
                 f"this network takes a batch in the encoding `{self.encoding}`, which has {self._planes} planes, "
@@ -87,21 +101,12 @@ class QNetwork(nn.Module):
             values = advantages + state_value - mean_legal
         else:
             values = self._by_action(outputs, observation)
-        return values.tanh() if self.is_bounded else values
+        return values.tanh() if self.is_bounded and not before_tanh else values
 
     def predict_batch(self, observations: NDArray[np.float32], action_masks: NDArray[np.bool_]) -> NDArray[np.int64]:
         """The best legal action in each position. With it, the network is an agent for `boardgym.evaluate`."""
-        weight = next(self.parameters())
-        masks = torch.as_tensor(action_masks, device=weight.device).bool()
-        was_training = self.training
-        # Playing must not move batch norm's statistics.
-        self.eval()
-        try:
-            with torch.no_grad():
-                values = self(torch.as_tensor(observations).to(weight), masks)
-        finally:
-            self.train(was_training)
-        return np.asarray(values.masked_fill(~masks, -torch.inf).argmax(1).cpu(), np.int64)
+        values = _in_play(self, observations, action_masks).cpu()
+        return np.asarray(values.masked_fill(~torch.as_tensor(action_masks).bool(), -torch.inf).argmax(1), np.int64)
 
     def _run_layers(self, features: torch.Tensor) -> torch.Tensor:
         skip = None

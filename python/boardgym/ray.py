@@ -1,5 +1,6 @@
 """Runs as trials of Ray Tune. It needs `pip install "boardgym[ray]"`."""
 
+import dataclasses
 import json
 import os
 import shutil
@@ -11,10 +12,13 @@ from typing import Any
 import ray
 from ray import tune
 
-from . import _games, _training
+from . import _training
 from ._agents import PathLike
 from ._games import Game
+from ._networks import Network
+from ._parts import Loss, Optimizer, Parts, Reward
 from ._players import Player
+from ._trials import packed, unpacked
 
 __all__ = ["trainable"]
 
@@ -24,7 +28,8 @@ RUN = "run"
 def _metrics(event: Mapping[str, Any]) -> dict[str, Any]:
     numbers = {key: value for key, value in event.items() if type(value) in (int, float)}
     win_rates = {f"win_rate/{opponent}": rate for opponent, rate in event.get("win_rates", {}).items()}
-    return numbers | win_rates | {"stage": event["stage"]}
+    loss_terms = {f"loss/{name}": value for name, value in event.get("loss_terms", {}).items()}
+    return numbers | win_rates | loss_terms | {"stage": event["stage"]}
 
 
 class _Reporter:
@@ -64,14 +69,14 @@ class _Reporter:
 def _own_device(device: str) -> str:
     """Vulkan ignores the variable by which Ray hides other trials' GPUs, so the trial's own is named."""
     ids = [str(one) for one in ray.get_gpu_ids()]
-    return f"gpu:{ids[0]}" if device.lower() == "gpu" and ids and ids[0].isdigit() else device
+    return f"gpu:{ids[0]}" if device == "gpu" and ids and ids[0].isdigit() else device
 
 
 def _train(
     config: str | None,
     files: Mapping[str, bytes],
     threads: int,
-    device: str,
+    packed_parts: bytes,
     make_reporter: Callable[[Path], _Reporter] = _Reporter,
     **options: Any,
 ) -> None:
@@ -89,18 +94,25 @@ def _train(
         if config is not None:
             source.write_text(config, "utf-8")
         reporter = make_reporter(folder)
-        training = _training.prepare(source, runs=folder.parent, name=RUN, device=_own_device(device), **options)
-        summary = training.run(threads, reporter, True)
+        parts = unpacked(packed_parts)
+        parts = dataclasses.replace(parts, device=_own_device(parts.device_name))
+        training = _training.prepare(source, parts, runs=folder.parent, name=RUN, **options)
+        summary = _training.run(training, parts, threads, reporter, tells_of_saves=True)
         reporter.report({key: value for key, value in summary.items() if key != "agent"})
 
 
 def _require_no_gpu_number(device: str) -> None:
-    if device.lower().startswith("gpu:"):
-        raise ValueError(f"Ray gives each trial a GPU of its own, so the device is `gpu`, not `{device}`")
+    kind, _, number = device.partition(":")
+    if number:
+        raise ValueError(f"Ray gives each trial a GPU of its own, so the device is `{kind}`, not `{device}`")
+
+
+def _is_gpu(device: str) -> bool:
+    return device in ("gpu", "cuda")
 
 
 def _with_resources(function: Callable[..., None], threads: int, device: str, gpus: float = 1) -> Any:
-    return tune.with_resources(function, {"CPU": threads, "GPU": gpus if device.lower() == "gpu" else 0})
+    return tune.with_resources(function, {"CPU": threads, "GPU": gpus if _is_gpu(device) else 0})
 
 
 def trainable(
@@ -109,7 +121,10 @@ def trainable(
     game: Game | None = None,
     overrides: Mapping[str, Any] | None = None,
     agents: Mapping[str, Player] | None = None,
-    reward: _training.Reward | None = None,
+    reward: Reward | None = None,
+    network: Network | None = None,
+    loss: Loss | None = None,
+    optimizer: Optimizer | None = None,
     threads: int = 1,
     device: str = "cpu",
     gpus: float = 1,
@@ -118,16 +133,16 @@ def trainable(
 
     At each evaluation it reports `rating`, `score`, `win_rate/OPPONENT`, `updates` and the other metrics, with a
     checkpoint, which is a run's folder.
-    With `device="gpu"`, a trial asks for `gpus` of them.
+    With `device="gpu"` or `"cuda"`, a trial asks for `gpus` of them.
     """
-    _require_no_gpu_number(device)
+    parts = Parts(agents, reward, network, loss, optimizer, device)
+    _require_no_gpu_number(parts.device_name)
     # Other machines have neither the config's files nor a game that was registered here.
-    resolved = _training.prepare(config, game=game, overrides=overrides, agents=agents, reward=reward).resolve()
-    text, rules = resolved["config"], _games.portable(resolved["game"])
+    text = _training.prepare(config, parts.on_cpu(), game=game, overrides=overrides).resolve()["config"]
+    packed_parts = packed(parts, text)
 
     def boardgym_trial(values: dict[str, Any]) -> None:
-        _games.name_of(rules)
         # Population-based training hands a trial the checkpoint of another, with other values.
-        _train(text, {}, threads, device, overrides=values, agents=agents, reward=reward, retunes=True)
+        _train(text, {}, threads, packed_parts, overrides=values, retunes=True)
 
-    return _with_resources(boardgym_trial, threads, device, gpus)
+    return _with_resources(boardgym_trial, threads, parts.device_name, gpus)

@@ -23,6 +23,8 @@ class VecEnv(vec_env.VecEnv):
     def __init__(self, envs: gymnasium.vector.VectorEnv[Any, Any, Any]) -> None:
         if not isinstance(envs, BoardVectorEnv):
             raise TypeError(f"this takes a vector environment of boardgym without wrappers, not {envs!r}")
+        if envs._games.plays_both_sides:
+            raise ValueError('Stable-Baselines3 learns for one player, so it needs another opponent than "self"')
         self.envs = envs
         self._returns = np.zeros(envs.num_envs)
         self._lengths = np.zeros(envs.num_envs, np.int64)

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use boardgym::{Action, AgentLoader, Error, Game, Result, Rng, Roster, State, Stoppable};
+use boardgym::{Action, AgentLoader, Encoding, Error, Evaluator, Game, Guided, Result, Rng, Roster, State, Stoppable};
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 
 use crate::position::Position;
-use crate::{ENCODINGS, guarded, worker};
+use crate::torch::{Object, read_q_values};
+use crate::{ENCODINGS, encoding, guarded, worker};
 
 /// The game and the encoding of a trained agent, or `None` for any other.
 #[pyfunction]
@@ -93,6 +95,15 @@ impl Agent {
         Ok(Self { game, agent, is_instant: false })
     }
 
+    /// The search on `source.q_values(observations, action_masks)`, where the observations are in these `planes`.
+    #[staticmethod]
+    fn searching(source: Py<PyAny>, game: &str, planes: &str, evaluations: usize) -> PyResult<Self> {
+        let game = guarded(|| Game::new(game))?;
+        let evaluator =
+            PythonEvaluator { source: Object::new(source), game: game.clone(), encoding: encoding(planes)? };
+        Ok(Self { game, agent: Arc::new(Guided::new(evaluator, evaluations)), is_instant: false })
+    }
+
     fn act(&self, py: Python, positions: Vec<Position>, seed: u64) -> PyResult<Vec<Action>> {
         let mut rng = Rng::new(seed);
         let mut rngs: Vec<Rng> = positions.iter().map(|_| rng.fork()).collect();
@@ -146,6 +157,47 @@ impl boardgym::Agent for PythonAgent {
 
     fn is_quick(&self) -> bool {
         true
+    }
+}
+
+/// Q-values from a Python object.
+struct PythonEvaluator {
+    source: Object,
+    game: Game,
+    encoding: Encoding,
+}
+
+impl Evaluator for PythonEvaluator {
+    fn action_values(&self, states: &[&State]) -> Result<Vec<Vec<(Action, f32)>>> {
+        let actions = self.game.action_count();
+        let [planes, rows, columns] = self.game.observation_shape(self.encoding);
+        let legal: Vec<Vec<Action>> = states.iter().map(|state| state.legal_actions()).collect();
+        let mut observations = Vec::new();
+        let mut masks = vec![false; states.len() * actions];
+        for (row, state) in states.iter().enumerate() {
+            let mover = state.to_move().ok_or_else(|| Error::input("the game is over"))?;
+            observations.extend(state.observation(mover, self.encoding));
+            for action in &legal[row] {
+                masks[row * actions + action] = true;
+            }
+        }
+        let values = self.source.call(
+            "q_values",
+            |py| {
+                let observations =
+                    PyArray1::from_vec(py, observations).reshape([states.len(), planes, rows, columns])?;
+                (observations, PyArray1::from_vec(py, masks).reshape([states.len(), actions])?).into_pyobject(py)
+            },
+            read_q_values,
+        );
+        // Raised, since `Agent::values` has no room for an error.
+        let values = values.unwrap_or_else(|error| error.raise());
+        let of_row = |(legal, row): (&Vec<Action>, &[f32])| legal.iter().map(|&action| (action, row[action])).collect();
+        Ok(legal.iter().zip(values.chunks(actions)).map(of_row).collect())
+    }
+
+    fn is_on_host(&self) -> bool {
+        false
     }
 }
 

@@ -7,6 +7,8 @@ mod matches;
 mod position;
 mod python_game;
 mod records;
+mod sweep;
+mod torch;
 mod training;
 mod worker;
 
@@ -105,5 +107,13 @@ mod _native {
     #[pymodule_export]
     use super::records::Records;
     #[pymodule_export]
-    use super::training::{Sweep, Training};
+    use super::sweep::{Sweep, report};
+    #[pymodule_export]
+    use super::training::Training;
+
+    #[pymodule_init]
+    fn init(_module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        boardgym::torch::set_loader(super::torch::load);
+        Ok(())
+    }
 }

@@ -1,18 +1,46 @@
-//! Runs and sweeps.
+//! Runs.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use boardgym::{DeviceName, Error, ErrorKind, Observer, Record, Roster, Standing, SweepPlan, TrialResult, toml};
+use boardgym::{Error, ErrorKind, Game, Observer, Record, Result, Roster, Standing, toml};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
 use crate::agents::{self, Agent};
-use crate::{as_printed, as_python, guarded, worker};
+use crate::{as_printed, as_python, carried, guarded, torch, worker};
 
-fn device_name(device: &str) -> PyResult<DeviceName> {
-    guarded(|| device.parse())
+/// What a run gets beside its config.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Parts {
+    /// Burn's.
+    device: String,
+    agents: Vec<(String, Agent)>,
+    /// With the name of its game.
+    reward: Option<(Py<PyAny>, String)>,
+    torch: Option<Py<PyAny>>,
+}
+
+impl Parts {
+    pub fn add_to(&self, training: boardgym::Training) -> Result<boardgym::Training> {
+        let mut roster = Roster::new();
+        for (name, given) in &self.agents {
+            roster.register_shared(name, given.agent.clone());
+        }
+        let mut training = training.roster(roster).device(self.device.parse()?)?;
+        if let Some((function, game)) = &self.reward {
+            let function = Python::attach(|py| function.clone_ref(py));
+            training = training.reward(agents::reward(function, &Game::new(game)?));
+        }
+        if let Some(parts) = &self.torch {
+            let parts = Python::attach(|py| torch::Parts::new(parts.bind(py))).map_err(carried)?;
+            training = training.torch(Arc::new(parts));
+        }
+        Ok(training)
+    }
 }
 
 #[derive(FromPyObject)]
@@ -23,20 +51,20 @@ struct Request {
     overrides: Vec<(String, Py<PyAny>)>,
     fresh: bool,
     retunes: bool,
-    device: String,
-    agents: Vec<(String, Agent)>,
-    /// With the name of its game.
-    reward: Option<(Py<PyAny>, String)>,
+    parts: Parts,
 }
 
 #[pyclass(module = "boardgym._native", frozen)]
-pub struct Training(boardgym::Training);
+pub struct Training {
+    training: boardgym::Training,
+    is_stopping: Arc<AtomicBool>,
+}
 
 /// Hands each event to a Python function, which stops the run by raising or by answering `False`.
 struct Listener {
     on_event: Arc<Py<PyAny>>,
     tells_of_saves: bool,
-    wants_more: bool,
+    is_stopping: Arc<AtomicBool>,
     has_raised: bool,
     updates: u64,
 }
@@ -46,7 +74,8 @@ impl Listener {
         let function = self.on_event.clone();
         let call = move |py: Python| Ok(function.call1(py, (as_python(py, &event)?,))?.extract(py).unwrap_or(true));
         match if self.has_raised { Ok(false) } else { worker::on_caller(call) } {
-            Ok(wants_more) => self.wants_more &= wants_more,
+            Ok(true) => {}
+            Ok(false) => self.is_stopping.store(true, Relaxed),
             Err(error) => {
                 self.has_raised = true;
                 worker::stop_with(error);
@@ -62,7 +91,7 @@ impl Observer for Listener {
 
     fn advance(&mut self, standing: &Standing) -> bool {
         self.updates = standing.updates;
-        self.wants_more && worker::go_on()
+        !self.is_stopping.load(Relaxed) && worker::go_on()
     }
 
     fn saved(&mut self, standing: &Standing) {
@@ -76,13 +105,7 @@ impl Observer for Listener {
 impl Training {
     #[new]
     fn new(py: Python, config: PathBuf, request: Request) -> PyResult<Self> {
-        let mut roster = Roster::new();
-        for (name, given) in request.agents {
-            roster.register_shared(&name, given.agent);
-        }
-        let device = device_name(&request.device)?;
-        let mut training =
-            guarded(|| boardgym::Training::new(config).runs(request.runs).roster(roster).device(device))?;
+        let mut training = boardgym::Training::new(config).runs(request.runs);
         if let Some(name) = &request.name {
             training = training.name(name);
         }
@@ -97,17 +120,22 @@ impl Training {
                 .map_err(|cause| PyValueError::new_err(format!("{key}: a config cannot hold this value: {cause}")))?;
             training = training.set_value(&key, value);
         }
-        if let Some((function, game)) = request.reward {
-            training = training.reward(agents::reward(function, &guarded(|| boardgym::Game::new(&game))?));
-        }
-        Ok(Self(training))
+        Ok(Self { training: guarded(|| request.parts.add_to(training))?, is_stopping: Arc::default() })
     }
 
-    /// Its `game`, its `folder`, the `agents` that it plays, and the `config` as a text that stands alone.
+    /// Has the run saved and stopped after its next step. Any thread, and a signal's handler, may call it.
+    fn stop(&self) {
+        self.is_stopping.store(true, Relaxed);
+    }
+
+    fn game(&self, py: Python) -> PyResult<String> {
+        worker::run(py, || self.training.game_played()).map(|game| game.to_string())
+    }
+
+    /// Its `folder`, the `agents` that it plays, and the `config` as a text that stands alone.
     fn resolve(&self, py: Python) -> PyResult<Py<PyAny>> {
-        let resolved = worker::run(py, || self.0.resolve())?;
+        let resolved = worker::run(py, || self.training.resolve())?;
         let fields = json!({
-            "game": resolved.game.name(),
             "folder": resolved.folder.to_string_lossy(),
             "agents": resolved.agents,
             "config": resolved.to_toml(),
@@ -123,86 +151,19 @@ impl Training {
         on_event: Py<PyAny>,
         tells_of_saves: bool,
     ) -> PyResult<Py<PyAny>> {
-        let mut listener =
-            Listener { on_event: Arc::new(on_event), tells_of_saves, wants_more: true, has_raised: false, updates: 0 };
-        let result = worker::run_on(py, threads, || match self.0.run_with(&mut listener) {
+        let mut listener = Listener {
+            on_event: Arc::new(on_event),
+            tells_of_saves,
+            is_stopping: self.is_stopping.clone(),
+            has_raised: false,
+            updates: 0,
+        };
+        let result = worker::run_on(py, threads, || match self.training.run_with(&mut listener) {
             Err(error) if error.kind() == ErrorKind::Interrupted => {
                 Ok(json!({ "state": "stopped", "updates": listener.updates }))
             }
             trained => trained.and_then(|summary| serde_json::to_value(summary).map_err(Error::failure)),
         })?;
         as_python(py, &result)
-    }
-}
-
-/// A sweep that has been checked. It holds its folder until it is closed.
-#[pyclass(module = "boardgym._native", frozen)]
-pub struct Sweep(Mutex<Option<Arc<SweepPlan>>>);
-
-impl Sweep {
-    fn plan(&self) -> PyResult<Arc<SweepPlan>> {
-        guarded(|| {
-            self.0
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .clone()
-                .ok_or_else(|| Error::input("the sweep is closed"))
-        })
-    }
-}
-
-#[pymethods]
-impl Sweep {
-    #[new]
-    fn new(
-        py: Python,
-        file: PathBuf,
-        place: (PathBuf, Option<String>),
-        jobs: Option<usize>,
-        threads: usize,
-        device: &str,
-    ) -> PyResult<Self> {
-        let (runs, name) = place;
-        let device = device_name(device)?;
-        let mut sweep = guarded(|| boardgym::Sweep::new(file).runs(runs).threads(threads).device(device))?;
-        if let Some(name) = &name {
-            sweep = sweep.name(name);
-        }
-        if let Some(jobs) = jobs {
-            sweep = sweep.jobs(jobs);
-        }
-        worker::run(py, || sweep.plan()).map(|plan| Self(Mutex::new(Some(Arc::new(plan)))))
-    }
-
-    fn folder(&self) -> PyResult<PathBuf> {
-        Ok(self.plan()?.folder().to_owned())
-    }
-
-    fn trials(&self, py: Python) -> PyResult<Py<PyAny>> {
-        as_python(py, &self.plan()?.trials().collect::<Vec<_>>())
-    }
-
-    fn portable_config(&self, index: usize) -> PyResult<Option<String>> {
-        Ok(self.plan()?.portable_config(index))
-    }
-
-    fn begin(&self, py: Python, index: usize) -> PyResult<Py<PyAny>> {
-        let plan = self.plan()?;
-        as_python(py, &worker::run(py, || Ok(plan.begin(index)))?)
-    }
-
-    fn run(&self, py: Python) -> PyResult<Py<PyAny>> {
-        let plan = self.plan()?;
-        as_python(py, &worker::run(py, || Ok(plan.run(&mut |_| worker::go_on())))?)
-    }
-
-    /// Prints the trials' results as `trainer sweep` does, and gives its exit status.
-    fn print(&self, results: &Bound<PyAny>, as_json: bool) -> PyResult<u8> {
-        let results: Vec<TrialResult> = pythonize::depythonize(results)?;
-        Ok(boardgym::cli::print_sweep(self.plan()?.folder(), &results, as_json))
-    }
-
-    fn close(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 }

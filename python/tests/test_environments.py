@@ -262,3 +262,21 @@ def test_vector_environments_truncate_after_max_episode_steps():
     observations, _, ended, infos = envs.step(np.ones(2, int))
     assert ended.all() and not observations[:, :2].any()
     assert infos[0]["TimeLimit.truncated"] and (infos[0]["episode"]["r"], infos[0]["episode"]["l"]) == (0, 2)
+
+
+def test_against_self_the_caller_moves_for_both_sides():
+    envs = gymnasium.make_vec("boardgym/Connect4-v0", 2, opponent="self")
+    _, info = envs.reset(seed=0)
+    position = boardgym.Position("connect4")
+    for ply, column in enumerate([0, 1, 0, 1, 0, 1, 0]):
+        assert info["mover"].tolist() == [ply % 2] * 2
+        if ply == 3:
+            envs = pickle.loads(pickle.dumps(envs))
+        observations, rewards, terminated, _, info = envs.step([column, ply])
+        position.play(column)
+        assert ply == 6 or np.array_equal(observations[0], position.observation())
+    assert rewards.tolist() == [1, 0] and terminated.tolist() == [True, False]
+    assert envs.step([0, 0])[4]["mover"].tolist() == [0, 0]
+    for options in ({"opponent": ["self", "random"]}, {"opponent": "self", "seat": "first"}):
+        with pytest.raises(ValueError, match="self"):
+            gymnasium.make_vec("boardgym/Connect4-v0", 2, **options)

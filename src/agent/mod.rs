@@ -11,7 +11,7 @@ mod tests;
 
 use rayon::prelude::*;
 
-pub(crate) use guided::{Evaluator, Guided};
+pub use guided::{Evaluator, Guided};
 pub use mix::Mix;
 pub(crate) use perfect::Perfect;
 pub(crate) use scripted::{Random, Script, Scripted};
@@ -52,7 +52,7 @@ pub trait Agent: Send + Sync {
         None
     }
 
-    /// Whether it answers too soon to need stopping, so that a stoppable match may still ask it in batches.
+    /// Whether a stoppable match may still ask it in batches: it answers soon, or stops a whole batch at the time limit.
     fn is_quick(&self) -> bool {
         false
     }

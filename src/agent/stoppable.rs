@@ -18,21 +18,27 @@ impl Stoppable {
     pub fn new(agent: Arc<dyn Agent>, check: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
         Self { agent, check: Arc::new(check) }
     }
+
+    /// The state, with a time limit that is also reached once the check fails.
+    fn limited(&self, state: &State) -> State {
+        let check = self.check.clone();
+        let given_limit = state.time_limit().clone();
+        state.with_time_limit(&TimeLimit::when(move || given_limit.is_reached() || check().is_err()))
+    }
 }
 
 impl Agent for Stoppable {
     fn act(&self, state: &State, rng: &mut Rng) -> Result<Action> {
-        let check = self.check.clone();
-        let given_limit = state.time_limit().clone();
-        let limit = TimeLimit::when(move || given_limit.is_reached() || check().is_err());
-        let action = self.agent.act(&state.with_time_limit(&limit), rng);
+        let action = self.agent.act(&self.limited(state), rng);
         (self.check)()?;
         action
     }
 
     fn act_batch(&self, turns: &mut [(&State, &mut Rng)]) -> Result<Vec<Action>> {
         if self.agent.is_quick() {
-            let actions = self.agent.act_batch(turns);
+            let states: Vec<State> = turns.iter().map(|(state, _)| self.limited(state)).collect();
+            let rngs = turns.iter_mut().map(|(_, rng)| &mut **rng);
+            let actions = self.agent.act_batch(&mut states.iter().zip(rngs).collect::<Vec<_>>());
             (self.check)()?;
             return actions;
         }

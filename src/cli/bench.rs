@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value, json};
 
 use super::{Context, output};
-use crate::dqn::Learner;
+use crate::dqn::BurnLearner;
 use crate::env::{EnvOptions, Environment, TurnEnv};
-use crate::nn::{Kind, Network, NetworkConfig};
+use crate::nn::{Kind, Model, Network, NetworkConfig};
 use crate::train::MainUpdate;
 use crate::{Game, Result, Rng};
 
@@ -37,9 +37,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut latency_ms = Map::new();
     let mut gpu_counts = Vec::new();
     for (name, config) in networks(&main.network) {
-        let mut learner = Learner::new(Network::new(&main.game, &config, &mut rng, &context.device)?);
+        let mut learner = BurnLearner::new(Network::new(&main.game, &config, &mut rng, &context.device)?);
         update_ms.insert(name.into(), json!(time_updates(&mut update, &mut learner, duration)?));
-        latency_ms.insert(name.into(), json!(time_one_position(learner.online(), duration / 4)?));
+        latency_ms.insert(name.into(), json!(time_one_position(learner.network(), duration / 4)?));
         if config == main.network {
             gpu_counts = gpu_work(&mut update, &mut learner)?;
         }
@@ -96,7 +96,7 @@ fn median_ms(duration: Duration, mut work: impl FnMut() -> Result<()>) -> Result
 }
 
 /// Each time includes the wait for the device to finish.
-fn time_updates(update: &mut MainUpdate, learner: &mut Learner, duration: Duration) -> Result<f64> {
+fn time_updates(update: &mut MainUpdate, learner: &mut BurnLearner, duration: Duration) -> Result<f64> {
     median_ms(duration, || {
         update.make(learner)?;
         learner.wait();
@@ -106,14 +106,14 @@ fn time_updates(update: &mut MainUpdate, learner: &mut Learner, duration: Durati
 
 /// Counts the dispatches and reads, if the network is in our GPU kernels. The learner must be past its first update.
 #[cfg(feature = "gpu-untuned")]
-fn gpu_work(update: &mut MainUpdate, learner: &mut Learner) -> Result<Vec<(&'static str, usize)>> {
+fn gpu_work(update: &mut MainUpdate, learner: &mut BurnLearner) -> Result<Vec<(&'static str, usize)>> {
     use crate::nn::gpu::{GpuNetwork, count_work};
 
-    if GpuNetwork::of(learner.online()).is_none() {
+    if GpuNetwork::of(learner.network()).is_none() {
         return Ok(Vec::new());
     }
     let start = update.config().game.start();
-    let forward = count_work(|| drop(learner.online().action_values(&[&start])));
+    let forward = count_work(|| drop(learner.network().action_values(&[&start])));
     let mut result = Ok(());
     let work = count_work(|| result = update.make(learner));
     result?;
@@ -121,7 +121,7 @@ fn gpu_work(update: &mut MainUpdate, learner: &mut Learner) -> Result<Vec<(&'sta
 }
 
 #[cfg(not(feature = "gpu-untuned"))]
-fn gpu_work(_: &mut MainUpdate, _: &mut Learner) -> Result<Vec<(&'static str, usize)>> {
+fn gpu_work(_: &mut MainUpdate, _: &mut BurnLearner) -> Result<Vec<(&'static str, usize)>> {
     Ok(Vec::new())
 }
 

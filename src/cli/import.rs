@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::{Context, output};
 use crate::export::from_safetensors;
+use crate::nn::Model;
 use crate::store::{SavedAgent, require_replaceable, write_output};
 use crate::{Error, Result};
 

@@ -2,7 +2,7 @@
 
 use toml::{Table, Value};
 
-use super::{Config, requirements, tree};
+use super::{Config, UserParts, requirements, tree};
 use crate::rules::key_of;
 
 impl Config {
@@ -36,7 +36,7 @@ impl Config {
     fn ignored_keys(&self) -> Vec<String> {
         let mut keys = vec!["smoke".to_owned(), "from".to_owned()];
         keys.extend(self.stages.iter().map(|stage| format!("stages.{}.output", stage.name)));
-        let unread = requirements::unmet(self, true).into_iter().filter(|unmet| !unmet.is_still_read);
+        let unread = requirements::unmet(self, &UserParts::default()).into_iter().filter(|unmet| !unmet.is_still_read);
         keys.extend(unread.map(|unmet| unmet.key));
         keys
     }

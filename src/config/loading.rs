@@ -9,7 +9,7 @@ use super::order::Order;
 use super::requirements::FIXED_BY_LINES;
 use super::{Config, Override, Problem, check, resolve, tree};
 use crate::nn::{Kind, NetworkConfig};
-use crate::{AgentLoader, Encoding, Error, Result};
+use crate::{AgentLoader, Encoding, Error, Game, Result, Roster};
 
 /// A config, with where its values came from.
 pub struct Loaded {
@@ -58,6 +58,15 @@ impl Loaded {
             }
         }
         Err(report(path, &lines))
+    }
+
+    /// The game that [`Self::read`] would give, for a caller that needs it to make the agents that the config names.
+    pub fn game_of(path: &Path, overrides: &[Override]) -> Result<Game> {
+        match Self::unchecked(&Sources::read(path)?, overrides, &mut Vec::new()) {
+            Some(loaded) => Ok(loaded.config.game),
+            // There is no such game or no stage, and reading says which.
+            None => Self::read(path, overrides, &AgentLoader::new(Roster::new())).map(|loaded| loaded.config.game),
+        }
     }
 
     fn checked(files: &Sources, overrides: &[Override], agents: &AgentLoader) -> Result<Self, Vec<Problem>> {

@@ -23,6 +23,7 @@ pub use files::{missing_config, read_toml};
 pub use loading::{Loaded, Setting};
 pub use no_effect::NoEffect;
 pub use overrides::Override;
+pub use requirements::UserParts;
 #[cfg(test)]
 pub use settings::Budget;
 pub use settings::{LearnerSettings, OpponentKind, Stage, Transitions};

@@ -7,7 +7,7 @@ use std::fmt;
 
 use super::files::{Origin, Source};
 use super::loading::report;
-use super::{Loaded, Stage, requirements, resolve, tree};
+use super::{Loaded, Stage, UserParts, requirements, resolve, tree};
 use crate::Result;
 use crate::nn::NetworkConfig;
 
@@ -38,10 +38,10 @@ impl fmt::Display for NoEffect {
 }
 
 impl Loaded {
-    pub fn keys_without_effect(&self, has_reward_function: bool) -> Vec<NoEffect> {
-        let mut found = self.all_without_effect(has_reward_function);
+    pub fn keys_without_effect(&self, parts: &UserParts) -> Vec<NoEffect> {
+        let mut found = self.all_without_effect(parts);
         if let Some(files_alone) = Self::unchecked(&self.files, &[], &mut Vec::new()) {
-            let in_files_alone = files_alone.all_without_effect(false);
+            let in_files_alone = files_alone.all_without_effect(&UserParts::default());
             found.retain(|one| {
                 one.origin.source == Source::Override
                     || in_files_alone.iter().any(|other| other.is_about(&one.origin, &one.key))
@@ -86,8 +86,8 @@ impl Loaded {
         lines
     }
 
-    fn all_without_effect(&self, has_reward_function: bool) -> Vec<NoEffect> {
-        let mut found = self.unmet_requirements(has_reward_function);
+    fn all_without_effect(&self, parts: &UserParts) -> Vec<NoEffect> {
+        let mut found = self.unmet_requirements(parts);
         for shadowed in self.shadowed_values().into_iter().filter(|shadowed| !shadowed.changes_a_stage) {
             let cause = format!("on {}", shadowed.advice());
             found.push(NoEffect { origin: shadowed.origin, key: shadowed.key, cause });
@@ -104,8 +104,8 @@ impl Loaded {
     }
 
     /// A value that reaches several stages has no effect only if it has none in each.
-    fn unmet_requirements(&self, has_reward_function: bool) -> Vec<NoEffect> {
-        let unmet = requirements::unmet(&self.config, has_reward_function);
+    fn unmet_requirements(&self, parts: &UserParts) -> Vec<NoEffect> {
+        let unmet = requirements::unmet(&self.config, parts);
         let is_trained = |name: &str| self.trained_stages().iter().any(|stage| stage.name == name);
         let cause_at = |full_key: &str| {
             if tree::split_stage(full_key).is_some_and(|(stage, _)| !is_trained(stage)) {

@@ -5,6 +5,15 @@ use super::{Config, Stage, Transitions};
 use crate::Encoding;
 use crate::nn::{Head, Kind};
 use crate::rules::Slots;
+use crate::torch::OwnParts;
+
+/// What the program gives a run beside its config.
+#[derive(Clone, Debug, Default)]
+pub struct UserParts {
+    pub has_reward_function: bool,
+    /// `None` if Burn makes the updates.
+    pub torch: Option<OwnParts>,
+}
 
 /// A key, or a table of keys, that has no effect in some config.
 pub struct Unmet {
@@ -19,13 +28,16 @@ pub struct Unmet {
 }
 
 /// In each list, the first entry for a key gives the best reason.
-pub fn unmet(config: &Config, has_reward_function: bool) -> Vec<Unmet> {
+pub fn unmet(config: &Config, parts: &UserParts) -> Vec<Unmet> {
     let mut list = List { prefix: String::new(), unmet: Vec::new() };
     network(config, &mut list);
     for stage in &config.stages {
         list.prefix = format!("stages.{}.", stage.name);
         unread_by_stage(stage, &mut list);
-        futile_in_stage(stage, config, has_reward_function, &mut list);
+        futile_in_stage(stage, config, parts.has_reward_function, &mut list);
+        if let Some(own) = &parts.torch {
+            futile_in_torch(stage, config, own, &mut list);
+        }
     }
     list.unmet
 }
@@ -153,5 +165,21 @@ fn futile_in_stage(stage: &Stage, config: &Config, has_reward_function: bool, li
     }
     if learner.bfloat16 && !config.network.own.is_empty() {
         list.futile("learner.bfloat16", "a built-in network");
+    }
+}
+
+fn futile_in_torch(stage: &Stage, config: &Config, own: &OwnParts, list: &mut List) {
+    let learner = &stage.learner;
+    if learner.bfloat16 {
+        list.futile("learner.bfloat16", "the built-in learner");
+    }
+    if own.optimizer && learner.muon_scale > 0.0 {
+        list.futile("learner.muon_scale", "the built-in optimizer");
+        list.futile("learner.muon_decay", "the built-in optimizer");
+    }
+    // The user's rate follows the schedules' shape, and a rate that never changes has none.
+    let [rate, _] = learner.learning_rate.ends();
+    if own.learning_rate && config.stages.iter().all(|stage| stage.learner.learning_rate.ends() == [rate; 2]) {
+        list.futile("learner.learning_rate", "an optimizer that takes `lr`, since yours sets its own");
     }
 }

@@ -31,7 +31,7 @@ fn read(files: &[(&str, &str)], overrides: &[&str]) -> Result<(Loaded, String), 
 fn read_path(path: &Path, overrides: &[&str]) -> Result<Loaded> {
     let overrides: Vec<Override> = overrides.iter().map(|text| Override::parse(text)).collect::<Result<_>>()?;
     let loaded = Loaded::read(path, &overrides, &AgentLoader::new(Roster::new()))?;
-    loaded.refuse(&loaded.keys_without_effect(false))?;
+    loaded.refuse(&loaded.keys_without_effect(&UserParts::default()))?;
     Ok(loaded)
 }
 

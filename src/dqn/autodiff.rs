@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use burn::tensor::{Device, Int, Tensor, TensorData};
 
-use super::learner::{Engine, Samples};
+use super::Samples;
+use super::burn_learner::Engine;
 use super::loss::{self, matrix};
 use super::terms::Predictions;
 use super::{Adam, Batch, Steps, Sums, Term, UpdateSettings};

@@ -2,6 +2,7 @@
 
 mod autodiff;
 mod batch;
+mod burn_learner;
 #[cfg(all(test, any(feature = "ndarray", feature = "gpu-untuned")))]
 mod devices;
 #[cfg(feature = "gpu-untuned")]
@@ -17,10 +18,13 @@ mod terms;
 mod test_batches;
 #[cfg(test)]
 mod tests;
+mod torch_learner;
 pub mod transitions;
 
 pub use batch::Batch;
-pub use learner::{Learner, Networks, Sums, UpdateSettings};
+pub use burn_learner::BurnLearner;
+pub use learner::{Learner, Networks, Samples, Sums, UpdateSettings};
 pub use method::{Method, Ply, Trace};
 pub use optimiser::Adam;
 pub use terms::{Labels, Steps, Term};
+pub use torch_learner::TorchLearner;

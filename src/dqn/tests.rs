@@ -5,7 +5,7 @@ use burn::tensor::{Device, Tensor};
 use super::*;
 use crate::Rng;
 use crate::nn::tests::{network, random_inputs, tiny_configs};
-use crate::nn::{Erased, Inputs, Layers, Network, NetworkConfig, floats};
+use crate::nn::{Erased, Inputs, Layers, Model, Network, NetworkConfig, floats};
 use crate::testing::assert_close;
 
 pub const SETTINGS: UpdateSettings = UpdateSettings {
@@ -55,8 +55,8 @@ fn matrix<const R: usize, const C: usize>(values: [[f32; C]; R]) -> Tensor<2> {
     Tensor::from_data(values, &Device::flex())
 }
 
-pub fn update(learner: &mut Learner, batch: &Batch, settings: UpdateSettings) {
-    learner.update(batch.positions.count, |rows| batch.rows(rows), settings);
+pub fn update(learner: &mut BurnLearner, batch: &Batch, settings: UpdateSettings) {
+    learner.update(Samples { count: batch.positions.count, batch: &|rows| batch.rows(rows) }, settings).unwrap();
 }
 
 pub fn weights(network: &Network) -> Vec<f32> {
@@ -120,32 +120,32 @@ fn muons_direction_evens_out_the_singular_values() {
 
 #[test]
 fn the_target_network_stays_as_it_was_copied() {
-    let mut learner = Learner::new(network("gomoku:4x4:3", &tiny_configs()[0], 1));
+    let mut learner = BurnLearner::new(network("gomoku:4x4:3", &tiny_configs()[0], 1));
     for round in 0..2 {
         let before = learner.target.sha256();
-        assert_eq!(before, learner.online().sha256());
+        assert_eq!(before, learner.network().sha256());
         (0..3).for_each(|step| {
-            let batch = batch(learner.online(), 3 * round + step);
+            let batch = batch(learner.network(), 3 * round + step);
             update(&mut learner, &batch, SETTINGS)
         });
         assert_eq!(learner.target.sha256(), before);
         let moved = learner
-            .online()
+            .network()
             .tensors()
             .into_iter()
             .zip(learner.target.tensors())
             .filter(|(a, b)| floats(a.clone()) != floats(b.clone()));
         assert_eq!(moved.count(), learner.target.tensors().len(), "every weight and running statistic is trained");
-        learner.copy_to_target();
+        learner.copy_to_target().unwrap();
     }
 }
 
 #[test]
 fn acting_neither_trains_batch_norm_nor_builds_a_graph() {
-    let mut learner = Learner::new(network("gomoku:4x4:3", &tiny_configs()[0], 1));
-    let first = batch(learner.online(), 0);
+    let mut learner = BurnLearner::new(network("gomoku:4x4:3", &tiny_configs()[0], 1));
+    let first = batch(learner.network(), 0);
     update(&mut learner, &first, SETTINGS);
-    let (online, before) = (learner.online(), learner.online().sha256());
+    let (online, before) = (learner.network(), learner.network().sha256());
     let (planes, legal) = online.upload(batch(online, 1).positions);
     let values = online.forward(planes.clone(), legal.clone());
     assert!(
@@ -167,12 +167,12 @@ fn the_ranking_loss_ignores_illegal_moves() {
 fn an_update_in_shards_is_the_whole_batchs_and_repeats_to_the_bit() {
     let train = |threads| {
         crate::threads::pool(Some(threads)).unwrap().install(|| {
-            let mut learner = Learner::new(network("gomoku:5x5:4", &tiny_configs()[1], 1));
+            let mut learner = BurnLearner::new(network("gomoku:5x5:4", &tiny_configs()[1], 1));
             for step in 0..5 {
-                let batch = batch_of(learner.online(), 43, step);
+                let batch = batch_of(learner.network(), 43, step);
                 update(&mut learner, &batch, UpdateSettings { muon_scale: 0.5, ..SETTINGS });
             }
-            let online = learner.online();
+            let online = learner.network();
             let (planes, legal) = online.upload(batch(online, 5).positions);
             (weights(online), learner.sums(), floats(online.forward(planes, legal)))
         })
@@ -191,7 +191,7 @@ fn plain_dqn_differs_from_double_dqn_only_while_the_two_networks_differ() {
     let loss = |target_seed, double| {
         let [online, target] = [1, target_seed].map(|seed| network("connect4:4x4", &tiny_configs()[3], seed));
         let (adam, batch) = (Adam::new(&online), batch(&online, 0));
-        let mut learner = Learner::resume(online, target, adam, Sums::default());
+        let mut learner = BurnLearner::resume(online, target, adam, Sums::default());
         update(&mut learner, &batch, UpdateSettings { double, ..SETTINGS });
         learner.sums().loss
     };
@@ -224,8 +224,8 @@ fn a_bounded_networks_values_are_the_tanh_of_a_plain_ones() {
 #[test]
 fn a_sure_bounded_value_learns_fully_if_wrong_and_rests_if_it_can_get_no_nearer() {
     let gradient_of_bias = |reward: f32| {
-        let mut learner = Learner::new(bounded_network(20.0));
-        let whole = batch(learner.online(), 0);
+        let mut learner = BurnLearner::new(bounded_network(20.0));
+        let whole = batch(learner.network(), 0);
         let steps = Steps {
             rewards: vec![reward; COUNT],
             discounts: vec![0.0; COUNT],
@@ -233,7 +233,7 @@ fn a_sure_bounded_value_learns_fully_if_wrong_and_rests_if_it_can_get_no_nearer(
         };
         let batch = Batch { terms: vec![Term::TemporalDifference(steps)], ..whole };
         update(&mut learner, &batch, UpdateSettings { max_gradient_norm: 1e9, ..SETTINGS });
-        let moments = Adam::from_bytes(learner.online(), &learner.adam_bytes()).unwrap().state().1;
+        let moments = Adam::from_bytes(learner.network(), &learner.adam_bytes()).unwrap().state().1;
         10.0 * moments.last().unwrap()[0].last().unwrap()
     };
     assert_close(&[-1.0, 3.0].map(gradient_of_bias), &[4.0, 0.0], 1e-4);
@@ -243,9 +243,9 @@ fn a_sure_bounded_value_learns_fully_if_wrong_and_rests_if_it_can_get_no_nearer(
 fn decay_shrinks_only_the_weights_that_muon_moves() {
     let start = || network("connect4:4x4", &tiny_configs()[1], 1);
     let updated = |muon_scale, muon_decay| {
-        let (mut learner, settings) = (Learner::new(start()), UpdateSettings { learning_rate: 0.1, ..SETTINGS });
+        let (mut learner, settings) = (BurnLearner::new(start()), UpdateSettings { learning_rate: 0.1, ..SETTINGS });
         update(&mut learner, &batch(&start(), 0), UpdateSettings { muon_scale, muon_decay, ..settings });
-        learner.online().tensors().into_iter().map(floats).collect::<Vec<_>>()
+        learner.network().tensors().into_iter().map(floats).collect::<Vec<_>>()
     };
     assert_eq!(updated(0.0, 0.5), updated(0.0, 0.0));
     let (plain, decayed, filters) = (updated(0.4, 0.0), updated(0.4, 0.5), floats(start().tensors().remove(0)));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Command, Environment, Info, Snapshot, Step, VersusEnv, apply_one_by_one};
+use super::{Command, Environment, Info, Restorable, Snapshot, Step, apply_one_by_one};
 use crate::{Action, Error, Player, Result, Rng};
 
 /// Many environments of one game, stepped together. A finished game is replaced by a new one.
@@ -331,11 +331,11 @@ enum Written {
     PositionOnly,
 }
 
-impl BatchEnv<VersusEnv> {
+impl<E: Restorable + Clone> BatchEnv<E> {
     /// All that [`Self::restore`] needs to go on with these games.
     pub fn snapshot(&self) -> BatchSnapshot {
         BatchSnapshot {
-            games: self.envs.iter().map(VersusEnv::snapshot).collect(),
+            games: self.envs.iter().map(E::snapshot).collect(),
             seeders: self.seeders.clone(),
             lost_rows: (0..self.envs.len())
                 .filter(|&row| self.awaits_new_game(row) && self.last.illegal[row])

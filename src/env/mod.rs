@@ -20,6 +20,7 @@
 mod batch;
 mod episode;
 mod rewards;
+mod snapshot;
 #[cfg(test)]
 mod tests;
 mod turn;
@@ -28,8 +29,9 @@ mod versus;
 pub use batch::{Autoreset, BatchEnv, BatchSnapshot, BatchStep};
 pub(crate) use episode::{Episode, PlayedByAgents, Turn, play_out};
 pub use rewards::Rewards;
+pub use snapshot::{Restorable, Snapshot};
 pub use turn::{EnvOptions, TurnEnv};
-pub use versus::{Seat, Snapshot, VersusEnv};
+pub use versus::{Seat, VersusEnv};
 #[cfg(feature = "train")]
 pub(crate) use {episode::choose_replies, rewards::RewardFunction};
 

@@ -1,5 +1,5 @@
 use super::rewards::RewardFunction;
-use super::{Environment, Episode, Info, Rewards, Step};
+use super::{Environment, Episode, Info, Restorable, Rewards, Snapshot, Step};
 use crate::rules::Status;
 use crate::{Action, Encoding, Error, Game, Player, Result, Rng, State};
 
@@ -145,6 +145,22 @@ impl TurnEnv {
             truncated: self.is_truncated(),
             info: Info { viewer, ..self.info },
         }
+    }
+}
+
+impl Restorable for TurnEnv {
+    fn snapshot(&self) -> Snapshot {
+        Snapshot { moves: self.episode.moves.clone(), rng: self.episode.rng.clone(), learner: None, opponent: 0 }
+    }
+
+    fn restore(&mut self, snapshot: Snapshot) -> Result<()> {
+        self.restart(0, Some(&snapshot.moves))?;
+        self.episode.rng = snapshot.rng;
+        Ok(())
+    }
+
+    fn last_step(&mut self) -> Result<Step<'_>> {
+        Ok(self.report(self.info.viewer, 0.0))
     }
 }
 

@@ -1,8 +1,6 @@
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Command, EnvOptions, Environment, PlayedByAgents, Step, Turn, TurnEnv, play_out};
+use super::{Command, EnvOptions, Environment, PlayedByAgents, Restorable, Snapshot, Step, Turn, TurnEnv, play_out};
 use crate::{Action, Agent, Error, Mix, Player, Result, Rng, State};
 
 /// A start in which the game ends before the learner's first move is drawn again, up to this often.
@@ -37,15 +35,6 @@ pub struct VersusEnv {
     reward: f32,
 }
 
-/// A [`VersusEnv`]'s game in progress, in a form that can be stored.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Snapshot {
-    moves: Vec<Action>,
-    rng: Rng,
-    learner: Option<Player>,
-    opponent: usize,
-}
-
 impl VersusEnv {
     /// An environment that must be reset before its first step.
     pub fn new(options: EnvOptions, opponent: Arc<dyn Agent>, seat: Seat) -> Self {
@@ -59,13 +48,7 @@ impl VersusEnv {
 
     /// All that [`Self::restore`] needs to go on with this game.
     pub fn snapshot(&self) -> Snapshot {
-        let episode = &self.turns.episode;
-        Snapshot {
-            moves: episode.moves.clone(),
-            rng: episode.rng.clone(),
-            learner: self.learner,
-            opponent: self.opponent,
-        }
+        Snapshot { learner: self.learner, opponent: self.opponent, ..self.turns.snapshot() }
     }
 
     /// Goes on with the game of an environment that had the same settings.
@@ -73,18 +56,12 @@ impl VersusEnv {
         if snapshot.opponent >= self.opponents.agents().len() {
             return Err(Error::input("the snapshot is of an environment with more opponents"));
         }
-        self.turns.restart(0, Some(&snapshot.moves))?;
-        self.turns.episode.rng = snapshot.rng;
-        self.learner = snapshot.learner;
-        self.opponent = snapshot.opponent;
+        let Snapshot { learner, opponent, .. } = snapshot;
+        self.turns.restore(snapshot)?;
+        self.learner = learner;
+        self.opponent = opponent;
         self.reward = 0.0;
         Ok(())
-    }
-
-    /// What the last reset or step gave.
-    #[inline]
-    pub(super) fn last_step(&mut self) -> Result<Step<'_>> {
-        Ok(self.turns.report(self.learner()?, self.reward))
     }
 
     #[inline]
@@ -149,6 +126,21 @@ impl VersusEnv {
             self.play_alone()?;
         }
         Err(Error::input("every game ends before the learner's first move: take the other seat, or a shorter opening"))
+    }
+}
+
+impl Restorable for VersusEnv {
+    fn snapshot(&self) -> Snapshot {
+        Self::snapshot(self)
+    }
+
+    fn restore(&mut self, snapshot: Snapshot) -> Result<()> {
+        Self::restore(self, snapshot)
+    }
+
+    #[inline]
+    fn last_step(&mut self) -> Result<Step<'_>> {
+        Ok(self.turns.report(self.learner()?, self.reward))
     }
 }
 

@@ -14,8 +14,7 @@ use crate::rules::Slots;
 use crate::{Error, Result};
 
 pub use import::from_safetensors;
-pub use metadata::describe_exported_network;
-use metadata::metadata;
+pub use metadata::{describe_exported_network, metadata};
 pub use onnx::as_onnx;
 
 fn has_convolutional_head(network: &Network) -> bool {

@@ -17,6 +17,13 @@ use crate::{Action, Encoding, Error, Player, Result, Rng};
 #[derive(Clone)]
 pub struct Game(Arc<dyn AnyPosition>);
 
+/// A move, with the positions on both sides of it.
+pub(crate) struct Move {
+    pub before: State,
+    pub action: Action,
+    pub after: State,
+}
+
 impl Game {
     /// The game that `name` stands for, in any letter case.
     pub fn new(name: &str) -> Result<Self> {
@@ -103,6 +110,23 @@ impl Game {
             }
         }
         Err(Error::input(format!("random games of {self} are over within {plies} opening plies: use fewer")))
+    }
+
+    /// The first moves of seeded random games, one game after another. Stored runs depend on them.
+    pub(crate) fn random_moves(&self, count: usize) -> Result<Vec<Move>> {
+        let mut rng = Rng::new(0);
+        let mut moves = Vec::new();
+        let mut before = self.start();
+        while moves.len() < count {
+            let action = rng.pick(&before.legal_actions());
+            let action =
+                action.ok_or_else(|| before.blame(Error::input("there is no legal action"), "in this position"))?;
+            let after = before.after(action)?;
+            let next = if after.outcome().is_some() { self.start() } else { after.clone() };
+            moves.push(Move { before, action, after });
+            before = next;
+        }
+        Ok(moves)
     }
 
     /// The position that [`State::to_bytes`] gave these bytes for.

@@ -19,6 +19,8 @@ mod state;
 
 pub(crate) use exact::ExactSolver;
 pub use handle::Game;
+#[cfg(feature = "train")]
+pub(crate) use handle::Move;
 pub use laws::check;
 #[cfg(feature = "train")]
 pub(crate) use laws::check_briefly;

@@ -1,9 +1,9 @@
-use super::{Network, cpu};
+use super::Model;
 use crate::agent::Evaluator;
 use crate::{Action, Agent, Error, Result, Rng, State};
 
 /// Plays the legal action with the highest Q-value: no search and no rules of thumb.
-pub struct NetworkAgent(pub Network);
+pub struct NetworkAgent(pub Box<dyn Model>);
 
 impl NetworkAgent {
     /// The first of the highest values.
@@ -13,17 +13,17 @@ impl NetworkAgent {
     }
 }
 
-impl Evaluator for Network {
+impl Evaluator for Box<dyn Model> {
     fn is_on_host(&self) -> bool {
-        cpu::serves(&self.device)
+        Model::is_on_host(&**self)
     }
 
     fn action_values(&self, states: &[&State]) -> Result<Vec<Vec<(Action, f32)>>> {
-        let game = &self.encoder.game;
+        let game = &self.encoder().game;
         if states.iter().any(|state| state.inner.spec().name != game.name()) {
             return Err(Error::input(format!("this network only plays {game}")));
         }
-        Ok(self.action_values(states))
+        Ok(Model::action_values(&**self, states))
     }
 }
 

@@ -10,6 +10,8 @@ use crate::rules::Slots;
 use crate::{Encoding, Error, Game, Result};
 
 const MAX_WEIGHTS: usize = 100_000_000;
+/// Begins the name of a user's own module if that is PyTorch's.
+pub const TORCH_PREFIX: &str = "torch:";
 
 /// The `[network]` table of a config, from which [`Architecture`] lists the network's operations.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -121,6 +123,11 @@ impl NetworkConfig {
         self.kind == Kind::Lines && self.own.is_empty()
     }
 
+    /// The name of the class, if this is a user's own module in PyTorch.
+    pub fn torch_class(&self) -> Option<&str> {
+        self.own.strip_prefix(TORCH_PREFIX)
+    }
+
     /// With the head and the planes that the game and the module allow.
     pub fn suited_to(self, game: &Game) -> Self {
         if self.is_on_lines() {
@@ -139,6 +146,7 @@ impl NetworkConfig {
     pub fn problems(&self, game: &Game) -> Vec<(&'static str, String)> {
         let mut problems = self.size_problems();
         if !self.own.is_empty()
+            && self.torch_class().is_none()
             && let Err(error) = own::check_name(&self.own)
         {
             problems.push(("network.own", error.to_string()));

@@ -45,6 +45,12 @@ impl Encoder {
         Self { game: game.clone(), shape, encoding: config.planes, head: config.head, lines }
     }
 
+    /// For a network that takes the observation as it is, and has an output for each action.
+    pub fn by_action(game: &Game, encoding: Encoding) -> Self {
+        let [channels, rows, columns] = game.observation_shape(encoding);
+        Self { game: game.clone(), shape: Shape { rows, columns, channels }, encoding, head: Head::Dense, lines: None }
+    }
+
     /// How many Q-values the network gives for a position.
     pub fn outputs(&self) -> usize {
         let spec = self.game.spec();

@@ -12,6 +12,7 @@ mod layer;
 mod layers;
 pub mod lines;
 mod memory;
+mod model;
 mod module;
 mod network;
 mod own;
@@ -20,12 +21,13 @@ mod stock;
 pub mod tests;
 
 pub use agent::NetworkAgent;
-pub use config::{Head, Kind, NetworkConfig};
+pub use config::{Head, Kind, NetworkConfig, TORCH_PREFIX};
 pub use device::DeviceName;
 pub use encoder::{Encoder, Inputs};
 pub use layer::{BATCH_NORM_EPSILON, ExportedTensor};
 pub use layers::Layers;
 pub use memory::require_memory;
+pub use model::Model;
 #[cfg(test)]
 pub use module::Erased;
 pub use module::{FlatGradients, filled};

@@ -1,23 +1,20 @@
-//! A Q-network for one game.
+//! A Q-network for one game, in Burn.
 
 use std::any::Any;
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor, TensorData};
-use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::architecture::{Architecture, Shape};
+use super::model::POSITIONS_PER_SHARD;
 use super::module::{AnyModule, Erased};
-use super::{Encoder, Head, Inputs, Layers, NetworkConfig, cpu, own, require_memory};
-use crate::{Action, Error, Game, Result, Rng, State, threads};
+use super::{Encoder, Head, Inputs, Layers, Model, NetworkConfig, cpu, own, require_memory};
+use crate::text::hexadecimal;
+use crate::{Error, Game, Result, Rng};
 
 /// Loading holds the file, its record, the first weights and the loaded ones.
 const COPIES_TO_LOAD: usize = 4;
-/// Each shard prepares the weights anew, which fewer positions than this do not repay.
-const POSITIONS_PER_SHARD: usize = 4;
-/// Picking the legal moves' values out of fewer positions than this is not worth another thread.
-const ROWS_PER_TASK: usize = 64;
 /// With a dense head and so many weights, a gradient for each shard costs more than sharding saves.
 const TOO_MANY_WEIGHTS_TO_SHARD: usize = 1 << 19;
 
@@ -154,12 +151,6 @@ impl Network {
         advantages + (value - mean_legal)
     }
 
-    /// What [`Self::forward`] gives, on the host.
-    pub fn q_values(&self, inputs: Inputs) -> Vec<f32> {
-        let values = self.unbounded_values(inputs);
-        if self.config.bounded { values.into_iter().map(f32::tanh).collect() } else { values }
-    }
-
     fn unbounded_values(&self, inputs: Inputs) -> Vec<f32> {
         #[cfg(feature = "gpu-untuned")]
         if let Some(network) = super::gpu::GpuNetwork::of(self) {
@@ -169,48 +160,59 @@ impl Network {
         floats(self.unbounded(planes, legal))
     }
 
-    /// For each state, each legal action with its Q-value for the mover.
-    pub fn action_values(&self, states: &[&State]) -> Vec<Vec<(Action, f32)>> {
-        let least = if cpu::serves(&self.device) { POSITIONS_PER_SHARD } else { usize::MAX };
-        let shards = threads::in_shards(states.len(), least, |shard| self.values_of_shard(&states[shard]));
-        shards.into_iter().flatten().collect()
-    }
-
-    fn values_of_shard(&self, states: &[&State]) -> Vec<Vec<(Action, f32)>> {
-        let upright: Vec<_> = states.iter().map(|&state| (state, 0)).collect();
-        let values = self.q_values(self.encoder.encode(&upright));
-        let of_state = |(state, row): (&&State, &[f32])| {
-            self.encoder.action_outputs(state, 0).into_iter().map(|(action, output)| (action, row[output])).collect()
-        };
-        let rows = states.par_iter().zip(values.par_chunks(self.encoder.outputs()));
-        rows.with_min_len(threads::least_per_task(ROWS_PER_TASK)).map(of_state).collect()
-    }
-
     /// Every parameter and running statistic, flattened, in a fixed order.
     pub fn tensors(&self) -> Vec<Tensor<1>> {
         self.layers.tensors()
-    }
-
-    /// The SHA-256 of [`Self::tensors`] as little-endian floats, in hexadecimal.
-    pub fn sha256(&self) -> String {
-        let mut hasher = Sha256::new();
-        for tensor in self.tensors() {
-            hasher.update(floats(tensor).into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>());
-        }
-        hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
     pub fn is_finite(&self) -> bool {
         self.tensors().into_iter().all(|tensor| floats(tensor).iter().all(|value| value.is_finite()))
     }
 
-    /// The weights in Burn's own format, which any device reads.
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        self.layers.to_bytes()
-    }
-
     pub fn from_bytes(game: &Game, config: &NetworkConfig, bytes: &[u8], device: &Device) -> Result<Self> {
         let network = Self::new(game, config, &mut Rng::new(0), device)?;
         Ok(Self { layers: network.layers.loaded(bytes)?, ..network })
+    }
+}
+
+impl Model for Network {
+    fn config(&self) -> &NetworkConfig {
+        &self.config
+    }
+
+    fn encoder(&self) -> &Encoder {
+        &self.encoder
+    }
+
+    fn is_on_host(&self) -> bool {
+        cpu::serves(&self.device)
+    }
+
+    fn q_values(&self, inputs: Inputs) -> Vec<f32> {
+        let values = self.unbounded_values(inputs);
+        if self.config.bounded { values.into_iter().map(f32::tanh).collect() } else { values }
+    }
+
+    /// In Burn's own format, which any device reads.
+    fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.layers.to_bytes()
+    }
+
+    fn with_weights(&self, weights: &[u8], is_bounded: bool) -> Result<Box<dyn Model>> {
+        let config = NetworkConfig { bounded: is_bounded, ..self.config.clone() };
+        Ok(Box::new(Self::from_bytes(&self.encoder.game, &config, weights, &self.device)?))
+    }
+
+    fn frozen(&self) -> Result<Box<dyn Model>> {
+        Ok(Box::new(self.snapshot()))
+    }
+
+    /// Of [`Self::tensors`] as little-endian floats.
+    fn sha256(&self) -> String {
+        let mut hasher = Sha256::new();
+        for tensor in self.tensors() {
+            hasher.update(floats(tensor).into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>());
+        }
+        hexadecimal(&hasher.finalize())
     }
 }

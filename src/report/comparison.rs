@@ -10,7 +10,7 @@ use super::{Group, Overview};
 use crate::arena::{Match, MatchResult, Pairing, mean_and_margin, sparse_ratings, wilson_interval};
 use crate::config::Config;
 use crate::store::RunFolder;
-use crate::{Agent, AgentLoader, Error, Game, Result, Rng};
+use crate::{Agent, AgentLoader, Error, Game, Result, Rng, Stoppable};
 
 /// Unless the user says, the table and the ratings each get about this many games in all, within these limits a match.
 const TOTAL_GAMES: usize = 24_000;
@@ -58,9 +58,10 @@ pub struct Variant {
     pub scores: Vec<Score>,
 }
 
+#[derive(Serialize)]
 pub struct Comparison {
-    pub variants: Vec<Variant>,
     pub games: usize,
+    pub variants: Vec<Variant>,
 }
 
 struct Entrant {
@@ -145,8 +146,8 @@ impl Terms {
 
 impl Comparison {
     /// Runs that have not finished are left out, with a warning.
-    pub fn play(groups: &[Group], terms: &Terms, agents: &AgentLoader) -> Result<Self> {
-        let entrants = entrants(groups, agents)?;
+    pub fn play(groups: &[Group], terms: &Terms, agents: &AgentLoader, go_on: fn() -> Result<()>) -> Result<Self> {
+        let entrants = entrants(groups, agents, go_on)?;
         let first = &entrants.first().ok_or_else(|| Error::input("none of these runs has finished"))?.config;
         let usual = || first.last_stage().evaluation.opponents.clone();
         let opponents = if terms.opponents.is_empty() { usual() } else { terms.opponents.clone() };
@@ -191,7 +192,7 @@ impl Comparison {
     }
 }
 
-fn entrants(groups: &[Group], agents: &AgentLoader) -> Result<Vec<Entrant>> {
+fn entrants(groups: &[Group], agents: &AgentLoader, go_on: fn() -> Result<()>) -> Result<Vec<Entrant>> {
     let runs: Vec<(usize, &RunFolder)> = groups
         .iter()
         .enumerate()
@@ -202,7 +203,8 @@ fn entrants(groups: &[Group], agents: &AgentLoader) -> Result<Vec<Entrant>> {
             return Ok(None);
         }
         let config = Config::from_stored(&Overview::config_text(folder)?)?;
-        let agent = agents.trained(&folder.path, None, &config.game)?;
+        let agent = agents.trained(&folder.path, None, &config.game).map_err(|error| error.at(folder.name()))?;
+        let agent = Arc::new(Stoppable::new(agent, go_on));
         Ok(Some(Entrant { group, config, agent, folder: folder.clone() }))
     };
     let entrants: Vec<Option<Entrant>> = runs.par_iter().map(enter).collect::<Result<_>>()?;

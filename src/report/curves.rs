@@ -19,11 +19,11 @@ pub enum Axis {
 }
 
 impl Axis {
-    pub fn title(self) -> &'static str {
+    pub(crate) fn title(self) -> &'static str {
         ["updates", "environment steps", "CPU seconds"][self as usize]
     }
 
-    pub fn of(self, record: &Record) -> Option<f64> {
+    pub(crate) fn of(self, record: &Record) -> Option<f64> {
         [Some(record.updates as f64), record.steps.map(|steps| steps as f64), record.cpu_seconds][self as usize]
     }
 }
@@ -72,6 +72,7 @@ fn describe(tag: &str) -> Option<(String, bool)> {
         "train/updates_per_second" => "Updates a second",
         "train/episode_return" => "Episode return",
         "train/episode_length" => "Episode length, plies",
+        _ if let Some(term) = tag.strip_prefix("loss/") => return Some((format!("Loss term: {term}"), false)),
         _ => return Some((format!("Wins against {}", tag.strip_prefix("win_rate/")?), true)),
     };
     Some((title.to_owned(), false))

@@ -12,6 +12,7 @@ mod seeds;
 mod table;
 #[cfg(test)]
 mod tests;
+mod writing;
 
 pub use comparison::{Comparison, Terms};
 pub use curve_picture::CurvePicture;
@@ -22,3 +23,4 @@ pub use overview::Overview;
 pub use picture::{Format, came_with, render};
 pub use seeds::SeedResults;
 pub use table::as_csv;
+pub use writing::{Compared, Report, WrittenReport};

@@ -6,6 +6,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use sha2::{Digest, Sha256};
 
+use crate::text::hexadecimal;
 use crate::{Error, Result};
 
 pub const FONT: &str = "sans-serif";
@@ -39,7 +40,7 @@ impl Format {
 }
 
 fn checksum(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    hexadecimal(&Sha256::digest(bytes))
 }
 
 /// Whether [`render`] made the file `picture` with exactly this table.

@@ -53,13 +53,10 @@ pub fn as_csv(runs: &[(String, Vec<Record>)]) -> Result<Vec<u8>> {
             rows.extend((!event.is_empty()).then_some((name, record, event, values)));
         }
     }
-    let win_rates: BTreeSet<&str> = rows
-        .iter()
-        .flat_map(|row| row.3.keys())
-        .map(String::as_str)
-        .filter(|tag| tag.starts_with("win_rate/"))
-        .collect();
-    let tags: Vec<&str> = MEASURES.into_iter().chain(win_rates).chain(LATER_MEASURES).collect();
+    let found: BTreeSet<&str> = rows.iter().flat_map(|row| row.3.keys()).map(String::as_str).collect();
+    let under = |prefix: &'static str| found.iter().copied().filter(move |tag| tag.starts_with(prefix));
+    let tags: Vec<&str> =
+        MEASURES.into_iter().chain(under("win_rate/")).chain(LATER_MEASURES).chain(under("loss/")).collect();
     let headings = tags.iter().map(|tag| heading(tag));
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(FIRST_HEADINGS.into_iter().chain(headings)).map_err(Error::failure)?;

@@ -5,6 +5,7 @@ use crate::train::Event;
 fn records() -> Vec<Record> {
     let training = |loss| Event::Training {
         loss,
+        loss_terms: [].into(),
         mean_q: -0.5,
         epsilon: 0.1,
         learning_rate: 0.001,

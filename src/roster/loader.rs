@@ -19,7 +19,7 @@ use crate::{Agent, Game, Result};
 pub struct AgentLoader {
     pub(crate) roster: Roster,
     /// Where a run that is given by its name alone is looked for.
-    pub(super) runs: PathBuf,
+    pub(crate) runs: PathBuf,
     /// A run whose copies of opponents stand for their originals.
     #[cfg(feature = "train")]
     pub(super) resumed: Option<crate::store::RunFolder>,

@@ -84,7 +84,7 @@ impl AgentLoader {
     }
 
     pub(crate) fn agent_of(&self, saved: SavedAgent, search: Option<usize>, game: &Game) -> Result<Arc<dyn Agent>> {
-        let network = saved.network(game, &self.device)?;
+        let network = saved.model(game, &self.device)?;
         match search {
             Some(_) if saved.transitions.is_some_and(|kind| !kind.assumes_best_replies()) => Err(Error::input(
                 "a search needs values for the best replies, and this network was trained with replay.transitions = \

@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprints;
 use crate::config::{Config, Transitions};
-use crate::dqn::{Adam, Learner, Sums, method};
-use crate::nn::{Network, NetworkConfig};
+use crate::dqn::{BurnLearner, Learner, Sums, TorchLearner, method};
+use crate::nn::NetworkConfig;
 use crate::store::{Container, SavedAgent, upgrade};
+use crate::torch::OwnParts;
 use crate::train::{Best, GameRecord, Opponents, Progress, Resources, Session, Trajectory};
 use crate::{Error, Result};
 
@@ -20,10 +21,33 @@ pub struct Inputs {
     /// The hash of each opponent that is read from a file, by its path in the config.
     pub opponent_sha256: BTreeMap<String, String>,
     pub has_reward_function: bool,
+    /// `None` if Burn makes the updates.
+    pub torch: Option<OwnParts>,
     pub fingerprints: Fingerprints,
     /// The code, device and threads that have trained all of it. `None` if they are unknown or have changed, if a
     /// user's own code had a part, or if a budget was raised: then its config alone would not give these weights.
     pub trainer: Option<String>,
+}
+
+impl Inputs {
+    /// A line for each part of the user's own that only one of the two has.
+    pub fn added_or_removed_parts(&self, new: &Self) -> Vec<String> {
+        let mut lines = Vec::new();
+        let mut compare = |part: &str, had_it: bool, has_it: bool| {
+            if had_it != has_it {
+                lines.push(format!("it had {} {part}", if had_it { "a" } else { "no" }));
+            }
+        };
+        compare("reward function", self.has_reward_function, new.has_reward_function);
+        let old_torch = self.torch.clone().unwrap_or_default();
+        let new_torch = new.torch.clone().unwrap_or_default();
+        compare("`loss` of your own", old_torch.loss, new_torch.loss);
+        compare("custom `optimizer`", old_torch.optimizer, new_torch.optimizer);
+        if self.torch.is_some() != new.torch.is_some() {
+            lines.push(format!("{} made its updates", if self.torch.is_some() { "PyTorch" } else { "Burn" }));
+        }
+        lines
+    }
 }
 
 /// What a checkpoint records about the run around the session.
@@ -69,7 +93,7 @@ fn latest_agent(session: &Session) -> Result<SavedAgent> {
     let online = session.learner.online();
     Ok(SavedAgent {
         game: session.config.game.clone(),
-        config: online.config.clone(),
+        config: online.config().clone(),
         smoke: session.config.smoke,
         transitions: Some(session.stage.replay.transitions),
         weights: online.to_bytes()?,
@@ -106,8 +130,7 @@ pub fn sections_of(session: &Session, facts: &RunFacts) -> Result<Container> {
         best_transitions: best.transitions,
     };
     sections.put_json("training", &header)?;
-    sections.put("target", learner.target.to_bytes()?);
-    sections.put("adam", learner.adam_bytes());
+    learner.save(&mut sections)?;
     method.save_replay(&mut sections);
     sections.put("best", best.weights.clone());
     for (index, snapshot) in opponents.pool.iter().enumerate() {
@@ -135,12 +158,17 @@ impl Checkpoint {
     }
 
     /// The session, going on under `config`, which must agree with the checkpoint's own so far.
-    pub fn into_session(self, config: &Config, Resources { agents, device, reward }: &Resources) -> Result<Session> {
+    pub fn into_session(self, config: &Config, resources: &Resources) -> Result<Session> {
+        let Resources { agents, device, reward, torch } = resources;
         let (game, stage, sections) = (&config.game, &config.stages[self.progress.stage.index], &self.sections);
-        let network = |name: &str| Network::from_bytes(game, &config.network, sections.get(name)?, device);
-        let online = network("weights")?;
-        let adam = Adam::from_bytes(&online, sections.get("adam")?)?;
-        let pool = (0..).map(|index| format!("pool.{index}")).take_while(|name| sections.has(name));
+        let learner: Box<dyn Learner> = match torch {
+            Some(parts) => Box::new(TorchLearner::load(&**parts, config, sections, self.loss_and_q_sums)?),
+            None => Box::new(BurnLearner::load(config, sections, self.loss_and_q_sums, device)?),
+        };
+        let mut pool = Vec::new();
+        for name in (0..).map(|index| format!("pool.{index}")).take_while(|name| sections.has(name)) {
+            pool.push(learner.online().with_weights(sections.get(&name)?, config.network.bounded)?);
+        }
         let mut method = method::for_stage(game, stage, reward.clone());
         method.load_replay(sections, stage)?;
         let mut games = Vec::new();
@@ -153,9 +181,9 @@ impl Checkpoint {
             config: config.clone(),
             stage: stage.clone(),
             progress: self.progress,
-            learner: Learner::resume(online, network("target")?, adam, self.loss_and_q_sums),
+            learner,
             method,
-            opponents: Opponents::new(agents, game, pool.map(|name| network(&name)).collect::<Result<_>>()?),
+            opponents: Opponents::new(agents, game, pool),
             reward: reward.clone(),
             games,
             best: self.best,

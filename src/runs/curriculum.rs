@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use cpu_time::ThreadTime;
+use cpu_time::{ProcessTime, ThreadTime};
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::{RunFacts, best_agent, sections_of};
@@ -106,7 +106,8 @@ pub fn run(mut plan: Plan, place: Place, resources: &Resources, observer: &mut d
 
     let metrics = MetricsFile::open(&folder.metrics(), facts.metrics_bytes)?;
     let events = EventFile::open(&folder.path, &read_records(&folder.metrics())?)?;
-    let mut run = Run { folder, session, facts, metrics, events, observer, last_saved: Clocks::now() };
+    let last_saved = Clocks::now(facts.inputs.torch.is_some());
+    let mut run = Run { folder, session, facts, metrics, events, observer, last_saved };
     if let Some(event) = first_event {
         run.record(event)?;
     }
@@ -117,18 +118,25 @@ pub fn run(mut plan: Plan, place: Place, resources: &Resources, observer: &mut d
 
 struct Clocks {
     wall: Instant,
-    /// Of this pool's threads alone: other runs may share the process.
     cpu: Duration,
+    uses_torch: bool,
 }
 
 impl Clocks {
-    fn now() -> Self {
-        Self { wall: Instant::now(), cpu: rayon::broadcast(|_| ThreadTime::now().as_duration()).into_iter().sum() }
+    /// Other runs may share the process, so only this pool's threads count, unless PyTorch works on threads of its own.
+    fn now(uses_torch: bool) -> Self {
+        let cpu = if uses_torch {
+            ProcessTime::now().as_duration()
+        } else {
+            rayon::broadcast(|_| ThreadTime::now().as_duration()).into_iter().sum()
+        };
+        Self { wall: Instant::now(), cpu, uses_torch }
     }
 
     /// A run's seconds and CPU seconds now, given those that it had when these clocks were read.
     fn added_to(&self, facts: &RunFacts) -> (f64, Option<f64>) {
-        let cpu_seconds = facts.cpu_seconds.map(|seconds| seconds + (Self::now().cpu - self.cpu).as_secs_f64());
+        let spent = Self::now(self.uses_torch).cpu - self.cpu;
+        let cpu_seconds = facts.cpu_seconds.map(|seconds| seconds + spent.as_secs_f64());
         (facts.seconds + self.wall.elapsed().as_secs_f64(), cpu_seconds)
     }
 }
@@ -244,7 +252,7 @@ impl Run<'_> {
         let Self { session, folder, .. } = self;
         session.check_health()?;
         (self.facts.seconds, self.facts.cpu_seconds) = self.last_saved.added_to(&self.facts);
-        let started = Clocks::now();
+        let started = Clocks::now(self.last_saved.uses_torch);
         self.facts.metrics_bytes = self.metrics.sync()?;
         if folder.latest().exists() {
             link_atomically(&folder.latest(), &folder.previous())?;
@@ -256,7 +264,7 @@ impl Run<'_> {
         }
         self.events.flush()?;
         (self.facts.seconds, self.facts.cpu_seconds) = started.added_to(&self.facts);
-        self.last_saved = Clocks::now();
+        self.last_saved = Clocks::now(started.uses_torch);
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! How the user's own game, reward, opponents and network behave on seeded games. An edit shows in that, and counts
+//! How the user's own game, reward, opponents, network, loss and optimiser behave on seeded games. An edit shows in that, and counts
 //! as a changed setting.
 //!
 //! Checkpoints hold the answers, so the questions may never change.
@@ -9,12 +9,16 @@ use burn::tensor::{Device, Tensor, TensorData};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::sample_batches::sample_batches;
 use crate::agent::choose_all;
 use crate::config::{Config, Stage};
 use crate::env::RewardFunction;
-use crate::nn::Network;
+use crate::games::Move;
+use crate::nn::{Model, Network};
+use crate::text::hexadecimal;
+use crate::torch::Blueprint;
 use crate::train::Resources;
-use crate::{Action, Agent, Encoding, Error, Game, Player, Result, Rng, State};
+use crate::{Agent, Encoding, Game, Player, Result, Rng, State};
 
 const MOVES: usize = 2000;
 /// Opponents and networks are slow, so they are asked about one position in this many.
@@ -44,15 +48,10 @@ struct Answers {
     noise: f64,
 }
 
-struct Move {
-    before: State,
-    action: Action,
-    after: State,
-}
-
 pub fn has_user_parts(config: &Config, resources: &Resources) -> bool {
     !config.game.is_built_in()
         || resources.reward.is_some()
+        || resources.torch.is_some()
         || !config.network.own.is_empty()
         || !user_opponents(config, resources).is_empty()
 }
@@ -68,7 +67,7 @@ impl Fingerprints {
             return Ok(prints);
         }
         let game = &config.game;
-        let moves = random_moves(game)?;
+        let moves = game.random_moves(MOVES)?;
         if !game.is_built_in() {
             prints.game = Some(game_hash(game, &moves));
         }
@@ -80,7 +79,15 @@ impl Fingerprints {
             let agent = resources.agents.without_programs().agent(&name, game)?;
             prints.parts.insert(format!("the opponent `{name}`"), Answers::ask_twice(|| choices(&*agent, &moves))?);
         }
-        if !config.network.own.is_empty() {
+        if let Some(parts) = &resources.torch {
+            let blueprint = Blueprint::new(game, &config.network)?;
+            let batches = sample_batches(config, &moves);
+            let mut second_try = parts.answers(&blueprint, batches.clone())?;
+            for (part, values) in parts.answers(&blueprint, batches)? {
+                let noise = share_that_differs(&values, &second_try.remove(&part).unwrap_or_default());
+                prints.parts.insert(part, Answers { values, noise });
+            }
+        } else if !config.network.own.is_empty() {
             let answers = Answers::ask_twice(|| q_values(config, &moves))?;
             prints.parts.insert(format!("the network `{}`", config.network.own), answers);
         }
@@ -98,6 +105,10 @@ impl Fingerprints {
             if self.parts.get(part).is_some_and(|old| old.differ_from(answers)) {
                 lines.push(format!("{part} has changed: it answers otherwise in the same positions"));
             }
+        }
+        // A loss is asked about what the network says, so it seems to change with the network.
+        if lines.iter().any(|line| line.starts_with("the network")) {
+            lines.retain(|line| !line.starts_with("the loss"));
         }
         lines
     }
@@ -122,26 +133,9 @@ fn share_that_differs(first: &[f32], second: &[f32]) -> f64 {
     first.iter().zip(second).filter(differ).count() as f64 / first.len() as f64
 }
 
-/// The moves of seeded random games, one game after another.
-fn random_moves(game: &Game) -> Result<Vec<Move>> {
-    let mut rng = Rng::new(0);
-    let mut moves = Vec::new();
-    let mut before = game.start();
-    while moves.len() < MOVES {
-        let action = rng.pick(&before.legal_actions());
-        let action =
-            action.ok_or_else(|| before.blame(Error::input("there is no legal action"), "in this position"))?;
-        let after = before.after(action)?;
-        let next = if after.outcome().is_some() { game.start() } else { after.clone() };
-        moves.push(Move { before, action, after });
-        before = next;
-    }
-    Ok(moves)
-}
-
 /// Whether the reward of some move differs from that of its mirror image.
 pub fn breaks_symmetry(game: &Game, function: &RewardFunction) -> Result<bool> {
-    let moves = random_moves(game)?;
+    let moves = game.random_moves(MOVES)?;
     for symmetry in game.spec().symmetries.iter().skip(1) {
         let mut image = game.start();
         for Move { before, action, after } in &moves[..MIRRORED_MOVES] {
@@ -210,7 +204,7 @@ fn game_hash(game: &Game, moves: &[Move]) -> String {
             }
         }
     }
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    hexadecimal(&hasher.finalize())
 }
 
 fn choices(agent: &dyn Agent, moves: &[Move]) -> Result<Vec<f32>> {

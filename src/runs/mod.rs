@@ -8,6 +8,7 @@ mod metrics;
 mod naming;
 mod plan;
 mod resume;
+mod sample_batches;
 mod scalars;
 mod start;
 mod sweep;

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use crate::text::hexadecimal;
 use crate::{Error, Result};
 
 /// `chosen`, if it can be a folder's name. Otherwise the name comes from the config's path below
@@ -32,7 +33,7 @@ pub fn name_from_path(config: &Path, current: &Path) -> String {
         (None, None) => {
             let folder: PathBuf = folders.iter().map(|part| part.as_ref()).collect();
             let hash = Sha256::digest(folder.to_string_lossy().as_bytes());
-            format!("{}-{:02x}{:02x}{:02x}", file.concat(), hash[0], hash[1], hash[2])
+            format!("{}-{}", file.concat(), hexadecimal(&hash[..3]))
         }
     }
 }

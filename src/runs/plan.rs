@@ -5,17 +5,16 @@ use std::path::Path;
 
 use super::checkpoint::{Checkpoint, Inputs};
 use super::fingerprint::{Fingerprints, has_user_parts};
-use crate::config::{Config, Stage, Transitions};
-use crate::nn::Network;
+use crate::config::{Config, Stage};
 use crate::store::{RunFolder, SavedAgent, make_folder_of};
 use crate::train::Resources;
-use crate::{AgentLoader, Result};
+use crate::{AgentLoader, Error, Result};
 
 pub struct Plan {
     pub config: Config,
     pub inputs: Inputs,
-    /// The network to begin with and what trained it. It may be an error, since a run that has begun does without it.
-    pub parent: Option<Result<(Network, Option<Transitions>)>>,
+    /// The agent to begin with. It may be an error, since a run that has begun does without it.
+    pub parent: Option<Result<SavedAgent>>,
     /// By their paths in the config.
     opponents: BTreeMap<String, SavedAgent>,
     /// The run is resumed by its folder, so it keeps the parent and the opponents that it began with.
@@ -33,13 +32,22 @@ pub fn opponent_files(config: &Config, agents: &AgentLoader) -> Vec<String> {
     paths
 }
 
-fn weights_sha256(saved: &SavedAgent, resources: &Resources) -> Result<String> {
-    Ok(saved.network(&saved.game, &resources.device)?.sha256())
+/// The parent, and the hash of its weights.
+fn read_parent(path: &str, config: &Config, resources: &Resources) -> Result<(SavedAgent, String)> {
+    let saved = resources.agents.saved_original(Path::new(path), &config.game)?;
+    let sha256 = saved.model(&config.game, &resources.device)?.sha256();
+    Ok((saved, sha256))
 }
 
-fn read_parent(path: &str, config: &Config, resources: &Resources) -> Result<(Network, Option<Transitions>)> {
-    let saved = resources.agents.saved_original(Path::new(path), &config.game)?;
-    Ok((saved.network(&config.game, &resources.device)?, saved.transitions))
+/// A config only names a PyTorch module. Its class must come from the program.
+fn require_class(config: &Config, resources: &Resources) -> Result<()> {
+    let given = resources.own_torch_parts().and_then(|own| own.network);
+    match config.network.torch_class() {
+        Some(name) if given.is_none() => Err(Error::input(format!(
+            "the network is the PyTorch module {name}: train it in Python, with boardgym.train(…, network={name})"
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// All that the weights depend on beside the config: the code, the device, the vector instructions and the threads.
@@ -57,15 +65,16 @@ impl Plan {
         let mut from_sha256 = None;
         if let Some(path) = config.from.clone() {
             let read = read_parent(&path, &config, resources).map_err(|error| error.at("--from"));
-            if let Ok((network, _)) = &read {
-                from_sha256 = Some(network.sha256());
-                if network.config != config.network {
+            if let Ok((saved, sha256)) = &read {
+                from_sha256 = Some(sha256.clone());
+                if saved.config != config.network {
                     tracing::info!("keeping the architecture of {path} in place of the config's");
                 }
             }
-            config = config.fine_tuning(read.as_ref().ok().map(|(network, _)| &network.config));
-            parent = Some(read);
+            config = config.fine_tuning(read.as_ref().ok().map(|(saved, _)| &saved.config));
+            parent = Some(read.map(|(saved, _)| saved));
         }
+        require_class(&config, resources)?;
 
         let mut opponents = BTreeMap::new();
         let mut opponent_sha256 = BTreeMap::new();
@@ -74,7 +83,7 @@ impl Plan {
                 Ok(original) if !as_it_began => original,
                 _ => resources.agents.saved(Path::new(&path), &config.game)?,
             };
-            opponent_sha256.insert(path.clone(), weights_sha256(&saved, resources)?);
+            opponent_sha256.insert(path.clone(), saved.model(&saved.game, &resources.device)?.sha256());
             opponents.insert(path, saved);
         }
 
@@ -85,6 +94,7 @@ impl Plan {
             from_sha256,
             opponent_sha256,
             has_reward_function: resources.reward.is_some(),
+            torch: resources.own_torch_parts(),
             fingerprints,
             trainer: if has_user_code { None } else { Some(describe_trainer(resources)) },
         };

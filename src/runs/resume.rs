@@ -80,8 +80,8 @@ pub fn conflict(folder: &RunFolder, mut plan: Plan) -> Option<Conflict> {
 pub fn changed_parts(first: &RunFolder, second: &RunFolder) -> Vec<String> {
     let (Some(first), Some(second)) = (read_checkpoint(first), read_checkpoint(second)) else { return Vec::new() };
     let mut lines = first.facts.inputs.fingerprints.differences(&second.facts.inputs.fingerprints);
-    if first.facts.inputs.has_reward_function != second.facts.inputs.has_reward_function {
-        lines.push("only one had a reward function".to_owned());
+    for line in first.facts.inputs.added_or_removed_parts(&second.facts.inputs) {
+        lines.push(format!("only of the first is it true that {line}"));
     }
     lines
 }

@@ -18,7 +18,15 @@ impl Scalars {
     /// Each tag has at most one value for an update: a stage that makes none adds nothing.
     pub fn of(&mut self, record: &Record) -> Vec<(String, f64)> {
         let mut scalars: Vec<(String, f64)> = match &record.event {
-            &Event::Training { loss, mean_q, epsilon, learning_rate, episode_return, episode_length } => {
+            &Event::Training {
+                loss,
+                ref loss_terms,
+                mean_q,
+                epsilon,
+                learning_rate,
+                episode_return,
+                episode_length,
+            } => {
                 let (updates, seconds) = std::mem::replace(&mut self.clock, (record.updates, record.seconds));
                 let speed = record.updates.saturating_sub(updates) as f64 / (record.seconds - seconds);
                 let named = [
@@ -30,7 +38,8 @@ impl Scalars {
                     ("episode_return", episode_return.unwrap_or(f64::NAN)),
                     ("episode_length", episode_length.unwrap_or(f64::NAN)),
                 ];
-                named.map(|(name, value)| (format!("train/{name}"), value)).into()
+                let terms = loss_terms.iter().map(|(name, &value)| (format!("loss/{name}"), value.into()));
+                named.map(|(name, value)| (format!("train/{name}"), value)).into_iter().chain(terms).collect()
             }
             Event::Evaluation { win_rates, score, rating, .. } => {
                 let mut named: Vec<(String, f64)> =

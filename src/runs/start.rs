@@ -95,9 +95,7 @@ fn differences(old: &Config, old_inputs: &Inputs, new: &Config, new_inputs: &Inp
         };
         lines.push(format!("--from was {} and is now {}", describe(old_inputs), describe(new_inputs)));
     }
-    if old_inputs.has_reward_function != new_inputs.has_reward_function {
-        lines.push(format!("it had {} reward function", if old_inputs.has_reward_function { "a" } else { "no" }));
-    }
+    lines.extend(old_inputs.added_or_removed_parts(new_inputs));
     lines.extend(old.differences(new));
     if old.game == new.game {
         lines.extend(old_inputs.fingerprints.differences(&new_inputs.fingerprints));

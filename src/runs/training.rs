@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use burn::tensor::Device;
 
@@ -13,12 +14,13 @@ use super::naming::run_name;
 use super::plan::Plan;
 use super::resume::{self, Place};
 use super::start::Conflict;
-use crate::config::{Config, Loaded, Override, Setting, Stage, missing_config};
+use crate::config::{Config, Loaded, Override, Setting, Stage, UserParts, missing_config};
 use crate::env::RewardFunction;
 use crate::games::check_briefly;
+use crate::nn::TORCH_PREFIX;
 use crate::store::RunFolder;
 use crate::train::Resources;
-use crate::{Action, AgentLoader, DeviceName, Error, Game, Result, Roster, State};
+use crate::{Action, AgentLoader, DeviceName, Error, Game, Result, Roster, State, torch};
 
 const ASYMMETRY: &str = "the reward function tells a move from its mirror image";
 
@@ -45,6 +47,7 @@ pub struct Training {
     roster: Roster,
     device: Device,
     reward: Option<RewardFunction>,
+    torch: Option<Arc<dyn torch::Parts>>,
     /// The sweep's folder below `runs`, if the run is kept in one.
     pub(super) within: PathBuf,
     /// The runs whose finished stages it may reuse, if not all in `runs`.
@@ -100,6 +103,7 @@ impl Training {
             roster: Roster::new(),
             device: Device::flex(),
             reward: None,
+            torch: None,
             within: PathBuf::new(),
             donors: None,
             is_trial: false,
@@ -185,6 +189,27 @@ impl Training {
         self
     }
 
+    /// Has PyTorch make the updates. The same parts must be given again to resume.
+    pub fn torch(mut self, parts: Arc<dyn torch::Parts>) -> Self {
+        if let Some(name) = parts.own().network {
+            self = self.set_value("network.own", format!("{TORCH_PREFIX}{name}"));
+        }
+        Self { torch: Some(parts), ..self }
+    }
+
+    pub(super) fn user_parts(&self) -> UserParts {
+        UserParts { has_reward_function: self.reward.is_some(), torch: self.torch.as_ref().map(|parts| parts.own()) }
+    }
+
+    /// The game that the config and the overrides name. Unlike [`Self::resolve`], it needs none of the agents.
+    pub fn game_played(&self) -> Result<Game> {
+        let config = match self.named_run() {
+            Some(folder) => self.check_resumable(&folder).map(|()| folder.config())?,
+            None => self.run_name().map(|_| self.source.clone())?,
+        };
+        Loaded::game_of(&config, &self.overrides)
+    }
+
     /// Reads and checks the config, without training or writing anything.
     pub fn resolve(&self) -> Result<Resolved> {
         let Prepared { loaded, place, resources } = self.prepare()?;
@@ -238,7 +263,7 @@ impl Training {
         curriculum::run(plan, place, &resources, observer)
     }
 
-    fn plan(&self, loaded: &Loaded, resources: &Resources) -> Result<Plan> {
+    pub(super) fn plan(&self, loaded: &Loaded, resources: &Resources) -> Result<Plan> {
         if !loaded.config.game.is_built_in() {
             check_briefly(&loaded.config.game)?;
         }
@@ -263,7 +288,7 @@ impl Training {
 
     /// Fails on keys without an effect, and gives the config's warnings.
     pub(super) fn review(&self, loaded: &Loaded) -> Result<Vec<String>> {
-        loaded.refuse(&loaded.keys_without_effect(self.reward.is_some()))?;
+        loaded.refuse(&loaded.keys_without_effect(&self.user_parts()))?;
         let mut warnings = loaded.warnings();
         // A config cannot be refused for it, or a run called `random` would stop all training.
         let agents = AgentLoader::new(self.roster.clone()).with_runs(&self.runs);
@@ -297,7 +322,12 @@ impl Training {
         Ok(Prepared {
             loaded,
             place: Place { folder, donors, fresh: self.fresh, retunes: self.retunes },
-            resources: Resources { agents, device: self.device.clone(), reward: self.reward.clone() },
+            resources: Resources {
+                agents,
+                device: self.device.clone(),
+                reward: self.reward.clone(),
+                torch: self.torch.clone(),
+            },
         })
     }
 

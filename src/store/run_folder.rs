@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
+use crate::text::hexadecimal;
 use crate::{Error, Result};
 
 const LOCK_RETRIES: usize = 10;
@@ -72,7 +73,7 @@ impl RunFolder {
     /// The run's copy of an opponent that its config names by this path.
     pub fn opponent(&self, path: &Path) -> PathBuf {
         let hash = Sha256::digest(path.to_string_lossy().as_bytes());
-        let name: String = hash[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        let name = hexadecimal(&hash[..8]);
         self.path.join("opponents").join(name + ".ckpt")
     }
 

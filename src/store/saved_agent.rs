@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Container, RunFolder, upgrade};
 use crate::config::Transitions;
-use crate::nn::{Head, Network, NetworkConfig};
+use crate::nn::{Head, Model, Network, NetworkConfig};
 use crate::{Error, Game, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -59,8 +59,28 @@ impl SavedAgent {
         Ok(container)
     }
 
-    /// The network, if it was trained for `game` or, unless its head is dense, for another size of it.
+    /// The network for `game`, in Burn on `device` or, if it is a user's own there, in PyTorch.
+    pub fn model(&self, game: &Game, device: &Device) -> Result<Box<dyn Model>> {
+        if self.config.torch_class().is_none() {
+            return Ok(Box::new(self.network(game, device)?));
+        }
+        self.require_fit(game)?;
+        Ok(Box::new(crate::torch::load(game, &self.config, &self.weights)?))
+    }
+
+    /// The network for `game`, in Burn.
     pub fn network(&self, game: &Game, device: &Device) -> Result<Network> {
+        if let Some(name) = self.config.torch_class() {
+            return Err(Error::input(format!(
+                "its network is the PyTorch module {name}: in Python, boardgym.load(run, network={name}).module gives it"
+            )));
+        }
+        self.require_fit(game)?;
+        Network::from_bytes(game, &self.config, &self.weights, device)
+    }
+
+    /// Fails unless it was trained for `game` or, with a convolutional head, for another size of it.
+    fn require_fit(&self, game: &Game) -> Result<()> {
         let is_other_size = self.game.shares_networks_with(game, self.config.planes);
         if self.game != *game && !(is_other_size && self.config.head == Head::Convolutional) {
             let own_length = self.game.start().scene().line_length;
@@ -74,6 +94,6 @@ impl SavedAgent {
             };
             return Err(Error::input(format!("it was trained for {}, not {game}{hint}", self.game)));
         }
-        Network::from_bytes(game, &self.config, &self.weights, device)
+        Ok(())
     }
 }

@@ -4,4 +4,4 @@ mod file;
 mod numbers;
 
 pub use file::{read_text, read_text_from, with_plain_lines};
-pub use numbers::parse_count;
+pub use numbers::{hexadecimal, parse_count};

@@ -1,4 +1,4 @@
-//! Counts as people write them.
+//! Numbers as text.
 
 use std::ops::RangeInclusive;
 
@@ -9,4 +9,9 @@ pub fn parse_count(text: &str, range: RangeInclusive<usize>) -> Result<usize> {
     let value = text.trim().replace('_', "").parse::<f64>().ok().filter(|value| value.fract() == 0.0 && *value >= 0.0);
     let refusal = || Error::input(format!("it must be a whole number from {} to {}", range.start(), range.end()));
     value.map(|value| value as usize).filter(|count| range.contains(count)).ok_or_else(refusal)
+}
+
+/// Two digits for each byte, as hashes are written.
+pub fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Event, Session};
 use crate::arena::{Match, Pairing, PlayedGame, Tally, mean_and_spread, ratings};
 use crate::config::Transitions;
-use crate::nn::{Network, NetworkAgent, NetworkConfig};
+use crate::nn::{Model, NetworkAgent};
 use crate::{Result, Rng};
 
 /// Keeps these games apart from those of `trainer eval`, whose seed is used as it is.
@@ -25,9 +25,9 @@ pub struct Best {
 }
 
 impl Best {
-    pub fn of(network: &Network, updates: u64, transitions: Option<Transitions>, rating: f64) -> Result<Self> {
+    pub fn of(network: &dyn Model, updates: u64, transitions: Option<Transitions>, rating: f64) -> Result<Self> {
         let weights = network.to_bytes()?;
-        Ok(Self { weights, is_bounded: network.config.bounded, rating, updates: Some(updates), transitions })
+        Ok(Self { weights, is_bounded: network.config().bounded, rating, updates: Some(updates), transitions })
     }
 }
 
@@ -47,7 +47,7 @@ impl Session {
 
     /// Plays the online network against the stage's evaluation opponents, and against the holder for the title.
     pub(super) fn evaluate(&mut self) -> Result<Event> {
-        let challenger = NetworkAgent(self.learner.online().snapshot());
+        let challenger = NetworkAgent(self.learner.online().frozen()?);
         let (win_rates, total) = self.play_opponents(&challenger)?;
         let score = total.score();
         let updates = self.progress.updates;
@@ -55,9 +55,7 @@ impl Session {
             return Ok(Event::Evaluation { win_rates, score, rating: Some(self.best.rating), best: true });
         }
 
-        let config = NetworkConfig { bounded: self.best.is_bounded, ..self.config.network.clone() };
-        let holder = Network::from_bytes(&self.config.game, &config, &self.best.weights, &challenger.0.device)?;
-        let holder = NetworkAgent(holder);
+        let holder = NetworkAgent(challenger.0.with_weights(&self.best.weights, self.best.is_bounded)?);
         let (verdict, elo_gained) = self.challenge(&challenger, &holder)?;
         let takes_title = match verdict {
             _ if self.has_untrained_holder() => true,
@@ -71,7 +69,7 @@ impl Session {
         };
         let rating = self.best.rating + elo_gained;
         if takes_title {
-            self.best = Best::of(&challenger.0, updates, Some(self.stage.replay.transitions), rating)?;
+            self.best = Best::of(&*challenger.0, updates, Some(self.stage.replay.transitions), rating)?;
         }
         Ok(Event::Evaluation { win_rates, score, rating: Some(rating), best: takes_title })
     }

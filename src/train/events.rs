@@ -16,6 +16,9 @@ pub enum Event {
     Training {
         /// The mean loss.
         loss: f32,
+        /// The mean of each of its terms, where a user's own loss names them.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        loss_terms: BTreeMap<String, f32>,
         /// The mean Q-value of the moves that were sampled.
         mean_q: f32,
         /// The chance of a random move now.

@@ -4,7 +4,7 @@ use burn::tensor::Device;
 
 use super::{Resources, Session};
 use crate::config::{Config, main_config};
-use crate::dqn::{Learner, UpdateSettings};
+use crate::dqn::{BurnLearner, Learner, Samples, UpdateSettings};
 use crate::store::pretrained;
 use crate::{AgentLoader, Result, Roster};
 
@@ -19,10 +19,9 @@ impl MainUpdate {
         let mut stage = main.stages.iter().max_by_key(|stage| stage.budget.updates).expect("it has stages").clone();
         stage.learner.batch_size = batch_size.unwrap_or(stage.learner.batch_size);
         let config = Config { seed, stages: vec![stage], ..main };
-        let device = Device::flex();
-        let player = pretrained(&config.game)?.network(&config.game, &device)?;
-        let resources = Resources { agents: AgentLoader::new(Roster::default()), device, reward: None };
-        let mut session = Session::new(&config, Some((player, None)), &resources)?;
+        let agents = AgentLoader::new(Roster::default());
+        let resources = Resources { agents, device: Device::flex(), reward: None, torch: None };
+        let mut session = Session::new(&config, Some(pretrained(&config.game)?), &resources)?;
         // The first games to end are the short ones, so play on until the replay has long ones too.
         while session.progress.games < session.stage.play.games_at_once as u64 {
             session.play()?;
@@ -35,12 +34,12 @@ impl MainUpdate {
     }
 
     /// Samples a batch, encodes it and learns from it, as training does. The learner may have any network.
-    pub fn make(&mut self, learner: &mut Learner) -> Result<()> {
+    pub fn make(&mut self, learner: &mut BurnLearner) -> Result<()> {
         let Session { config, method, progress, .. } = &mut self.0;
         let stage = config.last_stage();
         let encoder = learner.target.encoder.clone();
         let sample = method.sample(&encoder, stage, 0.0, &mut progress.rng)?;
-        learner.update(stage.learner.batch_size, sample, UpdateSettings::new(&stage.learner, 0.0));
-        Ok(())
+        let samples = Samples { count: stage.learner.batch_size, batch: &sample };
+        learner.update(samples, UpdateSettings::new(&stage.learner, 0.0))
     }
 }

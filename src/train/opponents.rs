@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use super::Pairing;
 use crate::config::OpponentKind;
-use crate::nn::{Network, NetworkAgent};
+use crate::nn::{Model, NetworkAgent};
 use crate::{Agent, AgentLoader, Game, Result};
 
 /// A scheduled argument can give very many names.
@@ -19,7 +19,7 @@ pub struct Opponents {
 }
 
 impl Opponents {
-    pub fn new(agents: &AgentLoader, game: &Game, pool: Vec<Network>) -> Self {
+    pub fn new(agents: &AgentLoader, game: &Game, pool: Vec<Box<dyn Model>>) -> Self {
         let pool = pool.into_iter().map(|network| Arc::new(NetworkAgent(network))).collect();
         Self { agents: agents.without_programs(), game: game.clone(), named: HashMap::new(), pool }
     }
@@ -44,8 +44,9 @@ impl Opponents {
     }
 
     /// Adds a snapshot, and drops the oldest beyond `capacity`.
-    pub fn freeze(&mut self, online: &Network, capacity: usize) {
-        self.pool.push(Arc::new(NetworkAgent(online.snapshot())));
+    pub fn freeze(&mut self, online: &dyn Model, capacity: usize) -> Result<()> {
+        self.pool.push(Arc::new(NetworkAgent(online.frozen()?)));
         self.pool.drain(..self.pool.len().saturating_sub(capacity));
+        Ok(())
     }
 }

@@ -1,14 +1,16 @@
 //! The training loop: play, learn and evaluate, one small step at a time.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::progress::StageProgress;
 use super::{Best, Event, Opponents, Pairing, Progress, Trajectory};
-use crate::config::{Config, Stage, Transitions};
-use crate::dqn::{Learner, Method, Sums, UpdateSettings, method};
+use crate::config::{Config, Stage};
+use crate::dqn::{BurnLearner, Learner, Method, Samples, Sums, TorchLearner, UpdateSettings, method};
 use crate::env::RewardFunction;
 use crate::nn::Network;
-use crate::{AgentLoader, Error, Player, Result, Rng};
+use crate::store::SavedAgent;
+use crate::{AgentLoader, Error, Player, Result, Rng, torch};
 
 /// What a session takes from the program that runs it.
 #[derive(Clone)]
@@ -16,6 +18,26 @@ pub struct Resources {
     pub agents: AgentLoader,
     pub device: burn::tensor::Device,
     pub reward: Option<RewardFunction>,
+    /// With these, PyTorch makes the updates.
+    pub torch: Option<Arc<dyn torch::Parts>>,
+}
+
+impl Resources {
+    pub fn own_torch_parts(&self) -> Option<torch::OwnParts> {
+        self.torch.as_ref().map(|parts| parts.own())
+    }
+
+    fn new_learner(&self, config: &Config, parent: Option<&SavedAgent>, rng: &mut Rng) -> Result<Box<dyn Learner>> {
+        if let Some(parts) = &self.torch {
+            let weights = parent.map(|parent| &parent.weights[..]);
+            return Ok(Box::new(TorchLearner::new(&**parts, config, weights, rng)?));
+        }
+        let online = match parent {
+            Some(parent) => parent.network(&config.game, &self.device)?,
+            None => Network::new(&config.game, &config.network, &mut rng.fork(), &self.device)?,
+        };
+        Ok(Box::new(BurnLearner::new(online)))
+    }
 }
 
 /// Everything that decides how training goes on. It can be saved between any two steps.
@@ -24,7 +46,7 @@ pub struct Session {
     /// The current stage, as it is trained: see [`Self::adopt_stage`].
     pub stage: Stage,
     pub progress: Progress,
-    pub learner: Learner,
+    pub learner: Box<dyn Learner>,
     /// The stage's way of learning, with its replay.
     pub method: Box<dyn Method>,
     pub opponents: Opponents,
@@ -35,15 +57,12 @@ pub struct Session {
 }
 
 impl Session {
-    /// The start of the first stage, from a new network or a given one, with the transitions that trained it.
-    pub fn new(config: &Config, from: Option<(Network, Option<Transitions>)>, resources: &Resources) -> Result<Self> {
+    /// The start of the first stage, from a new network or a parent's.
+    pub fn new(config: &Config, parent: Option<SavedAgent>, resources: &Resources) -> Result<Self> {
         let game = &config.game;
         let first = &config.stages[0];
         let mut rng = Rng::new(config.seed);
-        let (online, transitions) = match from {
-            Some(parent) => parent,
-            None => (Network::new(game, &config.network, &mut rng.fork(), &resources.device)?, None),
-        };
+        let learner = resources.new_learner(config, parent.as_ref(), &mut rng)?;
         let mut session = Self {
             config: config.clone(),
             stage: first.clone(),
@@ -57,8 +76,8 @@ impl Session {
                 rng,
                 stage: StageProgress::start(0),
             },
-            best: Best::of(&online, 0, transitions, 0.0)?,
-            learner: Learner::new(online),
+            best: Best::of(learner.online(), 0, parent.and_then(|parent| parent.transitions), 0.0)?,
+            learner,
             method: method::for_stage(game, first, resources.reward.clone()),
             opponents: Opponents::new(&resources.agents, game, Vec::new()),
             reward: resources.reward.clone(),
@@ -80,8 +99,7 @@ impl Session {
         if has_rewards {
             self.stage = self.stage.clone().for_intermediate_rewards();
         }
-        self.learner.set_bounded(self.config.network.bounded && !has_rewards);
-        Ok(())
+        self.learner.set_bounded(self.config.network.bounded && !has_rewards)
     }
 
     pub(super) fn has_user_rewards(&self) -> bool {
@@ -114,17 +132,18 @@ impl Session {
     }
 
     fn start_games(&mut self) -> Result<()> {
-        self.refresh_pool();
+        self.refresh_pool()?;
         self.games = (0..self.stage.play.games_at_once).map(|_| self.new_game()).collect::<Result<_>>()?;
         Ok(())
     }
 
     /// Snapshots are only taken in stages that play against them.
-    fn refresh_pool(&mut self) {
+    fn refresh_pool(&mut self) -> Result<()> {
         let stage = &self.stage;
         if stage.plays_the_pool() {
-            self.opponents.freeze(self.learner.online(), stage.pool.snapshots);
+            self.opponents.freeze(self.learner.online(), stage.pool.snapshots)?;
         }
+        Ok(())
     }
 
     fn new_game(&mut self) -> Result<Trajectory> {
@@ -188,9 +207,11 @@ impl Session {
         let share = self.schedule_share();
         let stage = &self.stage;
         let settings = &stage.learner;
-        let encoder = self.learner.target.encoder.clone();
+        let encoder = self.learner.online().encoder().clone();
         let sample = self.method.sample(&encoder, stage, share, &mut self.progress.rng)?;
-        self.learner.update(settings.batch_size, sample, UpdateSettings::new(settings, share));
+        let samples = Samples { count: settings.batch_size, batch: &sample };
+        self.learner.update(samples, UpdateSettings::new(settings, share))?;
+        drop(sample);
 
         let progress = &mut self.progress;
         progress.update_seconds += started.elapsed().as_secs_f64();
@@ -199,7 +220,7 @@ impl Session {
         progress.stage.updates += 1;
         progress.stage.unreported_updates += 1;
         if progress.updates.is_multiple_of(settings.target_every_updates) {
-            self.learner.copy_to_target();
+            self.learner.copy_to_target()?;
         }
         let is_due = |period: u64| progress.stage.updates.is_multiple_of(period);
         let freeze = is_due(stage.pool.every_updates);
@@ -207,7 +228,7 @@ impl Session {
         // The end of the stage has an evaluation of its own.
         let evaluate = is_due(stage.evaluation.every_updates) && self.budget_share() < 1.0;
         if freeze {
-            self.refresh_pool();
+            self.refresh_pool()?;
         }
         let mut events = self.events(report, evaluate)?;
         if self.earns_promotion(&events) {
@@ -240,13 +261,15 @@ impl Session {
             let updates = std::mem::take(&mut self.progress.stage.unreported_updates);
             let sums = self.learner.sums();
             self.require_finite(sums.loss.is_finite())?;
+            let term_sums = self.learner.term_sums();
             self.learner.clear_sums();
             let episodes = std::mem::take(&mut self.progress.stage.unreported_games);
             events.push(Event::Training {
                 loss: sums.loss / updates as f32,
+                loss_terms: term_sums.into_iter().map(|(name, sum)| (name, sum / updates as f32)).collect(),
                 mean_q: sums.mean_q / updates as f32,
                 epsilon: stage.play.epsilon.at(share),
-                learning_rate: stage.learner.learning_rate.at(share),
+                learning_rate: stage.learner.learning_rate.at(share) * self.learner.learning_rate_factor(),
                 episode_return: episodes.mean_result(),
                 episode_length: episodes.mean_length(),
             });
@@ -260,7 +283,7 @@ impl Session {
     /// Stops a diverged run before it can replace a good checkpoint.
     pub fn check_health(&self) -> Result<()> {
         let Sums { loss, mean_q } = self.learner.sums();
-        self.require_finite(loss.is_finite() && mean_q.is_finite() && self.learner.online().is_finite())
+        self.require_finite(loss.is_finite() && mean_q.is_finite() && self.learner.has_finite_weights())
     }
 
     fn require_finite(&self, is_finite: bool) -> Result<()> {

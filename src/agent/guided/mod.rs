@@ -29,6 +29,7 @@ pub trait Evaluator: Send + Sync {
     }
 }
 
+/// The search of `search:N`, on any Q-values.
 pub struct Guided<E> {
     evaluator: E,
     /// The most positions that are valued for one move.
@@ -72,6 +73,7 @@ pub fn grow(trees: &mut [&mut Tree], evaluator: &impl Evaluator, is_done: impl F
 }
 
 impl<E: Evaluator> Guided<E> {
+    /// It values at most so many positions for a move.
     pub fn new(evaluator: E, evaluations: usize) -> Self {
         Self { evaluator, evaluations, kept: KeptTrees::default() }
     }
@@ -123,6 +125,11 @@ impl<E: Evaluator> Agent for Guided<E> {
 
     fn is_deterministic(&self) -> bool {
         true
+    }
+
+    /// An evaluator that works elsewhere needs the wide batches of many searches.
+    fn is_quick(&self) -> bool {
+        !self.evaluator.is_on_host()
     }
 
     fn values(&self, state: &State) -> Option<Vec<(Action, f32)>> {

@@ -93,11 +93,11 @@ fn a_built_in_network_that_our_kernels_cannot_run_trains_through_burns_operation
     let weight_changes = |device: DeviceName| -> Vec<f32> {
         let start = crate::nn::tests::network_without_gpu_kernels(&device.open().unwrap());
         assert!(crate::nn::gpu::GpuNetwork::of(&start).is_none());
-        let mut learner = Learner::new(start.snapshot());
+        let mut learner = BurnLearner::new(start.snapshot());
         for step in 0..3 {
             update(&mut learner, &batch_of(&start, 8, step), SETTINGS);
         }
-        weights(learner.online()).iter().zip(weights(&start)).map(|(after, before)| after - before).collect()
+        weights(learner.network()).iter().zip(weights(&start)).map(|(after, before)| after - before).collect()
     };
     let expected = weight_changes(Cpu);
     let learnt = distance(&expected, &vec![0.0; expected.len()]);
@@ -118,7 +118,7 @@ fn the_residual_network_takes_few_dispatches_never_waits_and_compiles_only_once(
 fn assert_takes_few_dispatches(setting: &str, forward_dispatches: std::ops::RangeInclusive<usize>) {
     let config = Config::load("configs/stage4_threeway.toml".as_ref(), &[setting.to_owned()], &Roster::new()).unwrap();
     let (_turn, start) = (alone(), network("gomoku", &config.network, 1));
-    let mut learner = Learner::new(moved(&start, &Gpu.open().unwrap()));
+    let mut learner = BurnLearner::new(moved(&start, &Gpu.open().unwrap()));
     let first = LaunchedKernels::new();
     let mut without_steps = batch_of(&start, 2, 0);
     without_steps.terms.retain(|term| term.steps().is_none());
@@ -127,10 +127,10 @@ fn assert_takes_few_dispatches(setting: &str, forward_dispatches: std::ops::Rang
     for count in [1, 7] {
         let work = count_work(|| {
             update(&mut learner, &batch_of(&start, count, 1), UpdateSettings { muon_scale: 0.4, ..SETTINGS });
-            learner.copy_to_target();
+            learner.copy_to_target().unwrap();
         });
         assert!((40..=100).contains(&work.dispatches) && work.blocking_reads == 0, "{work:?}");
-        let work = count_work(|| drop(learner.online().q_values(batch_of(&start, count, 1).positions)));
+        let work = count_work(|| drop(learner.network().q_values(batch_of(&start, count, 1).positions)));
         assert!(forward_dispatches.contains(&work.dispatches) && work.blocking_reads == 1, "{work:?}");
     }
     assert_eq!(later.finish(), first);

@@ -3,8 +3,8 @@
 use burn::tensor::Device;
 
 use super::tests::{SETTINGS, batch_of, update, weights};
-use super::{Adam, Batch, Learner, Sums, UpdateSettings};
-use crate::nn::{DeviceName, Kind, Network};
+use super::{Adam, Batch, BurnLearner, Learner, Sums, UpdateSettings};
+use crate::nn::{DeviceName, Kind, Model, Network};
 use crate::testing::assert_close;
 
 fn moved(network: &Network, device: &Device) -> Network {
@@ -44,23 +44,24 @@ struct Trained {
 /// Trains on the first device, and then, by way of what a checkpoint holds, on the second.
 fn train(start: &Network, devices: [&Device; 2], updates: u64) -> Trained {
     let values = |network: &Network| network.q_values(batch_of(start, 3, 99).positions);
-    let mut learner = Learner::new(moved(start, devices[0]));
-    let first_values = values(learner.online());
+    let mut learner = BurnLearner::new(moved(start, devices[0]));
+    let first_values = values(learner.network());
     update(&mut learner, &batch_of(start, 8, 0), UpdateSettings { max_gradient_norm: 1e9, ..SETTINGS });
     let moments = Adam::from_bytes(start, &learner.adam_bytes()).unwrap().state().1;
     for step in 1..updates {
         let (batch, settings) = varied(start, step);
         update(&mut learner, &batch, settings);
         if step == 4 {
-            learner.copy_to_target();
+            learner.copy_to_target().unwrap();
         } else if step == updates - 4 {
-            let [online, target] = [learner.online(), &learner.target].map(|network| moved(network, devices[1]));
+            let [online, target] = [learner.network(), &learner.target].map(|network| moved(network, devices[1]));
             let adam = Adam::from_bytes(&online, &learner.adam_bytes()).unwrap();
-            learner = Learner::resume(online, target, adam, learner.sums());
+            learner = BurnLearner::resume(online, target, adam, learner.sums());
         }
     }
-    let (gradients, last_values) = (moments.into_iter().flat_map(|[mean, _]| mean).collect(), values(learner.online()));
-    Trained { first_values, gradients, sums: learner.sums(), weights: weights(learner.online()), last_values }
+    let (gradients, last_values) =
+        (moments.into_iter().flat_map(|[mean, _]| mean).collect(), values(learner.network()));
+    Trained { first_values, gradients, sums: learner.sums(), weights: weights(learner.network()), last_values }
 }
 
 fn distance(first: &[f32], second: &[f32]) -> f32 {

@@ -4,7 +4,8 @@ mod loss;
 mod muon;
 mod optimiser;
 
-use super::learner::{Engine, Samples};
+use super::Samples;
+use super::burn_learner::Engine;
 use super::{Adam, Batch, Sums, UpdateSettings};
 use crate::nn::Network;
 use crate::nn::gpu::{self, Buffer, GpuNetwork};

@@ -1,6 +1,7 @@
 use burn::tensor::{Device, Tensor, TensorData};
 
 use super::LineNetwork;
+use crate::nn::Model;
 use crate::nn::tests::{lines_config, network, random_inputs, random_states};
 use crate::nn::{Network, floats};
 use crate::testing::assert_close;

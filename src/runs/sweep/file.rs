@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use toml::{Table, Value};
 
 use crate::config::{Override, leaves, read_toml};
+use crate::text::hexadecimal;
 use crate::{Error, Result};
 
 const MAX_TRIALS: usize = 10_000;
@@ -45,7 +46,7 @@ impl Variant {
         let joined = self.name.replace(", ", "_");
         let plain: String = joined.chars().map(safe).take(MAX_FOLDER_CHARS).collect();
         let hash = Sha256::digest(self.name.as_bytes());
-        if plain == joined { plain } else { format!("{plain}-{:02x}{:02x}{:02x}", hash[0], hash[1], hash[2]) }
+        if plain == joined { plain } else { format!("{plain}-{}", hexadecimal(&hash[..3])) }
     }
 }
 
@@ -78,17 +79,16 @@ impl SweepFile {
         if table.contains_key("stages") || table.contains_key("extends") {
             return Err(Error::input(format!("{} is a config. A sweep file names one, as `config`", path.display())));
         }
-        let written =
+        Self::new(table, path.parent().unwrap_or(Path::new(""))).map_err(|error| error.at(path.display()))
+    }
+
+    /// The paths of configs are relative to `folder`.
+    pub fn new(table: Table, folder: &Path) -> Result<Self> {
+        let Written { config, seeds, set, grid, variants } =
             serde_path_to_error::deserialize(table).map_err(|error| match error.path().to_string().as_str() {
                 "." => Error::input(error.inner().message()),
                 key => Error::input(format!("{key}: {}", error.inner().message())),
-            });
-        written
-            .and_then(|written| Self::new(written, path.parent().unwrap_or(Path::new(""))))
-            .map_err(|error| error.at(path.display()))
-    }
-
-    fn new(Written { config, seeds, set, grid, variants }: Written, folder: &Path) -> Result<Self> {
+            })?;
         require_distinct(&seeds).map_err(|error| error.at("seeds"))?;
         let named = match (grid, variants) {
             (Some(_), Some(_)) => return Err(Error::input("write either `grid` or `variants`, not both")),

@@ -5,6 +5,7 @@ mod schedule;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use burn::tensor::Device;
 use rayon::prelude::*;
@@ -23,10 +24,16 @@ use crate::{DeviceName, Error, ErrorKind, Result, Roster};
 use file::{SweepFile, Variant};
 pub use schedule::SweepStanding;
 
+type AddParts = dyn Fn(&str, Training) -> Result<Training> + Send + Sync;
+type TrainElsewhere = dyn Fn(usize, &dyn Fn() -> bool) -> Result<()> + Send + Sync;
+
 /// Trains or resumes every trial of a sweep file, as `trainer sweep` does.
 #[derive(Clone)]
 pub struct Sweep {
+    /// The sweep file or, with `table`, the config.
     file: PathBuf,
+    table: Option<toml::Table>,
+    add_parts: Option<Arc<AddParts>>,
     runs: PathBuf,
     name: Option<String>,
     jobs: Option<usize>,
@@ -91,6 +98,7 @@ pub struct SweepPlan {
     folder: PathBuf,
     jobs: usize,
     trials: Vec<Planned>,
+    train_elsewhere: Option<Box<TrainElsewhere>>,
     /// The runs of `--seeds` have no folder of their own to lock.
     _lock: Option<std::fs::File>,
 }
@@ -103,6 +111,7 @@ struct Planned {
     /// Whether the config names a parent or an opponent that is read from a file.
     reads_files: bool,
     has_user_code: bool,
+    uses_torch: bool,
 }
 
 /// The file in a sweep's folder that lists its trials.
@@ -117,6 +126,9 @@ struct Receipt {
     config: String,
     /// How long its metrics were, which shows whether it has been trained on by hand.
     metrics_bytes: u64,
+    /// The config does not show a user's reward or loss, so it does not show that one has been taken away either.
+    #[serde(default)]
+    has_user_code: bool,
     summary: Summary,
 }
 
@@ -139,6 +151,8 @@ impl Sweep {
     pub fn new(file: impl Into<PathBuf>) -> Self {
         Self {
             file: file.into(),
+            table: None,
+            add_parts: None,
             runs: "runs".into(),
             name: None,
             jobs: None,
@@ -146,6 +160,17 @@ impl Sweep {
             roster: Roster::new(),
             device: Device::flex(),
         }
+    }
+
+    /// A sweep without a file. `table` has what one would have beside its `config`. Its folder is named after the
+    /// config, as in `textbook-sweep`.
+    pub fn of_config(config: impl Into<PathBuf>, table: toml::Table) -> Self {
+        Self { table: Some(table), ..Self::new(config) }
+    }
+
+    /// Has `add(variant, training)` give each variant its own parts, such as a reward function.
+    pub fn parts(self, add: impl Fn(&str, Training) -> Result<Training> + Send + Sync + 'static) -> Self {
+        Self { add_parts: Some(Arc::new(add)), ..self }
     }
 
     /// Sets the folder that holds the sweep's own. By default it is `runs`.
@@ -185,15 +210,24 @@ impl Sweep {
 
     /// Checks the config of every trial, and then makes the sweep's folder.
     pub fn plan(&self) -> Result<SweepPlan> {
-        let file = SweepFile::read(&self.file)?;
-        let name = run_name(&self.file, self.name.as_deref())?;
+        let mut name = run_name(&self.file, self.name.as_deref())?;
+        let file = match self.table.clone() {
+            Some(mut table) => {
+                if self.name.is_none() {
+                    name += "-sweep";
+                }
+                table.insert("config".into(), self.file.to_string_lossy().into_owned().into());
+                SweepFile::new(table, Path::new(""))?
+            }
+            None => SweepFile::read(&self.file)?,
+        };
         let folder = RunFolder::new(self.runs.join(&name));
         if folder.has_checkpoint() {
             return Err(Error::input(format!("{} is a run: give the sweep another --name", folder.path.display())));
         }
         let plan_variant = |variant: &Variant| {
-            let training = self.training(&name, &file.shared, variant);
-            PlannedVariant::new(&training, &variant.name, &variant.folder_name(), &file.seeds)
+            self.training(&name, &file.shared, variant)
+                .and_then(|training| PlannedVariant::new(&training, &variant.name, &variant.folder_name(), &file.seeds))
                 .map_err(|error| error.at(format!("variant `{}`", variant.name)))
         };
         let variants: Vec<Result<PlannedVariant>> =
@@ -220,10 +254,10 @@ impl Sweep {
         write_atomically(&Manifest::path(&folder.path), &[&manifest])?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let jobs = self.jobs.unwrap_or((cores / self.threads).max(1));
-        Ok(SweepPlan { folder: folder.path, jobs, trials, _lock: Some(lock) })
+        Ok(SweepPlan { folder: folder.path, jobs, trials, train_elsewhere: None, _lock: Some(lock) })
     }
 
-    fn training(&self, sweep_name: &str, shared: &[Override], variant: &Variant) -> Training {
+    fn training(&self, sweep_name: &str, shared: &[Override], variant: &Variant) -> Result<Training> {
         let mut training = Training::new(&variant.config)
             .runs(&self.runs)
             .roster(self.roster.clone())
@@ -233,7 +267,10 @@ impl Sweep {
         training.within = sweep_name.into();
         // The scheduler names them once it knows which trials have finished a stage.
         training.donors = Some(Vec::new());
-        training
+        match &self.add_parts {
+            Some(add) => add(&variant.name, training),
+            None => Ok(training),
+        }
     }
 }
 
@@ -260,6 +297,11 @@ impl PlannedVariant {
             let is_of_a_sweep_file = !training.within.as_os_str().is_empty();
             loaded.refuse(&loaded.keys_against_parent(&parent.config, is_of_a_sweep_file))?;
         }
+        let uses_torch = resources.torch.is_some();
+        if uses_torch {
+            // This tries the user's parts, so that a mistake in them shows before any trial trains.
+            Error::catch(|| training.plan(&loaded, &resources))?;
+        }
         let has_user_code = has_user_parts(&loaded.config, &resources);
         let reads_files = loaded.config.from.is_some() || !opponent_files(&loaded.config, &resources.agents).is_empty();
         let planned = |&seed: &u64| Planned {
@@ -269,6 +311,7 @@ impl PlannedVariant {
             folder: RunFolder::new(place.folder.path.with_file_name(run_of(seed))),
             reads_files,
             has_user_code,
+            uses_torch,
         };
         let trials = seeds.iter().map(planned).collect();
         Ok(Self { loaded, trials })
@@ -292,7 +335,8 @@ fn conflicts(trials: &[Planned]) -> Result<Vec<(&Planned, Conflict)>> {
 
 /// Fails on keys without an effect, and gives each warning once. A key of `[set]` need only matter to one variant.
 fn review(variants: &[PlannedVariant], shared: &[Override]) -> Result<()> {
-    let found: Vec<Vec<NoEffect>> = variants.par_iter().map(|one| one.loaded.keys_without_effect(false)).collect();
+    let keys_of = |one: &PlannedVariant| one.loaded.keys_without_effect(&one.trials[0].training.user_parts());
+    let found: Vec<Vec<NoEffect>> = variants.par_iter().map(keys_of).collect();
     let mut excused: Vec<String> = shared.iter().map(Override::to_string).collect();
     excused.retain(|place| found.iter().any(|keys| keys.iter().all(|key| key.place() != place)));
     for (variant, mut keys) in variants.iter().zip(found) {
@@ -323,7 +367,16 @@ impl SweepPlan {
         if let Some((planned, conflict)) = conflicts(&variant.trials)?.first() {
             return Err(explain(&planned.folder, conflict));
         }
-        Ok(Self { folder: training.runs.clone(), jobs: 1, trials: variant.trials, _lock: None })
+        Ok(Self { folder: training.runs.clone(), jobs: 1, trials: variant.trials, train_elsewhere: None, _lock: None })
+    }
+
+    /// Has `train(index, go_on)` train the trials in PyTorch, which cannot work side by side in one process. The
+    /// trial's run has begun by then. It should be resumed from its folder until it ends or `go_on` answers `false`.
+    pub fn train_torch_with(
+        self,
+        train: impl Fn(usize, &dyn Fn() -> bool) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { train_elsewhere: Some(Box::new(train)), ..self }
     }
 
     /// Where its runs are kept.
@@ -346,7 +399,26 @@ impl SweepPlan {
     /// Gives its result if there is nothing left to do, or it has failed.
     pub fn begin(&self, index: usize) -> Option<TrialResult> {
         let planned = &self.trials[index];
-        Some(planned.train(Vec::new(), &mut |_| false)).filter(|result| result.state != TrialState::Stopped)
+        Some(planned.train(Vec::new(), &|_| false)).filter(|result| result.state != TrialState::Stopped)
+    }
+
+    /// `go_on` is told the share that is done.
+    fn train(&self, index: usize, donors: Vec<RunFolder>, go_on: &(dyn Fn(f64) -> bool + Sync)) -> TrialResult {
+        let planned = &self.trials[index];
+        let is_for_elsewhere = planned.uses_torch && planned.finished().is_none();
+        let Some(train) = self.train_elsewhere.as_ref().filter(|_| is_for_elsewhere) else {
+            return planned.train(donors, go_on);
+        };
+        if !planned.folder.has_checkpoint()
+            && let Some(result) = self.begin(index)
+        {
+            return result;
+        }
+        match train(index, &|| go_on(0.0)) {
+            // If the run is finished, this only writes its receipt.
+            Ok(()) if go_on(0.0) => planned.train(donors, go_on),
+            stopped => planned.result(stopped.map(|()| None)),
+        }
     }
 }
 
@@ -363,14 +435,15 @@ impl Planned {
         let receipt: Receipt = serde_json::from_slice(&std::fs::read(self.receipt()).ok()?).ok()?;
         let holds = !self.training.fresh
             && receipt.config == self.config.to_toml()
+            && receipt.has_user_code == self.has_user_code
             && receipt.metrics_bytes == self.metrics_bytes()
             && self.folder.best().exists();
         holds.then_some(Summary { agent: self.folder.path.clone(), ..receipt.summary })
     }
 
     /// `go_on` is told the share that is done.
-    fn train(&self, donors: Vec<RunFolder>, go_on: &mut (dyn FnMut(f64) -> bool + Send)) -> TrialResult {
-        struct Watcher<'a>(&'a mut (dyn FnMut(f64) -> bool + Send));
+    fn train(&self, donors: Vec<RunFolder>, go_on: &(dyn Fn(f64) -> bool + Sync)) -> TrialResult {
+        struct Watcher<'a>(&'a (dyn Fn(f64) -> bool + Sync));
         impl super::Observer for Watcher<'_> {
             fn advance(&mut self, standing: &super::Standing) -> bool {
                 self.0(standing.share)
@@ -382,7 +455,12 @@ impl Planned {
                 *known = donors;
             }
             let summary = training.run_with(&mut Watcher(go_on))?;
-            let receipt = Receipt { config: self.config.to_toml(), metrics_bytes: self.metrics_bytes(), summary };
+            let receipt = Receipt {
+                config: self.config.to_toml(),
+                metrics_bytes: self.metrics_bytes(),
+                has_user_code: self.has_user_code,
+                summary,
+            };
             write_atomically(&self.receipt(), &[&serde_json::to_vec(&receipt).map_err(Error::failure)?])?;
             Ok(receipt.summary)
         };

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::{SweepPlan, TrialResult};
+use super::{Planned, SweepPlan, TrialResult};
 use crate::store::RunFolder;
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
@@ -74,9 +74,12 @@ impl SweepPlan {
 
 impl<'a> Scheduler<'a> {
     fn new(plan: &'a SweepPlan) -> Self {
+        // A trial with a user's own code shares no stages, so it waits for none.
+        let prefixes_of =
+            |planned: &Planned| if planned.has_user_code { Vec::new() } else { planned.config.prefix_keys() };
         let scheduler = Self {
             plan,
-            prefixes: plan.trials.par_iter().map(|planned| planned.config.prefix_keys()).collect(),
+            prefixes: plan.trials.par_iter().map(prefixes_of).collect(),
             queue: Mutex::default(),
             shares: plan.trials.iter().map(|_| AtomicU64::new(0)).collect(),
             is_stopping: AtomicBool::new(false),
@@ -94,7 +97,7 @@ impl<'a> Scheduler<'a> {
     /// Trains one trial after another, and sends each one's index and result.
     fn work(&self, results: mpsc::Sender<(usize, TrialResult)>) {
         while let Some((trial, donors)) = self.next() {
-            let result = self.plan.trials[trial].train(donors, &mut |share| {
+            let result = self.plan.train(trial, donors, &|share| {
                 self.shares[trial].store(share.to_bits(), Relaxed);
                 !self.is_stopping.load(Relaxed)
             });

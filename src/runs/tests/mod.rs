@@ -13,6 +13,7 @@ use serde_json::Value;
 use temp_dir::TempDir;
 
 use crate::config::Override;
+use crate::nn::Model;
 use crate::store::SavedAgent;
 use crate::train::tests::tiny_overrides;
 use crate::{Event, Observer, Record, Result, Standing, Summary, Training};

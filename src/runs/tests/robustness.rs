@@ -7,6 +7,7 @@ use temp_dir::TempDir;
 
 use super::STORED_RUNS;
 use crate::config::{Budget, Config};
+use crate::nn::Model;
 use crate::runs::checkpoint::Checkpoint;
 use crate::store::{Container, SavedAgent};
 use crate::train::Resources;

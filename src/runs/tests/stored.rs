@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::STORED_RUNS;
 use crate::config::{Config, Transitions};
+use crate::nn::Model;
 use crate::runs::checkpoint::{Checkpoint, sections_of};
 use crate::store::{Container, RunFolder, SavedAgent};
 use crate::train::tests::plain_resources;

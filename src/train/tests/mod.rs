@@ -43,7 +43,12 @@ pub fn tiny(file: &str, overrides: &[&str]) -> Config {
 }
 
 pub fn plain_resources() -> Resources {
-    Resources { agents: crate::AgentLoader::new(Roster::new()), device: burn::tensor::Device::flex(), reward: None }
+    Resources {
+        agents: crate::AgentLoader::new(Roster::new()),
+        device: burn::tensor::Device::flex(),
+        reward: None,
+        torch: None,
+    }
 }
 
 pub fn finish_stage(session: &mut Session) -> Vec<Event> {

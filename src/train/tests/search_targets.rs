@@ -62,9 +62,9 @@ fn the_search_goes_on_with_shaped_rewards_and_the_tanh_returns_after_them() {
         let mut session = first_stage(&tiny("stage2_threatening", &[VALUED, &search]));
         session.begin_next_stage().unwrap();
         finish_stage(&mut session);
-        assert!(!session.learner.online().config.bounded);
+        assert!(!session.learner.online().config().bounded);
         session.begin_next_stage().unwrap();
-        assert!(session.learner.online().config.bounded && session.stage.learner.clamp_bootstrap);
+        assert!(session.learner.online().config().bounded && session.stage.learner.clamp_bootstrap);
         session.learner.online().sha256()
     };
     assert_ne!(weights(4), weights(0));
