@@ -30,6 +30,13 @@ def test_your_own_parts_in_python(run):
     assert len(run("trainer", "--json", "runs").splitlines()) == 4
 
 
+def test_trying_an_idea_ends_in_a_figure(run, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "python/examples"), prepend=":")
+    program = "\n".join(blocks("pytorch.md", "python")).replace("4_000", "20").replace("[1, 2, 3]", "[1]")
+    printed = run(sys.executable, "-c", program.replace('"budget', '"evaluation.games": 4, "budget'))
+    assert "| munchausen |" in printed and "transformer" in Path("ideas.svg").read_text()
+
+
 def test_your_own_parts_in_rust(run):
     assert "against lefty" in run(TRAINER.parent / "examples/own_parts")
 
