@@ -23,8 +23,8 @@ mod search;
 #[cfg(test)]
 mod testing;
 mod text;
-#[cfg_attr(not(feature = "train"), allow(dead_code))]
-mod threads;
+#[doc(hidden)]
+pub mod threads;
 
 #[cfg(feature = "train")]
 pub mod cli;
@@ -65,7 +65,7 @@ pub use {
     burn,
     config::Setting,
     nn::{DeviceName, QNetwork, register_network},
-    report::{Axis, Report, WrittenReport},
+    report::{Axis, BalanceFigure, Report, WrittenReport, usual_players},
     runs::{
         Observer, Record, Resolved, Standing, Summary, Sweep, SweepPlan, SweepStanding, Training, Trial, TrialResult,
         TrialState,

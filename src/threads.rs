@@ -3,7 +3,7 @@
 //! Where a job falls into independent shards, each thread takes one from start to end. That needs one hand-over,
 //! where splitting each of its steps would need hundreds.
 
-use std::{cell::Cell, ops::Range};
+use std::{cell::Cell, ops::Range, sync::OnceLock};
 
 use rayon::prelude::*;
 
@@ -13,11 +13,34 @@ thread_local! {
     static IS_IN_SHARD: Cell<bool> = const { Cell::new(false) };
 }
 
-/// So many threads, or one for each core, with stacks deep enough for the searches.
+/// Deep enough for the searches.
+const STACK_BYTES: usize = 16 << 20;
+
+/// It is handed a thread's whole work, and runs it.
+type Wrapper = fn(Box<dyn FnOnce() + Send>);
+
+static WRAPPER: OnceLock<Wrapper> = OnceLock::new();
+
+/// Has the threads of all later pools run within `wrapper`, as the Python package needs.
+pub fn wrap_threads(wrapper: Wrapper) {
+    WRAPPER.get_or_init(|| wrapper);
+}
+
+/// So many threads, or one for each core.
 pub fn pool(threads: Option<usize>) -> Result<rayon::ThreadPool> {
+    pool_with(threads, || {})
+}
+
+/// The same, where each thread begins by calling `prepare`.
+pub fn pool_with(threads: Option<usize>, prepare: impl Fn() + Send + Sync + 'static) -> Result<rayon::ThreadPool> {
+    let wrapper = WRAPPER.get().copied().unwrap_or(|work| work());
+    let spawn = |thread: rayon::ThreadBuilder| {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || wrapper(Box::new(|| thread.run()))).map(drop)
+    };
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads.unwrap_or(0))
-        .stack_size(16 << 20)
+        .start_handler(move |_| prepare())
+        .spawn_handler(spawn)
         .build()
         .map_err(Error::failure)
 }

@@ -9,8 +9,8 @@ from . import _native, _open_spiel, pettingzoo
 from ._agents import Agent, load
 from ._command import main
 from ._environments import BoardEnv, BoardVectorEnv
-from ._games import check, register
-from ._matches import evaluate, tournament
+from ._games import CHANCE, check, register
+from ._matches import balance, evaluate, tournament
 from ._networks import register_network
 from ._position import Position, solve
 from ._records import read_positions, review
@@ -19,11 +19,13 @@ from ._sweeps import report, sweep
 from ._training import Stop, train
 
 __all__ = [
+    "CHANCE",
     "Agent",
     "BoardEnv",
     "BoardVectorEnv",
     "Position",
     "Stop",
+    "balance",
     "check",
     "evaluate",
     "load",

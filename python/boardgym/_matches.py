@@ -93,3 +93,28 @@ def tournament(
         for at, label in enumerate(labels)
     ]
     return series.round_robin([(str(label), native) for label, (_, native) in zip(labels, entries, strict=True)])
+
+
+def balance(
+    game: Game,
+    agents: Iterable[Player] | None = None,
+    *,
+    games: int = 200,
+    seed: int = 0,
+    encoding: str = "basic",
+    out: PathLike | None = None,
+    runs: PathLike = "runs",
+) -> list[dict[str, Any]]:
+    """Lets each agent play both sides, and gives the lines of `trainer balance`. `out` is a file for the figure.
+
+    By default the agents go from `random` to the game's newest run in `runs`, with a search.
+    """
+    require_count("games", games, 1, 10_000_000)
+    require_count("seed", seed, 0, (1 << 63) - 1)
+    if isinstance(agents, str | os.PathLike):
+        agents = [agents]
+    players = [] if agents is None else list(agents)
+    name = game_of(players, game)
+    if agents is None:
+        players = list(_native.usual_players(name, runs))
+    return _native.balance(name, [seated(player, name, encoding) for player in players], games, seed, out)

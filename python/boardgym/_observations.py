@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _games, _native, _open_spiel
 from ._position import Position
 
-ENCODINGS = ("basic", "extended", "threats", "lines")
+ENCODINGS = ("basic", "extended", "threats", "lines", "legal")
 
 Observation = ArrayLike | Position | Sequence[Position] | Mapping[str, Any]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._games import Described
+from ._games import CHANCE, MAX_PLY_LIMIT, Described
 
 FAMILY = "open_spiel"
 DECLARED = "declared"
@@ -37,21 +37,27 @@ def _load(text: str) -> Any:
     objections = {
         f"is for {game.num_players()} players": game.num_players() != 2,
         "has simultaneous moves": kind.dynamics != kinds.Dynamics.SEQUENTIAL,
-        "has chance": kind.chance_mode != kinds.ChanceMode.DETERMINISTIC,
+        "does not list the outcomes of its chance": kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC,
         "has hidden information": kind.information != kinds.Information.PERFECT_INFORMATION,
         "is not zero-sum": kind.utility not in (kinds.Utility.ZERO_SUM, kinds.Utility.CONSTANT_SUM),
         "has no observation tensor": not kind.provides_observation_tensor,
     }
     if reasons := [reason for reason, holds in objections.items() if holds]:
         raise ValueError(
-            f"{name} {' and '.join(reasons)}. boardgym plays deterministic zero-sum games of perfect information "
-            "for two players"
+            f"{name} {' and '.join(reasons)}. boardgym plays zero-sum games of perfect information for two players"
         )
     return game
 
 
+def _has_chance(game: Any) -> bool:
+    return bool(game.max_chance_outcomes() > 0)
+
+
 def _declared_shape(game: Any) -> Shape:
     shape = game.observation_tensor_shape()
+    # Two axes are lists of counts, not a board. Stored networks of games without chance have taken them for one.
+    if len(shape) == 2 and _has_chance(game):
+        shape = [int(np.prod(shape))]
     *planes, rows, columns = shape if len(shape) > 1 else [*shape, 1, 1]
     return int(np.prod(planes)), rows, columns
 
@@ -63,6 +69,8 @@ def _shape_in_play(game: Any) -> Shape:
     """
     start = game.new_initial_state()
     cells = game.num_distinct_actions()
+    if _has_chance(game):
+        return _declared_shape(game)
     before = np.array(start.observation_tensor(0))
     if before.size % cells != 0 or start.legal_actions() != list(range(cells)):
         return _declared_shape(game)
@@ -83,15 +91,18 @@ def _shape_in_play(game: Any) -> Shape:
 class OpenSpiel:
     """Has the shape of `_games.Adapter`. Actions keep their numbers."""
 
-    action_cells = action_names = None
+    action_cells = action_moves = action_names = None
+    is_absolute = True
     symmetric = False
     lines = ()
-    extras = ("render",)
 
     def __init__(self, text: str) -> None:
         text, _, layout = text.partition(":")
         self._game = game = _load(text)
         self.actions = game.num_distinct_actions()
+        self.extras = ["render", "chances"] if _has_chance(game) else ["render"]
+        # Its games end by rules of their own, but do not all keep to the length that they declare.
+        self.max_plies = min(2 * game.max_game_length(), MAX_PLY_LIMIT)
         self.explanation = f"OpenSpiel's {game.get_type().long_name}."
         # The name tells the two shapes apart, since a stored network fits only the one that it was trained on.
         in_play = _shape_in_play(game)
@@ -106,6 +117,8 @@ class OpenSpiel:
     def _describe(self, state: Any) -> Described:
         if (player := state.current_player()) >= 0:
             return state, player ^ self._first, None, state.legal_actions()
+        if player == CHANCE:
+            return state, CHANCE, None, [(outcome, chance) for outcome, chance in state.chance_outcomes() if chance > 0]
         one, other = state.returns()
         return state, None, None if one == other else int(other > one) ^ self._first, []
 
@@ -116,7 +129,7 @@ class OpenSpiel:
         return self._describe(state.child(action))
 
     def observe(self, state: Any, viewer: int) -> NDArray[np.float32]:
-        return np.array(state.observation_tensor(viewer ^ self._first), np.float32)
+        return np.fromiter(state.observation_tensor(viewer ^ self._first), np.float32)
 
     def render(self, state: Any) -> str:
         return str(state)
@@ -139,13 +152,15 @@ def position_of(state: Any, start: _native.Position) -> _native.Position:
         "tic_tac_toe": "gomoku:3x3:3",
     }
     twin = twins.get(game.get_type().short_name)
-    if _name(game) != start.game() and not (twin and _native.Position(twin, "").game() == start.game()):
+    if _name(game) != start.game().removesuffix(f":{DECLARED}") and not (
+        twin and _native.Position(twin, "").game() == start.game()
+    ):
         known = start.python_position()
         # The same game may be written with or without its default parameters.
         if not is_state(known) or _identity(known.get_game()) != _identity(game):
             raise ValueError(f"this agent plays {start.game()}, not {_name(game)}")
     for action in state.history():
-        position.play(action)
+        position.play(action + start.action_count() * (position.to_move() == CHANCE))
     if is_state(known := position.python_position()) and str(known) != str(state):
         raise ValueError("the moves of this state do not lead to it from the start")
     return position

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _games, _native, _rendering
-from ._games import Game
+from ._games import CHANCE, Game
 
 Size = int | str | tuple[int, ...] | None
 
@@ -73,13 +73,22 @@ class Position:
 
     @property
     def to_move(self) -> int | None:
-        """0 for the first player, 1 for the second, None once the game is over. A player may move twice in a row."""
+        """0 for the first player, 1 for the second, `CHANCE` at a roll, None once the game is over."""
         return self._native.to_move()
 
     @property
     def outcome(self) -> str | None:
         """Who won, "first" or "second", or "draw"; None while the game goes on."""
         return self._native.outcome()
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the game is drawn because it has reached its ply limit."""
+        return self._native.is_cut_off()
+
+    def chances(self) -> dict[int, float]:
+        """At a roll, each outcome with its probability. `play` takes an outcome."""
+        return {action - self._native.action_count(): chance for action, chance in self._native.chances()}
 
     @property
     def own(self) -> Any:
@@ -90,15 +99,20 @@ class Position:
         """Planes, rows and columns as `viewer` sees them; by default the player to move, or else the first."""
         if viewer not in (None, 0, 1):
             raise ValueError(f"viewer must be 0 or 1, not {viewer!r}")
-        return self._native.observation(bool(self.to_move if viewer is None else viewer), encoding)
+        return self._native.observation((self.to_move if viewer is None else viewer) == 1, encoding)
 
     def action_mask(self) -> NDArray[np.bool_]:
         return self._native.mask()
 
     def play(self, move: SupportsIndex | str) -> None:
-        """Plays an action or a move such as "e5". An illegal one raises ValueError and changes nothing."""
-        actions = self._native.parse_moves(move) if isinstance(move, str) else [move.__index__()]
-        if len(actions) != 1 or not 0 <= actions[0] < self._native.action_count():
+        """Plays an action, an outcome or a move such as "e5". An illegal one raises ValueError and changes nothing."""
+        if isinstance(move, str):
+            actions = self._native.parse_moves(move)
+        elif self.to_move == CHANCE:
+            actions = self._native.parse_moves(f"roll{move.__index__()}")
+        else:
+            actions = [move.__index__()] if 0 <= move.__index__() < self._native.action_count() else []
+        if len(actions) != 1:
             raise ValueError(f"{move!r} is not one move of {self.game}")
         self._native.play(actions[0])
 

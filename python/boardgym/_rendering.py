@@ -18,6 +18,7 @@ PALETTES = {
     "stones": [(226, 184, 112), (90, 60, 18), (28, 28, 32), (248, 247, 242)],
     "discs": [(36, 88, 198), (245, 242, 236), (222, 52, 40), (246, 198, 30)],
     "beads": [(92, 64, 40), (170, 136, 96), (222, 52, 40), (246, 198, 30)],
+    "squares": [(120, 84, 48), (222, 190, 140), (28, 28, 32), (248, 247, 242)],
     "troops": [(85, 112, 79), (228, 227, 196), (42, 104, 190), (204, 98, 20)],
 }
 # Five rows of three pixels for each digit, an octal digit a row.
@@ -64,6 +65,12 @@ def _write_number(tile: Picture, number: int) -> None:
     tile[middle - height // 2 :, middle - width // 2 :][:height, :width][pixels] = 255
 
 
+def _write_symbol(tile: Picture, symbol: str, colour: tuple[int, int, int]) -> None:
+    image = Image.fromarray(tile)
+    ImageDraw.Draw(image).text((CELL / 2, CELL / 2), symbol, colour, anchor="mm", font_size=CELL / 2)
+    tile[:] = np.asarray(image)
+
+
 def _picture(position: _native.Position) -> Picture:
     scene, (_, rows, columns) = position.scene(), position.shape("basic")
     if scene["look"] == "text":
@@ -79,7 +86,8 @@ def _board(look: str, cells: list[Any], columns: int) -> Picture:
     (board, empty, first, second), rows = PALETTES[look], len(cells) // columns
     down, across = np.abs(np.indices((CELL, CELL)) - (CELL - 1) / 2)
     disc = np.hypot(down, across) < 0.42 * CELL
-    empty_shapes = {"stones": np.minimum(down, across) < 1, "discs": disc, "troops": np.maximum(down, across) < 22}
+    square = np.maximum(down, across) < 22
+    empty_shapes = {"stones": np.minimum(down, across) < 1, "discs": disc, "troops": square, "squares": square}
     picture = np.full((rows * CELL, columns * CELL, 3), board, np.uint8)
     for cell, piece in enumerate(cells):
         row, column = divmod(cell, columns)
@@ -90,4 +98,6 @@ def _board(look: str, cells: list[Any], columns: int) -> Picture:
             tile[disc] = first if piece["owner"] == "first" else second
             if piece["troops"]:
                 _write_number(tile, piece["troops"])
+            if "symbol" in piece:
+                _write_symbol(tile, piece["symbol"], second if piece["owner"] == "first" else first)
     return picture

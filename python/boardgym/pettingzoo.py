@@ -11,7 +11,7 @@ from pettingzoo.utils import wrappers
 from . import _rendering
 from ._batches import opening_in, planes_space
 from ._copying import Copyable
-from ._games import Game
+from ._games import CHANCE, Game
 from ._position import Position, Size, game_name
 
 __all__ = ["env", "raw_env"]
@@ -31,6 +31,7 @@ class raw_env(AECEnv, Copyable):
 
     _kept = (
         "_position",
+        "_dice",
         "agents",
         "agent_selection",
         "rewards",
@@ -47,6 +48,8 @@ class raw_env(AECEnv, Copyable):
         Copyable.__init__(self, game, size=size, win_length=win_length, render_mode=render_mode)
         super().__init__()
         self._position = Position(game_name(game, size, win_length))
+        self._dice = np.random.default_rng()
+        self._roll(self._position)
         self.render_mode = _rendering.check_mode(render_mode)
         self.metadata = {
             "name": f"{self._position.game.replace(':', '_')}_v0",
@@ -82,8 +85,16 @@ class raw_env(AECEnv, Copyable):
         mask = self._position.action_mask() & (seat == self._position.to_move)
         return {"observation": np.ascontiguousarray(planes), "action_mask": mask.astype(np.int8)}
 
+    def _roll(self, position: Position) -> None:
+        while position.to_move == CHANCE:
+            outcomes, probabilities = zip(*position.chances().items(), strict=True)
+            position.play(self._dice.choice(outcomes, p=np.divide(probabilities, sum(probabilities))))
+
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        if seed is not None:
+            self._dice = np.random.default_rng(seed)
         position = Position(self._position.game, opening_in(options) or "")
+        self._roll(position)
         if position.to_move is None:
             raise ValueError("the game is over after these moves")
         self._position, self.agents, self.agent_selection = position, PLAYERS[:], PLAYERS[position.to_move]
@@ -96,9 +107,11 @@ class raw_env(AECEnv, Copyable):
             self._was_dead_step(action)
             return
         self._position.play(action)
+        self._roll(self._position)
         mover, waiting = self._position.to_move, 1 - PLAYERS.index(self.agent_selection)
         self.rewards = dict(zip(PLAYERS, REWARDS[self._position.outcome], strict=True))
-        self.terminations = dict.fromkeys(PLAYERS, mover is None)
+        self.terminations = dict.fromkeys(PLAYERS, mover is None and not self._position.is_cut_off)
+        self.truncations = dict.fromkeys(PLAYERS, self._position.is_cut_off)
         self.agent_selection = PLAYERS[waiting if mover is None else mover]
         self._accumulate_rewards()
         if self.render_mode == "human":

@@ -59,6 +59,9 @@ impl Agent {
         if position.state.outcome().is_some() {
             return Err(Error::input("the game is over"));
         }
+        if position.state.is_roll() {
+            return Err(Error::input("the dice are to be rolled first: play one of the position's `chances()`"));
+        }
         Ok(())
     }
 }

@@ -65,11 +65,12 @@ fn choose<T: Copy>(what: &str, text: &str, choices: &[(&str, T)]) -> PyResult<T>
     })
 }
 
-const ENCODINGS: [(&str, Encoding); 4] = [
+const ENCODINGS: [(&str, Encoding); 5] = [
     ("basic", Encoding::Basic),
     ("extended", Encoding::Extended),
     ("threats", Encoding::Threats),
     ("lines", Encoding::Lines),
+    ("legal", Encoding::Legal),
 ];
 
 fn encoding(text: &str) -> PyResult<Encoding> {
@@ -99,7 +100,7 @@ mod _native {
     #[pymodule_export]
     use super::describe_exported_network;
     #[pymodule_export]
-    use super::matches::Series;
+    use super::matches::{Series, balance, usual_players};
     #[pymodule_export]
     use super::position::{Position, game_names};
     #[pymodule_export]
@@ -113,6 +114,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(_module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        boardgym::threads::wrap_threads(super::worker::with_thread_state);
         boardgym::torch::set_loader(super::torch::load);
         Ok(())
     }

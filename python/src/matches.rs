@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use boardgym::arena::{Match, PlayedGame};
+use boardgym::arena::{Balance, Match, PlayedGame};
 use boardgym::records::{GameWriter, Hints, Records};
-use boardgym::{Game, Player, Result};
+use boardgym::{AgentLoader, BalanceFigure, Game, Player, Result, Roster};
 use pyo3::prelude::*;
 
 use crate::agents::Agent;
@@ -97,4 +97,34 @@ impl Series {
         })?;
         as_python(py, &standings.to_json())
     }
+}
+
+#[pyfunction]
+pub fn usual_players(py: Python, game: &str, runs: PathBuf) -> PyResult<Vec<String>> {
+    worker::run(py, || boardgym::usual_players(&Game::new(game)?, &AgentLoader::new(Roster::new()).with_runs(runs)))
+}
+
+/// Gives the lines of `trainer balance`, and draws their figure if it has a file.
+#[pyfunction]
+pub fn balance(
+    py: Python,
+    game: &str,
+    players: Vec<(String, Agent)>,
+    games: usize,
+    seed: u64,
+    out: Option<PathBuf>,
+) -> PyResult<Py<PyAny>> {
+    let balances = worker::run(py, || {
+        let game = Game::new(game)?;
+        let figure = out.map(|path| BalanceFigure::new(&game, Some(&path))).transpose()?;
+        let mut balances = Vec::new();
+        for (name, agent) in &players {
+            balances.push(Balance::measure(&game, (name, &*agent.stoppable()), games, seed, &mut |_| {})?);
+        }
+        if let Some(figure) = figure {
+            figure.write(&balances)?;
+        }
+        Ok(balances)
+    })?;
+    as_python(py, &balances)
 }

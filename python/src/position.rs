@@ -6,7 +6,7 @@ use boardgym::{Action, Error, Game, Player, State, records};
 use numpy::{PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray3};
 use pyo3::prelude::*;
 
-use crate::python_game::PythonGame;
+use crate::python_game::{CHANCE, PythonGame};
 use crate::{as_python, encoding, guarded, worker};
 
 #[pyfunction]
@@ -76,8 +76,17 @@ impl Position {
         Ok(self.game.observation_shape(encoding(planes)?).into())
     }
 
-    fn to_move(&self) -> Option<usize> {
-        self.state.to_move().map(Player::index)
+    fn to_move(&self) -> Option<i8> {
+        if self.state.is_roll() { Some(CHANCE) } else { self.state.to_move().map(|mover| mover.index() as i8) }
+    }
+
+    /// Each outcome is the action that plays it.
+    fn chances(&self) -> PyResult<Vec<(Action, f64)>> {
+        guarded(|| Ok(self.state.chances()))
+    }
+
+    fn is_cut_off(&self) -> bool {
+        self.state.is_cut_off()
     }
 
     fn outcome(&self) -> Option<&'static str> {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use boardgym::rules::{Proof, Rules, Spec, Status, key_of};
+use boardgym::rules::{FromTo, Proof, Rules, Scene, Spec, Status, key_of};
 use boardgym::{Action, Game, Outcome, Player, Result};
 use numpy::PyReadonlyArray1;
 use pyo3::call::PyCallArgs;
@@ -11,6 +11,11 @@ use pyo3::prelude::*;
 use crate::{carried, exception, worker};
 
 const PLAYERS: [Player; 2] = [Player::First, Player::Second];
+/// `boardgym.CHANCE`
+pub const CHANCE: i8 = -1;
+
+/// A move's cell of origin, if it has one, and its destination.
+type Cells = (Option<usize>, usize);
 
 #[derive(FromPyObject)]
 struct Facts {
@@ -19,6 +24,9 @@ struct Facts {
     shape: [usize; 3],
     actions: usize,
     action_cells: Option<Vec<Option<usize>>>,
+    action_moves: Option<Vec<Option<Cells>>>,
+    max_plies: Option<usize>,
+    is_absolute: bool,
     action_names: Option<Vec<String>>,
     symmetric: bool,
     lines: Vec<Vec<usize>>,
@@ -37,24 +45,36 @@ pub struct Node {
     pub value: Py<PyAny>,
     status: Status,
     legal: Box<[Action]>,
+    chances: Box<[(usize, f64)]>,
     planes: [OnceLock<Box<[f32]>>; 2],
     stones: OnceLock<Vec<Option<Player>>>,
 }
 
-/// The position, its mover, its winner and its legal actions.
-type Described = (Py<PyAny>, Option<usize>, Option<usize>, Vec<Action>);
-
-fn node((value, mover, winner, legal): Described) -> Arc<Node> {
-    let outcome = winner.map_or(Outcome::Draw, |winner| Outcome::Win(PLAYERS[winner]));
-    let status = mover.map_or(Status::Over(outcome), |mover| Status::ToMove(PLAYERS[mover]));
-    Arc::new(Node { value, status, legal: legal.into(), planes: Default::default(), stones: OnceLock::new() })
+/// `described` is the position, its mover, its winner, and its legal actions or at a roll its chances.
+fn node(described: Bound<PyAny>) -> PyResult<Arc<Node>> {
+    let (value, mover, winner, choices): (Py<PyAny>, Option<i8>, Option<usize>, Bound<PyAny>) = described.extract()?;
+    let status = match mover {
+        Some(mover) => Status::ToMove(PLAYERS[usize::from(mover == 1)]),
+        None => Status::Over(winner.map_or(Outcome::Draw, |winner| Outcome::Win(PLAYERS[winner]))),
+    };
+    let is_roll = mover == Some(CHANCE);
+    let legal: Vec<Action> = if is_roll { Vec::new() } else { choices.extract()? };
+    let chances: Vec<(usize, f64)> = if is_roll { choices.extract()? } else { Vec::new() };
+    Ok(Arc::new(Node {
+        value,
+        status,
+        legal: legal.into(),
+        chances: chances.into(),
+        planes: Default::default(),
+        stones: OnceLock::new(),
+    }))
 }
 
 impl PythonGame {
     fn new(adapter: &Bound<PyAny>) -> PyResult<Self> {
         Ok(Self {
             facts: adapter.extract()?,
-            start: node(adapter.call_method0("start")?.extract()?),
+            start: node(adapter.call_method0("start")?)?,
             adapter: adapter.clone().unbind(),
         })
     }
@@ -85,6 +105,18 @@ impl Rules for PythonGame {
         if let Some(cells) = action_cells {
             spec = spec.action_cells(|action| cells[action]);
         }
+        if let Some(moves) = &self.facts.action_moves {
+            spec = spec.action_moves(|action| moves[action].map(|(from, to)| FromTo { from, to }));
+        }
+        if let Some(plies) = self.facts.max_plies {
+            spec = spec.max_plies(plies);
+        }
+        if self.has("chances") {
+            spec = spec.with_chance();
+        }
+        if self.facts.is_absolute {
+            spec = spec.absolute_observation();
+        }
         if *symmetric {
             spec = spec.board_symmetries();
         }
@@ -104,7 +136,11 @@ impl Rules for PythonGame {
     }
 
     fn play(&self, position: &mut Arc<Node>, action: Action) {
-        *position = node(self.call("play", (&position.value, action), |answer| answer.extract()));
+        *position = self.call("play", (&position.value, action), node);
+    }
+
+    fn chances(&self, position: &Arc<Node>) -> Vec<(usize, f64)> {
+        position.chances.to_vec()
     }
 
     fn observe(&self, position: &Arc<Node>, viewer: Player, planes: &mut [f32]) {
@@ -132,6 +168,15 @@ impl Rules for PythonGame {
             position.stones.set(owners.into_iter().map(|owner| owner.map(|owner| PLAYERS[owner])).collect()).ok();
         }
         Some(position.stones.wait().clone())
+    }
+
+    fn annotate_scene(&self, position: &Arc<Node>, scene: &mut Scene) {
+        let symbols: Vec<Option<char>> = self.call("symbols", (&position.value,), |answer| answer.extract());
+        for (piece, symbol) in scene.cells.iter_mut().zip(symbols) {
+            if let Some(piece) = piece {
+                piece.symbol = symbol;
+            }
+        }
     }
 
     fn lines(&self) -> Vec<Vec<usize>> {

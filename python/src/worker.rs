@@ -10,7 +10,7 @@ use std::time::Duration;
 use boardgym::{Error, ErrorKind, Result, TimeLimit};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
 use crate::{carried, exception};
 
@@ -88,14 +88,17 @@ impl Pool {
         }
         let caller = Arc::<Caller>::default();
         let shared = caller.clone();
-        let threads = ThreadPoolBuilder::new()
-            .num_threads(thread_count.unwrap_or(0))
-            .stack_size(16 << 20)
-            .start_handler(move |_| CALLER.with(|caller| drop(caller.set(shared.clone()))))
-            .build()
-            .map_err(Error::failure)?;
+        let threads = boardgym::threads::pool_with(thread_count, move || {
+            CALLER.with(|caller| drop(caller.set(shared.clone())));
+        })?;
         Ok(Self { process, thread_count, threads, caller })
     }
+}
+
+/// Has a pool's thread keep one Python thread state for life. Making one for each call of a game's rules would take
+/// longer than most rules do.
+pub fn with_thread_state(work: Box<dyn FnOnce() + Send>) {
+    Python::attach(|py| py.detach(work));
 }
 
 /// Runs `work` on all cores, without the GIL. It must heed [`go_on`].

@@ -19,6 +19,9 @@ pub struct Perfect {
 
 impl Perfect {
     pub fn new(game: &Game) -> Result<Self> {
+        if game.spec().has_chance {
+            return Err(Error::input(format!("{game} has chance, so nobody can play it perfectly; try `mcts:1000`")));
+        }
         if !game.spec().is_tractable {
             return Err(Error::input(format!("{game} is too large to play perfectly; try `mcts:10000` instead")));
         }

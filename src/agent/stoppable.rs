@@ -49,6 +49,10 @@ impl Agent for Stoppable {
         self.agent.is_deterministic()
     }
 
+    fn values(&self, state: &State) -> Option<Vec<(Action, f32)>> {
+        self.agent.values(&self.limited(state))
+    }
+
     fn plays_whole_games(&self) -> bool {
         self.agent.plays_whole_games()
     }

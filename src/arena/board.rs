@@ -9,12 +9,16 @@ const ROLES: [&str; 2] = ["the agent's move", "the opponent's move"];
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PlayedGame {
-    /// From the start, the opening included.
+    /// From the start, the opening and the rolls included.
     pub moves: Vec<Action>,
     /// Where the agent, not its opponent, sat.
     pub agent_seat: Player,
     /// How it ended.
     pub outcome: Outcome,
+    /// Whether it was drawn by the ply limit.
+    pub is_cut_off: bool,
+    /// The moves that the players made, without the rolls.
+    pub plies: usize,
     /// Why the loser gave it up, if they did.
     pub forfeit: Option<String>,
 }
@@ -41,7 +45,14 @@ impl Board<'_> {
         let Episode { state, moves, .. } = self.episode;
         let forfeited = state.to_move().map(|loser| Outcome::Win(loser.opponent()));
         let outcome = state.outcome().or(forfeited).expect("a game is over or has a mover");
-        PlayedGame { moves, agent_seat: self.agent_seat, outcome, forfeit: self.forfeit }
+        PlayedGame {
+            moves,
+            agent_seat: self.agent_seat,
+            outcome,
+            is_cut_off: state.is_cut_off(),
+            plies: state.plies(),
+            forfeit: self.forfeit,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 use super::board::Board;
 use super::result::Count;
 use super::{MatchResult, PlayedGame};
-use crate::env::{Episode, play_out};
+use crate::env::{Dice, Episode, play_out};
 use crate::{Action, Agent, Error, Game, Mix, Player, Result, Rng};
 
 /// An outside program that makes no move in this many games, or in a shorter match, is taken to be broken.
@@ -17,6 +17,10 @@ const SAMPLED_PLIES: usize = 30;
 
 /// Enough to make games distinct, but no more than about a third of a random game, so that the agents decide it.
 fn default_opening_plies(game: &Game) -> Result<usize> {
+    // Dice make games distinct by themselves.
+    if game.has_chance() {
+        return Ok(0);
+    }
     let mut rng = Rng::new(0);
     // The mean number of ways to play the first 0, 1, 2 and so on plies.
     let mut openings = [0.0; SAMPLED_PLIES + 1];
@@ -79,7 +83,7 @@ impl Match {
     }
 
     /// Plays each opening of this many uniform plies from both seats.
-    /// By default there are enough for a thousand openings: 2 in Gomoku and 4 in Connect4.
+    /// By default there are enough for a thousand openings: 2 in Gomoku, 4 in Connect4 and none with dice.
     pub fn opening_plies(self, plies: usize) -> Self {
         Self { opening_plies: Some(plies), ..self }
     }
@@ -137,7 +141,8 @@ impl Match {
             Some(plies) => plies,
             None => default_opening_plies(&self.game)?,
         };
-        let is_paired = self.seat.is_none() && (plies > 0 || self.openings.iter().any(|moves| !moves.is_empty()));
+        let has_openings = plies > 0 || self.openings.iter().any(|moves| !moves.is_empty());
+        let is_paired = self.seat.is_none() && (has_openings || self.game.has_chance());
         let mut rng = Rng::new(self.seed);
         let mut count = Count::new(is_paired);
         let mut given = self.openings.iter().cycle();
@@ -148,9 +153,12 @@ impl Match {
             while boards.len() < size {
                 let opening = given.next().cloned().map_or_else(|| self.game.random_opening(plies, &mut rng), Ok)?;
                 let opponent = opponents[draw(&mut rng)];
+                // The two games of an opening share their dice, so that luck favours neither agent.
+                let dice = Dice::new(&self.game, &mut rng);
                 let seats = Player::BOTH.into_iter().filter(|&seat| self.seat.is_none_or(|kept| kept == seat));
                 for seat in seats.take(size - boards.len()) {
-                    boards.push(self.board(&opening, [agent, opponent], seat, rng.fork())?);
+                    let episode = Episode::new(&self.game, &opening, rng.fork(), dice.clone())?;
+                    boards.push(self.board(episode, [agent, opponent], seat));
                 }
             }
             play_out(&mut boards.iter_mut().collect::<Vec<_>>())?;
@@ -165,16 +173,9 @@ impl Match {
         Ok(count.result(plies))
     }
 
-    fn board<'a>(
-        &self,
-        opening: &[Action],
-        players: [&'a dyn Agent; 2],
-        agent_seat: Player,
-        rng: Rng,
-    ) -> Result<Board<'a>> {
-        let episode = Episode::new(&self.game, opening, rng)?;
+    fn board<'a>(&self, episode: Episode, players: [&'a dyn Agent; 2], agent_seat: Player) -> Board<'a> {
         let illegal_moves_forfeit = self.illegal_moves_forfeit;
-        Ok(Board { episode, players, agent_seat, illegal_moves_forfeit, has_moved: [false; 2], forfeit: None })
+        Board { episode, players, agent_seat, illegal_moves_forfeit, has_moved: [false; 2], forfeit: None }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Matches between agents, and what their results are worth.
 
+mod balance;
 mod board;
 mod matches;
 mod mistakes;
@@ -13,6 +14,7 @@ mod tally;
 mod tests;
 mod tournament;
 
+pub use balance::{Balance, OpeningScore};
 pub use board::PlayedGame;
 pub use matches::Match;
 pub use result::MatchResult;

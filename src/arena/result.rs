@@ -29,6 +29,8 @@ pub struct MatchResult {
     pub forfeits: usize,
     /// How many of its wins were.
     pub opponent_forfeits: usize,
+    /// How many of its draws were games that the ply limit ended.
+    pub cut_off: usize,
     /// What counts as independent: an opening's two games are one trial, and a repeat is none.
     pub trials: usize,
 }
@@ -65,6 +67,7 @@ impl MatchResult {
             "score_ci95": self.score_ci95,
             "forfeits": self.forfeits,
             "opponent_forfeits": self.opponent_forfeits,
+            "cut_off": self.cut_off,
             "distinct_games": self.distinct_games,
             "trials": self.trials,
             "opening_plies": self.opening_plies,
@@ -81,6 +84,7 @@ pub(super) struct Count {
     is_paired: bool,
     by_seat: [Tally; 2],
     forfeits: [usize; 2],
+    cut_off: usize,
     distinct_games: HashSet<u128>,
     distinct_pairs: HashSet<[u128; 2]>,
     last: u128,
@@ -95,7 +99,8 @@ impl Count {
         (self.by_seat[0] + self.by_seat[1]).games()
     }
 
-    pub fn add(&mut self, PlayedGame { moves, agent_seat, outcome, forfeit }: PlayedGame) {
+    pub fn add(&mut self, PlayedGame { moves, agent_seat, outcome, forfeit, is_cut_off, .. }: PlayedGame) {
+        self.cut_off += usize::from(is_cut_off);
         self.by_seat[agent_seat.index()].count(outcome.value_for(agent_seat));
         self.forfeits[usize::from(outcome == Outcome::Win(agent_seat))] += usize::from(forfeit.is_some());
         let key = key_of(&(agent_seat, moves));
@@ -124,6 +129,7 @@ impl Count {
             score_ci95,
             forfeits,
             opponent_forfeits,
+            cut_off: self.cut_off,
             trials,
         }
     }

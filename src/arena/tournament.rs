@@ -84,6 +84,7 @@ impl Standings {
                 "trials": result.trials,
                 "forfeits": result.forfeits,
                 "opponent_forfeits": result.opponent_forfeits,
+                "cut_off": result.cut_off,
             })
         };
         json!({

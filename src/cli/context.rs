@@ -5,9 +5,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use burn::tensor::Device;
 
+use super::output::quoted;
 use crate::records::Hints;
-use crate::report::Overview;
-use crate::store::{RunFolder, SavedAgent};
+use crate::report::newest_run;
 use crate::{AgentLoader, DeviceName, Error, Game, Result};
 
 pub struct Context {
@@ -52,30 +52,26 @@ impl Context {
         Ok(Hints::default().game(asked.cloned()).usual_game(self.trained_game(agents)?).column(self.column.clone()))
     }
 
+    /// What starts this program, as it is typed. One of a user's own knows games and agents that `trainer` does not.
+    pub fn command(&self) -> String {
+        let program = quoted(&self.program.to_string_lossy());
+        if self.program.extension().is_some_and(|extension| extension == "py") {
+            format!("python {program}")
+        } else if self.program.file_stem().is_some_and(|name| name == "trainer") {
+            "trainer".to_owned()
+        } else {
+            program
+        }
+    }
+
     /// The files that these agents may be read from or run.
     pub fn files_of<'a>(&self, agents: impl IntoIterator<Item = &'a String>) -> Vec<PathBuf> {
         agents.into_iter().flat_map(|name| self.agents.files_of(name)).collect()
     }
 
-    /// The path of the newest run that has made updates, of `game` if one is given. A smoke run counts only if there is no other.
+    /// The path of the newest run that has made updates, of `game` if one is given.
     pub fn newest_run(&self, game: Option<&Game>) -> Result<String> {
-        let mut candidates = Vec::new();
-        for folder in RunFolder::all(&self.runs) {
-            let overview = Overview::read(&folder);
-            if overview.updates == 0 && overview.problem.is_none() {
-                continue;
-            }
-            match SavedAgent::read(&folder.path) {
-                Ok(agent) if game.is_some_and(|game| *game != agent.game) => {}
-                Ok(agent) if agent.smoke => candidates.push(folder),
-                Ok(_) => {
-                    candidates = vec![folder];
-                    break;
-                }
-                Err(error) => tracing::warn!("passing over a run: {error}"),
-            }
-        }
-        let folder = candidates.first().ok_or_else(|| {
+        let folder = newest_run(&self.runs, game).ok_or_else(|| {
             let of_game = game.map_or(String::new(), |game| format!(" of {game}"));
             Error::input(format!(
                 "{} holds no run{of_game} that has learnt anything: train one with `trainer run`, or name an --agent, such as pretrained",

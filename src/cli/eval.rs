@@ -12,6 +12,8 @@ use crate::{Game, Result};
 
 /// The opponents of a bare `trainer eval`, the weakest first.
 const LADDER: [&str; 6] = ["random", "threatening:1.0", "strategic:1.0", "minimax:2", "mcts:1000", "minimax:4"];
+/// Those for a user's game, whose rules may be far too slow for deep searches.
+const SHORT_LADDER: [&str; 2] = ["random", "minimax:1"];
 const USUAL_GAMES: usize = 200;
 
 #[derive(clap::Args)]
@@ -26,7 +28,7 @@ const USUAL_GAMES: usize = 200;
     .conflicts_with_all(SolverArguments::IDS))]
 #[command(group = ArgGroup::new("solver").args(SolverArguments::IDS).multiple(true).requires("positions"))]
 pub struct Arguments {
-    /// Such as random, threatening:0.5, mcts:1000 or a run; may be repeated [default: a ladder from random to minimax:4]
+    /// Such as random, threatening:0.5, mcts:1000 or a run; may be repeated [default: a ladder from random to minimax:4, or in a game of your own to minimax:1]
     #[arg(long = "opponent", value_name = "AGENT")]
     pub opponents: Vec<String>,
     /// May be repeated [default: the best agent of the newest run]
@@ -52,10 +54,14 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if let Some(records) = arguments.file.read(context.hints(asked, &names)?)? {
         return mistakes::report(&names, &records, &arguments.solver, context);
     }
-    let opponent_names =
-        if arguments.opponents.is_empty() { LADDER.map(String::from).into() } else { arguments.opponents.clone() };
     let usual = (USUAL_GAMES, arguments.seat.map(Seat::player));
-    let (game, series, games) = arguments.series.plan((asked, names.iter().chain(&opponent_names)), usual, context)?;
+    let (game, series, games) =
+        arguments.series.plan((asked, names.iter().chain(&arguments.opponents)), usual, context)?;
+    let mut opponent_names = arguments.opponents.clone();
+    if opponent_names.is_empty() {
+        let ladder = if game.is_built_in() { &LADDER[..] } else { &SHORT_LADDER };
+        opponent_names = ladder.iter().map(|&name| name.to_owned()).collect();
+    }
     let build =
         |names: &[String]| names.iter().map(|text| context.agents.agent(text, &game)).collect::<Result<Vec<_>>>();
     let agents = build(&names)?;
@@ -78,7 +84,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             if let Some(warning) = result.warning() {
                 tracing::warn!("{label}: {warning}");
             }
-            forfeited += &forfeits::summary(pair, [result.forfeits, result.opponent_forfeits]);
+            forfeited += &forfeits::summary(pair, &result);
             if context.json {
                 output::print(result.to_json(&game, pair))?;
             }

@@ -1,9 +1,9 @@
-//! Tells the user why games were forfeited.
+//! Tells the user why games were forfeited or cut off.
 
 use std::collections::HashSet;
 
 use crate::Outcome;
-use crate::arena::PlayedGame;
+use crate::arena::{MatchResult, PlayedGame};
 
 /// Beyond this many different notes, the counts in the results must do.
 const MAX_NOTES: usize = 20;
@@ -25,10 +25,15 @@ impl ForfeitNotes {
     }
 }
 
-/// A line for the results, for each side that forfeited.
-pub fn summary(names: [&str; 2], forfeits: [usize; 2]) -> String {
+/// A line for the results, for each side that forfeited and for the games that the ply limit ended.
+pub fn summary(names: [&str; 2], result: &MatchResult) -> String {
+    let forfeits = [result.forfeits, result.opponent_forfeits];
     let line = |side: usize| {
         format!("\n{} forfeited {} of its games against {}.", names[side], forfeits[side], names[1 - side])
     };
-    (0..2).filter(|&side| forfeits[side] > 0).map(line).collect()
+    let mut text: String = (0..2).filter(|&side| forfeits[side] > 0).map(line).collect();
+    if result.cut_off > 0 {
+        text += &format!("\nThe ply limit drew {} of the games of {} against {}.", result.cut_off, names[0], names[1]);
+    }
+    text
 }

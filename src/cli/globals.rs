@@ -125,6 +125,7 @@ impl Command {
             Self::Eval(arguments) => arguments.agents.iter().chain(&arguments.opponents).collect(),
             Self::Heatmap(arguments) => arguments.agent.iter().chain(&arguments.opponent).collect(),
             Self::Tournament(arguments) => arguments.agents.iter().collect(),
+            Self::Balance(arguments) => arguments.agents.iter().collect(),
             Self::Report(arguments) => arguments.opponents.iter().collect(),
             Self::Play(arguments) => arguments.agent.iter().collect(),
             Self::Analyze(arguments) => arguments.agent.iter().collect(),

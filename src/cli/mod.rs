@@ -1,6 +1,7 @@
 //! The `trainer` command line. All printing happens here.
 
 mod analyze;
+mod balance;
 mod bench;
 mod brain;
 mod config;
@@ -92,6 +93,8 @@ enum Command {
     Solve(solve::Arguments),
     /// Score and draw every first move
     Heatmap(heatmap::Arguments),
+    /// Measure how fair a game is: the first player's score, draws, length and winning openings
+    Balance(balance::Arguments),
     /// Be a Gomoku engine that speaks the Gomocup protocol
     Brain(brain::Arguments),
     /// Write a network as safetensors and ONNX
@@ -160,7 +163,7 @@ pub fn run(arguments: Vec<OsString>, roster: Roster) -> u8 {
 
 /// Prints the results of a sweep that was trained elsewhere, as `trainer sweep` does. Gives the exit status.
 pub fn print_sweep(folder: &Path, results: &[TrialResult], json: bool) -> u8 {
-    exit_status(sweep::report(folder, results, json))
+    exit_status(sweep::report(folder, results, json, "trainer"))
 }
 
 fn exit_status(result: Result<()>) -> u8 {
@@ -216,6 +219,7 @@ fn execute(program: PathBuf, command: Command, globals: Globals, roster: Roster)
         Command::Analyze(arguments) => analyze::run(&arguments, &context),
         Command::Solve(arguments) => solve::run(&arguments, &context),
         Command::Heatmap(arguments) => heatmap::run(&arguments, &context),
+        Command::Balance(arguments) => balance::run(&arguments, &context),
         Command::Bench(arguments) => bench::run(&arguments, &context),
     })
 }

@@ -121,6 +121,7 @@ mod tests {
                 stage: "stage".to_owned(),
                 updates: 2,
                 games: 1,
+                cut_off: 0,
                 steps: None,
                 seconds: 0.0,
                 cpu_seconds: None,

@@ -41,13 +41,18 @@ fn report(summary: &Summary, context: &Context) -> Result<()> {
     if context.json {
         return output::print(serde_json::to_string(summary).map_err(Error::failure)?);
     }
+    let cut_off = match summary.cut_off {
+        0 => String::new(),
+        games => format!(" The ply limit ended {games} of those games."),
+    };
     output::print(format!(
-        "Trained {}: {} games and {} updates in {:.0} s.\nWeights SHA-256: {}\nNext: trainer eval --agent {}",
+        "Trained {}: {} games and {} updates in {:.0} s.{cut_off}\nWeights SHA-256: {}\nNext: {} eval --agent {}",
         summary.agent.display(),
         summary.games,
         summary.updates,
         summary.seconds,
         summary.weights_sha256,
+        context.command(),
         output::quoted(&summary.agent.to_string_lossy())
     ))
 }

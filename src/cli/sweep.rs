@@ -54,15 +54,16 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         drop(plan);
         return hand_to_ray(address, arguments, context);
     }
-    report(plan.folder(), &train(&plan), context.json)
+    report(plan.folder(), &train(&plan), context.json, &context.command())
 }
 
-pub fn report(folder: &Path, results: &[TrialResult], json: bool) -> Result<()> {
+/// `command` starts this program.
+pub fn report(folder: &Path, results: &[TrialResult], json: bool, command: &str) -> Result<()> {
     let name = folder.to_string_lossy();
     output::print(if json {
         json!({ "sweep": name, "trials": results }).to_string()
     } else {
-        as_text(&name, results)
+        as_text(&name, results, command)
     })?;
     require_finished(folder, results)
 }
@@ -109,7 +110,7 @@ pub fn train(plan: &SweepPlan) -> Vec<TrialResult> {
     })
 }
 
-fn as_text(folder: &str, results: &[TrialResult]) -> String {
+fn as_text(folder: &str, results: &[TrialResult], command: &str) -> String {
     let mut rows = vec![["variant", "seed", "state", "updates", "seconds"].map(String::from).to_vec()];
     for TrialResult { trial, state, summary, .. } in results {
         let mut row = vec![trial.variant.clone(), trial.seed.to_string(), state.name().to_owned()];
@@ -118,7 +119,7 @@ fn as_text(folder: &str, results: &[TrialResult]) -> String {
         }
         rows.push(row);
     }
-    format!("{}\nNext: trainer report {}", output::table(&rows), output::quoted(folder))
+    format!("{}\nNext: {command} report {}", output::table(&rows), output::quoted(folder))
 }
 
 /// Ray is a Python library, so the Python package takes over.

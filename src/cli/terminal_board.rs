@@ -58,13 +58,16 @@ fn grid(spec: &Spec, scene: &Scene, last_cell: Option<usize>, fallen: &[usize], 
     let width = match scene.look {
         Look::Troops => 1 + spec.slots_per_cell.to_string().len(),
         Look::Discs => spec.columns.to_string().len(),
-        Look::Stones | Look::Beads | Look::Text => 1,
+        Look::Stones | Look::Squares | Look::Beads | Look::Text => {
+            1 + usize::from(scene.cells.iter().flatten().any(|piece| piece.symbol.is_some()))
+        }
     };
     let entry = |cell: usize| {
-        let Some(Piece { owner, troops }) = scene.cells[cell] else {
+        let Some(Piece { owner, troops, symbol }) = scene.cells[cell] else {
             return style(format!(" {:>width$} ", if fallen.contains(&cell) { "#" } else { "·" })).dim().to_string();
         };
-        let piece = format!("{}{}", letter(owner), troops.map_or(String::new(), |troops| troops.to_string()));
+        let mut piece = format!("{}{}", letter(owner), troops.map_or(String::new(), |troops| troops.to_string()));
+        piece.extend(symbol.filter(|symbol| !symbol.is_control()));
         let wins = scene.winning_cells.contains(&cell);
         let [left, right] = if last_cell == Some(cell) {
             ['[', ']']

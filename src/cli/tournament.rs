@@ -60,12 +60,10 @@ fn as_text(standings: &Standings) -> String {
         };
         cross.push([label(place, agent)].into_iter().chain(standings.ranking.iter().map(cell)).collect());
     }
-    let forfeited = standings.results.iter().map(|(pair, result)| {
-        forfeits::summary(
-            pair.map(|agent| standings.names[agent].as_str()),
-            [result.forfeits, result.opponent_forfeits],
-        )
-    });
+    let forfeited = standings
+        .results
+        .iter()
+        .map(|(pair, result)| forfeits::summary(pair.map(|agent| standings.names[agent].as_str()), result));
     format!(
         "{}, {games} games a pair, {opening_plies} opening plies\n{}\n\n\
              Wins, draws and losses of the row's agent, moving first against the column's:\n{}{}",

@@ -67,7 +67,7 @@ const CONVOLUTIONS: &str = "network.kind = \"residual\" or \"simple\"";
 fn network(config: &Config, list: &mut List) {
     let network = &config.network;
     if !network.own.is_empty() {
-        for key in ["kind", "head", "dueling", "bounded", "simple", "residual", "lines"] {
+        for key in ["kind", "head", "dueling", "bounded", "simple", "residual", "lines", "mlp"] {
             list.unread(&format!("network.{key}"), "a built-in network");
         }
     }
@@ -76,6 +76,11 @@ fn network(config: &Config, list: &mut List) {
     }
     if network.kind != Kind::Residual {
         list.unread("network.residual", "network.kind = \"residual\"");
+    }
+    if network.kind == Kind::Mlp {
+        list.unread("network.head", CONVOLUTIONS);
+    } else {
+        list.unread("network.mlp", "network.kind = \"mlp\"");
     }
     if network.kind != Kind::Lines {
         list.unread("network.lines", "network.kind = \"lines\"");
@@ -159,6 +164,12 @@ fn futile_in_stage(stage: &Stage, config: &Config, has_reward_function: bool, li
             "learner.target_every_updates",
             "a target network, which search targets use only with learner.double = true",
         );
+    }
+    if learner.label_search_states > 0 && spec.has_chance {
+        list.futile("learner.label_search_states", "the exact solver, which takes no game with chance");
+    }
+    if config.network.kind == Kind::Mlp && config.network.own.is_empty() && learner.bfloat16 {
+        list.futile("learner.bfloat16", CONVOLUTIONS);
     }
     if learner.label_search_states > 0 && !learner.has_labels() {
         list.futile("learner.label_search_states", "learner.proven_label_weight above 0");

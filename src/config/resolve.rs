@@ -7,8 +7,9 @@ use toml::{Table, Value};
 use super::reader::{ReadError, Reader};
 use super::settings::RunSettings;
 use super::{Config, Problem, Stage, tree};
-use crate::Game;
 use crate::error::unknown;
+use crate::games::can_do_without_seat;
+use crate::{Error, Game};
 
 /// Keys at the top of a file that are neither a run's nor a stage's settings.
 const LAYOUT_KEYS: [&str; 3] = ["stages", "extends", "order"];
@@ -47,15 +48,24 @@ pub(super) fn spread_over_stages(mut written: Table, problems: &mut Vec<Problem>
 
 /// Fills in the defaults that depend on the game. `is_given` says whether a file or an override has a key.
 ///
-/// A game with lines gets the network on them, unless a key asks for another. A convolutional network gets the
-/// threat planes, if the game has any.
+/// A game with lines gets the network on them, and one without a board dense layers, unless a key asks for another.
+/// A convolutional network gets the threat planes, if the game has any.
 pub(super) fn choose_network(table: &mut Table, is_given: impl Fn(&str) -> bool) {
     let Some(Ok(game)) = table.get("game").and_then(Value::as_str).map(Game::new) else { return };
     let Some(Value::Table(network)) = table.get_mut("network") else { return };
     let is_given = |key: &str| is_given(&format!("network.{key}"));
-    let asks_for_another = ["residual", "planes", "head", "dueling", "own"].into_iter().any(is_given);
-    if !is_given("kind") && (is_given("lines") || (game.spec().lines.is_some() && !asks_for_another)) {
-        network.insert("kind".into(), "lines".into());
+    let asks_for_another = ["residual", "planes", "head", "dueling", "own", "mlp"].into_iter().any(is_given);
+    let asks_for_convolutions = ["residual", "head", "own"].into_iter().any(is_given);
+    if !is_given("kind") {
+        if is_given("lines") || (game.spec().lines.is_some() && !asks_for_another) {
+            network.insert("kind".into(), "lines".into());
+        } else if is_given("mlp") || (game.spec().cells() == 1 && !asks_for_convolutions) {
+            network.insert("kind".into(), "mlp".into());
+        }
+    }
+    // A broken game keeps the default, and is named when it is checked.
+    if !is_given("planes") && Error::catch(|| can_do_without_seat(&game)).unwrap_or(false) {
+        network.insert("planes".into(), "legal".into());
     }
     if !is_given("planes") && !is_given("own") && game.spec().threat_planes > 0 {
         network.insert("planes".into(), "threats".into());

@@ -74,8 +74,11 @@ pub fn bytes_per_transition(game: &Game, stage: &Stage) -> usize {
 
 /// A move that was played in training.
 pub struct Ply {
+    /// The outcomes of the rolls since the ply before, or since the start.
+    pub rolls_before: Vec<Action>,
     pub before: State,
     pub action: Action,
+    /// After any rolls that follow the move.
     pub after: State,
     /// Whether the learner had the mover's seat. In self-play it has both.
     pub is_learners: bool,

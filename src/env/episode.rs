@@ -1,42 +1,81 @@
 //! A game in progress, and the only code that asks agents for moves in one.
 //! Environments, matches and the trainer all play through it.
 
+use std::collections::VecDeque;
+
 use rayon::prelude::*;
 
 use crate::agent::{choose, choose_all};
 use crate::rules::Status;
 use crate::{Action, Agent, Game, Result, Rng, State};
 
-/// Each has a generator of its own, so neither batching nor threads change a choice.
+/// Each has a generator of its own, so neither batching nor threads change a choice. It never rests at a roll.
 #[derive(Clone, Debug)]
 pub struct Episode {
     pub state: State,
+    /// The rolls are among them.
     pub moves: Vec<Action>,
     pub rng: Rng,
+    pub dice: Dice,
+}
+
+/// Apart from the agents' generator, so that two games with the same dice get the same rolls whatever is played.
+#[derive(Clone, Debug, Default)]
+pub struct Dice {
+    /// `None` in a game without chance.
+    pub rng: Option<Rng>,
+    /// The outcomes of a stored game, which come before any are rolled.
+    pub stored: VecDeque<Action>,
+}
+
+impl Dice {
+    /// In a game without chance, it takes nothing from `rng`.
+    pub fn new(game: &Game, rng: &mut Rng) -> Self {
+        Self { rng: game.has_chance().then(|| rng.fork()), stored: VecDeque::new() }
+    }
 }
 
 impl Episode {
-    pub fn new(game: &Game, opening: &[Action], rng: Rng) -> Result<Self> {
-        let mut episode = Self { state: game.start(), moves: Vec::new(), rng };
+    pub fn new(game: &Game, opening: &[Action], rng: Rng, dice: Dice) -> Result<Self> {
+        let mut episode = Self { state: game.start(), moves: Vec::new(), rng, dice };
         episode.restart(opening)?;
         Ok(episode)
     }
 
+    /// `opening` has its own rolls, but may end before one.
     pub fn restart(&mut self, opening: &[Action]) -> Result<()> {
         self.state.inner.restart();
         self.moves.clear();
         for (ply, &action) in opening.iter().enumerate() {
-            self.play(action).map_err(|error| error.at(format!("move {}", ply + 1)))?;
+            self.state.play(action).map_err(|error| error.at(format!("move {}", ply + 1)))?;
+            self.moves.push(action);
+        }
+        if self.dice.rng.is_some() {
+            self.roll()?;
         }
         Ok(())
     }
 
-    /// An illegal action is an error that changes nothing.
+    /// Plays the action, and any rolls that follow it. An illegal action is an error that changes nothing.
     #[inline(always)]
     pub fn play(&mut self, action: Action) -> Result<Status> {
         let status = self.state.advance(action)?;
         self.moves.push(action);
-        Ok(status)
+        if self.dice.rng.is_some() { self.roll() } else { Ok(status) }
+    }
+
+    #[cold]
+    fn roll(&mut self) -> Result<Status> {
+        while self.state.is_roll()
+            && let Some(outcome) = self.dice.stored.pop_front()
+        {
+            self.state.play(outcome)?;
+            self.moves.push(outcome);
+        }
+        if let Some(rng) = &mut self.dice.rng {
+            self.moves.extend(self.state.roll(rng));
+        }
+        Ok(self.state.inner.status())
     }
 }
 

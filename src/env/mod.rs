@@ -27,7 +27,7 @@ mod turn;
 mod versus;
 
 pub use batch::{Autoreset, BatchEnv, BatchSnapshot, BatchStep};
-pub(crate) use episode::{Episode, PlayedByAgents, Turn, play_out};
+pub(crate) use episode::{Dice, Episode, PlayedByAgents, Turn, play_out};
 pub use rewards::Rewards;
 pub use snapshot::{Restorable, Snapshot};
 pub use turn::{EnvOptions, TurnEnv};
@@ -107,7 +107,7 @@ pub struct Step<'a> {
     pub reward: f32,
     /// The game has ended by its rules.
     pub terminated: bool,
-    /// The game was cut short by [`EnvOptions::max_plies`].
+    /// The game was cut short by its own ply limit, or by [`EnvOptions::max_plies`].
     pub truncated: bool,
     /// The rest.
     pub info: Info,
@@ -128,6 +128,6 @@ pub struct Info {
     pub viewer: Player,
     /// How the game ended, if it has.
     pub outcome: Option<Outcome>,
-    /// Moves made so far, by both players.
+    /// Moves made so far, by both players. Rolls do not count.
     pub plies: usize,
 }

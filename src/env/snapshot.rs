@@ -10,6 +10,8 @@ use crate::{Action, Player, Result, Rng};
 pub struct Snapshot {
     pub(super) moves: Vec<Action>,
     pub(super) rng: Rng,
+    #[serde(default)]
+    pub(super) dice: Option<Rng>,
     pub(super) learner: Option<Player>,
     pub(super) opponent: usize,
 }

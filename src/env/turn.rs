@@ -1,7 +1,10 @@
 use super::rewards::RewardFunction;
-use super::{Environment, Episode, Info, Restorable, Rewards, Snapshot, Step};
+use super::{Dice, Environment, Episode, Info, Restorable, Rewards, Snapshot, Step};
 use crate::rules::Status;
 use crate::{Action, Encoding, Error, Game, Player, Result, Rng, State};
+
+/// Keeps the dice apart from the other choices that a game's seed decides.
+const DICE_STREAM: u64 = 0xD1CE_D1CE_D1CE_D1CE;
 
 /// The settings that all environments share.
 #[derive(Clone, Debug)]
@@ -61,7 +64,7 @@ impl TurnEnv {
     pub fn new(options: EnvOptions) -> Self {
         let game = &options.game;
         Self {
-            episode: Episode { state: game.start(), moves: Vec::new(), rng: Rng::new(0) },
+            episode: Episode { state: game.start(), moves: Vec::new(), rng: Rng::new(0), dice: Dice::default() },
             info: Info { viewer: Player::First, outcome: None, plies: 0 },
             observation: vec![0.0; game.observation_shape(options.encoding).iter().product()],
             legal: vec![false; game.action_count()],
@@ -72,20 +75,24 @@ impl TurnEnv {
     /// Starts from the given moves or, without any, from the seed's random opening.
     pub(super) fn restart(&mut self, seed: u64, moves: Option<&[Action]>) -> Result<()> {
         let opening_plies = self.options.opening_plies;
+        if self.options.game.has_chance() {
+            self.episode.dice = Dice::new(&self.options.game, &mut Rng::new(seed ^ DICE_STREAM));
+        }
         match moves {
             Some(moves) => self.episode.restart(moves)?,
             None if opening_plies == 0 => self.episode.restart(&[])?,
             None => self.episode.restart(&self.options.game.random_opening(opening_plies, &mut Rng::new(seed))?)?,
         }
         let status = self.episode.state.inner.status();
-        let plies = self.episode.moves.len();
+        let plies = self.episode.state.plies();
         self.info = Info { viewer: status.to_move().unwrap_or(Player::First), outcome: status.outcome(), plies };
         Ok(())
     }
 
     /// Who moves after `moves`, which must be legal and must not end the game.
     pub(super) fn mover_after(&self, moves: &[Action]) -> Result<Player> {
-        let opening = Episode::new(&self.options.game, moves, Rng::new(0))?;
+        let game = &self.options.game;
+        let opening = Episode::new(game, moves, Rng::new(0), Dice::new(game, &mut Rng::new(0)))?;
         opening.state.to_move().ok_or_else(|| Error::input("the game is over after these moves"))
     }
 
@@ -137,12 +144,13 @@ impl TurnEnv {
     pub(super) fn report(&mut self, viewer: Player, reward: f32) -> Step<'_> {
         self.episode.state.inner.observe(viewer, self.options.encoding, &mut self.observation);
         self.episode.state.inner.write_mask(&mut self.legal);
+        let is_cut_off = self.info.outcome.is_some() && self.episode.state.is_cut_off();
         Step {
             observation: &self.observation,
             legal: &self.legal,
             reward,
-            terminated: self.info.outcome.is_some(),
-            truncated: self.is_truncated(),
+            terminated: self.info.outcome.is_some() && !is_cut_off,
+            truncated: is_cut_off || self.is_truncated(),
             info: Info { viewer, ..self.info },
         }
     }
@@ -150,12 +158,14 @@ impl TurnEnv {
 
 impl Restorable for TurnEnv {
     fn snapshot(&self) -> Snapshot {
-        Snapshot { moves: self.episode.moves.clone(), rng: self.episode.rng.clone(), learner: None, opponent: 0 }
+        let Episode { moves, rng, dice, .. } = self.episode.clone();
+        Snapshot { moves, rng, dice: dice.rng, learner: None, opponent: 0 }
     }
 
     fn restore(&mut self, snapshot: Snapshot) -> Result<()> {
         self.restart(0, Some(&snapshot.moves))?;
         self.episode.rng = snapshot.rng;
+        self.episode.dice.rng = snapshot.dice;
         Ok(())
     }
 

@@ -11,21 +11,21 @@ use super::{listed_slots, reads_landing_cells};
 use crate::nn::architecture::{Architecture, Shape};
 use crate::nn::{Head, Network, NetworkConfig};
 use crate::rules::Lines;
-use crate::{Error, Game, Result};
+use crate::{Encoding, Error, Game, Result};
 
 /// Raised when a reader of the metadata would go wrong.
 const EXPORT_FORMAT: u32 = 1;
 
-pub fn metadata(network: &Network) -> Vec<(String, String)> {
+/// `encoding` is that of the observations that the file takes.
+pub fn metadata(network: &Network, encoding: Encoding) -> Vec<(String, String)> {
     let game = &network.encoder.game;
-    let encoding = json!(network.config.planes);
     let mut entries = vec![
         ("format", "pt".to_owned()),
         ("boardgym_format", EXPORT_FORMAT.to_string()),
         ("game", game.to_string()),
-        ("encoding", encoding.as_str().unwrap_or_default().to_owned()),
+        ("encoding", json!(encoding).as_str().unwrap_or_default().to_owned()),
         ("architecture", json!(network.config).to_string()),
-        ("observation_shape", json!(game.observation_shape(network.config.planes)).to_string()),
+        ("observation_shape", json!(game.observation_shape(encoding)).to_string()),
         ("actions", game.action_count().to_string()),
         ("reads_landing_cells", reads_landing_cells(network).to_string()),
     ];

@@ -5,6 +5,7 @@ mod metadata;
 mod onnx;
 mod onnx_lines;
 mod onnx_messages;
+mod onnx_planes;
 
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use serde_json::Value;
@@ -44,7 +45,7 @@ pub fn as_safetensors(network: &Network) -> Result<Vec<u8>> {
         let view = TensorView::new(Dtype::F32, tensor.shape.clone(), bytes).map_err(Error::failure)?;
         views.push((tensor.name.as_str(), view));
     }
-    let metadata = metadata(network).into_iter().collect();
+    let metadata = metadata(network, network.config.planes).into_iter().collect();
     with_sorted_header(safetensors::serialize(views, Some(metadata)).map_err(Error::failure)?)
 }
 

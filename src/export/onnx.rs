@@ -1,18 +1,18 @@
-//! A network as an ONNX graph, from the observation and the mask to one Q-value an action.
+//! A network as an ONNX graph, from the basic planes and the mask to one Q-value an action.
 
 use prost::Message;
 
 use super::onnx_messages::{Attribute, BOOL, Constant, Entry, FLOAT, Graph, INT64, Model, Node, OperatorSet, Port};
 use super::{listed_slots, little_endian, metadata, reads_landing_cells};
-use crate::Result;
 use crate::nn::architecture::{Operation, Step};
 use crate::nn::{BATCH_NORM_EPSILON, ExportedTensor, Head, Layers, Network};
+use crate::{Encoding, Result};
 
 const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 17;
 
 pub(super) const OBSERVATION: &str = "observation";
-const MASK: &str = "action_mask";
+pub(super) const MASK: &str = "action_mask";
 const Q_VALUES: &str = "q_values";
 
 /// Each method adds to the graph, and gives the name of the new value.
@@ -37,6 +37,10 @@ impl Builder {
     }
 
     pub(super) fn constant(&mut self, shape: Vec<i64>, element: i32, bytes: &[u8]) -> String {
+        let is_the_same = |known: &&Constant| known.shape == shape && known.element == element && known.bytes == bytes;
+        if let Some(known) = self.0.constants.iter().find(is_the_same) {
+            return known.name.clone();
+        }
         let name = format!("constant_{}", self.0.constants.len());
         self.0.constants.push(Constant { shape, element, name: name.clone(), bytes: bytes.to_vec() });
         name
@@ -76,8 +80,8 @@ impl Builder {
         if relu { self.node("Relu", &[&value], []) } else { value }
     }
 
-    fn layers(&mut self, layers: &Layers) -> String {
-        let mut value = OBSERVATION.to_owned();
+    fn layers(&mut self, layers: &Layers, observation: &str) -> String {
+        let mut value = observation.to_owned();
         let mut skip = String::new();
         for (step, layer) in layers.steps() {
             if step.opens_skip {
@@ -140,12 +144,12 @@ impl Builder {
     }
 
     /// The Q-values before any tanh.
-    fn unbounded(&mut self, layers: &Layers, network: &Network) -> String {
+    fn unbounded(&mut self, layers: &Layers, network: &Network, observation: &str) -> String {
         if let Some(on_lines) = layers.on_lines() {
-            let (advantages, value) = self.on_lines(on_lines, &layers.exported_tensors());
+            let (advantages, value) = self.on_lines(on_lines, &layers.exported_tensors(), observation);
             return self.duel(&advantages, &value);
         }
-        let raw = &self.layers(layers);
+        let raw = &self.layers(layers, observation);
         let mut advantages = if network.config.dueling { self.channels(raw, 0, -1) } else { raw.to_owned() };
         if network.config.head == Head::Convolutional {
             advantages = self.by_action(advantages, network);
@@ -175,7 +179,19 @@ impl Builder {
 pub fn as_onnx(network: &Network) -> Result<Vec<u8>> {
     let game = &network.encoder.game;
     let mut builder = Builder(Graph::default());
-    let values = builder.unbounded(&network.built_in_layers()?, network);
+    let layers = network.built_in_layers()?;
+    let mut encoding = Encoding::Basic;
+    let observation = builder.observation_in(game, network.config.planes)?.unwrap_or_else(|| {
+        encoding = network.config.planes;
+        tracing::warn!(
+            "the ONNX file takes all the planes of the encoding {}, since they do not follow from the basic planes of \
+             {game} and its mask. A network that is trained with network.planes = \"legal\" needs no others",
+            serde_json::json!(encoding)
+        );
+        builder = Builder(Graph::default());
+        OBSERVATION.to_owned()
+    });
+    let values = builder.unbounded(&layers, network, &observation);
     let mut graph = builder.0;
     graph.nodes.push(Node {
         inputs: vec![values],
@@ -184,17 +200,22 @@ pub fn as_onnx(network: &Network) -> Result<Vec<u8>> {
         attributes: Vec::new(),
     });
     graph.name = game.to_string();
-    graph.inputs = vec![
-        Port::batch(OBSERVATION, FLOAT, &game.observation_shape(network.config.planes)),
-        Port::batch(MASK, BOOL, &[game.action_count()]),
-    ];
-    graph.outputs = vec![Port::batch(Q_VALUES, FLOAT, &[game.action_count()])];
+    let shape = game.observation_shape(encoding);
+    // Every encoding begins with the basic planes, so a graph that reads only those takes any.
+    let observations = match encoding {
+        Encoding::Basic if network.config.planes != encoding => {
+            Port::new(OBSERVATION, FLOAT, &["batch", "planes"], &shape[1..])
+        }
+        _ => Port::new(OBSERVATION, FLOAT, &["batch"], &shape),
+    };
+    graph.inputs = vec![observations, Port::new(MASK, BOOL, &["batch"], &[game.action_count()])];
+    graph.outputs = vec![Port::new(Q_VALUES, FLOAT, &["batch"], &[game.action_count()])];
     let model = Model {
         ir_version: IR_VERSION,
         producer_name: env!("CARGO_PKG_NAME").into(),
         graph: Some(graph),
         operator_sets: vec![OperatorSet { version: OPERATOR_SET }],
-        metadata: metadata(network).into_iter().map(|(key, value)| Entry { key, value }).collect(),
+        metadata: metadata(network, encoding).into_iter().map(|(key, value)| Entry { key, value }).collect(),
     };
     Ok(model.encode_to_vec())
 }

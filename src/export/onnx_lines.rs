@@ -1,6 +1,6 @@
 //! The network on lines as an ONNX graph. It follows `nn/lines/stock.rs`.
 
-use super::onnx::{Builder, OBSERVATION};
+use super::onnx::Builder;
 use super::onnx_messages::{Attribute, INT64};
 use crate::nn::ExportedTensor;
 use crate::nn::lines::{LINE_SCALE, LineNetwork, Matrix};
@@ -30,11 +30,16 @@ struct Weights {
 
 impl Builder {
     /// Gives each action's advantage, and the position's value. `tensors` are the network's exported ones.
-    pub(super) fn on_lines(&mut self, network: &LineNetwork, tensors: &[ExportedTensor]) -> (String, String) {
+    pub(super) fn on_lines(
+        &mut self,
+        network: &LineNetwork,
+        tensors: &[ExportedTensor],
+        observation: &str,
+    ) -> (String, String) {
         let lines = &network.lines;
         let [stem, matrices, kinds, biases, head] = std::array::from_fn(|at| self.weights(&tensors[at]));
         // The basic planes come first, and the network has no use for them.
-        let planes = self.node("Flatten", &[OBSERVATION], []);
+        let planes = self.node("Flatten", &[observation], []);
         let planes = self.slice(&planes, 1, -((lines.planes() * lines.cells()) as i64), i64::MAX);
         let planes = self.reshape(&planes, &[0, lines.planes() as i64, lines.cells() as i64]);
         let planes = self.node("Transpose", &[&planes], [Attribute::of_integers("perm", &[0, 2, 1])]);
@@ -147,7 +152,7 @@ impl Builder {
         self.node("Gather", &[stack, &index], [])
     }
 
-    fn reshape(&mut self, value: &str, shape: &[i64]) -> String {
+    pub(super) fn reshape(&mut self, value: &str, shape: &[i64]) -> String {
         let shape = self.integers(shape);
         self.node("Reshape", &[value, &shape], [])
     }

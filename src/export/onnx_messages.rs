@@ -111,11 +111,11 @@ pub struct Port {
 }
 
 impl Port {
-    /// A batch of any size, of tensors with this shape.
-    pub fn batch(name: &str, element: i32, shape: &[usize]) -> Self {
-        let batch = Dimension { size: None, name: Some("batch".into()) };
+    /// Its first dimensions have names, and may have any size.
+    pub fn new(name: &str, element: i32, free_sizes: &[&str], shape: &[usize]) -> Self {
+        let free = free_sizes.iter().map(|&name| Dimension { size: None, name: Some(name.into()) });
         let sizes = shape.iter().map(|&size| Dimension { size: Some(size as i64), name: None });
-        let shape = Some(Shape { dimensions: [batch].into_iter().chain(sizes).collect() });
+        let shape = Some(Shape { dimensions: free.chain(sizes).collect() });
         Self { name: name.into(), kind: Some(Type { tensor: Some(TensorType { element, shape }) }) }
     }
 }

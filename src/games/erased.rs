@@ -6,12 +6,29 @@ use crate::rules::{Proof, Scene, Spec, Status, Terms};
 use crate::search::{Solver, SolverOptions, Unsolved, Watch};
 use crate::{Action, Encoding, Player, Result, Rng};
 
+/// What a position is waiting for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// A player's move, or nothing if the rules have ended the game.
+    Move,
+    Roll,
+    /// Nothing: the ply limit has drawn the game.
+    CutOff,
+}
+
 /// A position together with its rules. Most methods are those of [`Rules`](crate::rules::Rules).
 pub trait AnyPosition: Any + Send + Sync {
     fn spec(&self) -> &Spec;
     fn boxed_clone(&self) -> Box<dyn AnyPosition>;
     fn restart(&mut self);
+    /// At a roll, it names either player. At the ply limit, it is a draw.
     fn status(&self) -> Status;
+    fn phase(&self) -> Phase;
+    /// The moves that the players have made, since the start or since the position was unpacked.
+    fn plies(&self) -> u32;
+    fn allow_another_ply(&mut self);
+    /// At a roll, each outcome as an action: its number plus the count of the game's actions.
+    fn chances(&self) -> Vec<(Action, f64)>;
     fn why_illegal(&self, action: Action) -> Option<&'static str>;
     fn allows(&self, action: Action) -> bool {
         self.why_illegal(action).is_none()
@@ -20,7 +37,7 @@ pub trait AnyPosition: Any + Send + Sync {
     fn try_play(&mut self, action: Action) -> Option<Status>;
     fn write_mask(&self, mask: &mut [bool]);
     fn legal_actions(&self) -> Vec<Action>;
-    /// `None` once the game is over.
+    /// At a roll it is an outcome, by their probabilities. `None` once the game is over.
     fn random_action(&self, rng: &mut Rng) -> Option<Action>;
 
     fn parse_word(&self, word: &str) -> Result<Vec<Action>>;

@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 use super::erased::AnyPosition;
 use super::keys::check_keys;
 use super::{Game, State};
+use crate::rules::NO_LIMIT;
 use crate::search::{Solution, Solver, SolverOptions, Unsolved, Watch};
 use crate::{Error, Outcome, Player, Result};
 
@@ -20,7 +21,7 @@ impl ExactSolver {
 
     /// A user's keys are tried on the positions that follow `first`.
     fn starting_from(game: &Game, first: &State, memory_bytes: usize, uses_book: bool) -> Result<Self> {
-        if !game.is_built_in() {
+        if !game.is_built_in() && !game.spec().has_chance {
             check_keys(first)?;
         }
         let start = game.start();
@@ -43,9 +44,11 @@ impl ExactSolver {
 
     /// Who wins under perfect play. It can be far quicker than [`Self::solve`].
     pub fn outcome(&self, state: &State, watch: &mut Watch) -> Result<Outcome, Unsolved> {
+        let spec = state.inner.spec();
+        let can_be_drawn = spec.has_draws || spec.ply_limit() != NO_LIMIT;
         Ok(if self.reaches(state, Player::First, 1, watch)? {
             Outcome::Win(Player::First)
-        } else if state.inner.spec().has_draws && self.reaches(state, Player::First, 0, watch)? {
+        } else if can_be_drawn && self.reaches(state, Player::First, 0, watch)? {
             Outcome::Draw
         } else {
             Outcome::Win(Player::Second)

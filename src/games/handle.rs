@@ -17,8 +17,11 @@ use crate::{Action, Encoding, Error, Player, Result, Rng};
 #[derive(Clone)]
 pub struct Game(Arc<dyn AnyPosition>);
 
-/// A move, with the positions on both sides of it.
+/// A move, with the positions on both sides of it. The one after it may be a roll.
 pub(crate) struct Move {
+    /// The outcomes since the move before, or since the start.
+    pub rolls_before: Vec<Action>,
+    pub begins_game: bool,
     pub before: State,
     pub action: Action,
     pub after: State,
@@ -57,6 +60,11 @@ impl Game {
         [spec.planes(encoding), spec.rows, spec.columns]
     }
 
+    /// Whether the game has rolls of dice.
+    pub fn has_chance(&self) -> bool {
+        self.spec().has_chance
+    }
+
     /// The position before the first move.
     pub fn start(&self) -> State {
         State::new(self.0.boxed_clone())
@@ -86,7 +94,7 @@ impl Game {
 
     /// An action as people write it.
     pub fn format_action(&self, action: Action) -> String {
-        super::state::describe_action(&*self.0, action)
+        self.0.format_action(action)
     }
 
     /// Moves as [`Game::parse_moves`] reads them.
@@ -95,14 +103,14 @@ impl Game {
         if texts.is_empty() { "start".to_owned() } else { texts.join(" ") }
     }
 
-    /// `plies` uniformly random moves after which the game still goes on.
+    /// `plies` uniformly random moves, with the rolls among them, after which a player is still to move.
     pub(crate) fn random_opening(&self, plies: usize, rng: &mut Rng) -> Result<Vec<Action>> {
         const ATTEMPTS: usize = 10_000;
         for _ in 0..ATTEMPTS {
             let mut state = self.start();
             let mut actions = Vec::new();
             while let Some(action) = state.random_action(rng) {
-                if actions.len() == plies {
+                if state.plies() == plies && !state.is_roll() {
                     return Ok(actions);
                 }
                 state.play(action)?;
@@ -114,16 +122,26 @@ impl Game {
 
     /// The first moves of seeded random games, one game after another. Stored runs depend on them.
     pub(crate) fn random_moves(&self, count: usize) -> Result<Vec<Move>> {
+        // Dice may end a game before its first move.
+        const MAX_GAMES_PER_MOVE: usize = 10;
         let mut rng = Rng::new(0);
         let mut moves = Vec::new();
         let mut before = self.start();
+        let mut games = 0;
         while moves.len() < count {
+            let begins_game = before.plies() == 0;
+            let rolls_before = before.roll(&mut rng);
+            games += usize::from(begins_game);
+            if before.outcome().is_some() && games <= MAX_GAMES_PER_MOVE * count {
+                before = self.start();
+                continue;
+            }
             let action = rng.pick(&before.legal_actions());
             let action =
                 action.ok_or_else(|| before.blame(Error::input("there is no legal action"), "in this position"))?;
             let after = before.after(action)?;
             let next = if after.outcome().is_some() { self.start() } else { after.clone() };
-            moves.push(Move { before, action, after });
+            moves.push(Move { rolls_before, begins_game, before, action, after });
             before = next;
         }
         Ok(moves)
@@ -189,6 +207,7 @@ impl Game {
             && scene.line_length == other_scene.line_length
             && planes_of_a_cell(spec) == planes_of_a_cell(other_spec)
             && spec.slots_per_cell == other_spec.slots_per_cell
+            && spec.moves.is_empty()
             && spec.has_amounts == other_spec.has_amounts
             && (!spec.has_amounts || spec.rows == other_spec.rows)
     }

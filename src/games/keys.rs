@@ -18,7 +18,7 @@ struct Holder {
 
 /// It plays from `start`, since positions that a solver confuses are likeliest to meet near the one that it is given.
 pub fn check_keys(start: &State) -> Result<()> {
-    if start.outcome().is_some() || start.inner.key().is_none() {
+    if start.outcome().is_some() || (start.inner.key().is_none() && !start.is_roll()) {
         return Ok(());
     }
     let mut rng = Rng::new(2);
@@ -29,6 +29,12 @@ pub fn check_keys(start: &State) -> Result<()> {
     for count in 0..POSITIONS {
         if count > last_news + POSITIONS_WITHOUT_NEWS {
             break;
+        }
+        moves.extend(state.roll(&mut rng));
+        if state.outcome().is_some() {
+            state = start.clone();
+            moves.clear();
+            continue;
         }
         if let Some(key) = state.inner.key() {
             match holders.get(&key) {
@@ -43,10 +49,6 @@ pub fn check_keys(start: &State) -> Result<()> {
         let Some(action) = rng.pick(&state.legal_actions()) else { break };
         state.play(action)?;
         moves.push(action);
-        if state.outcome().is_some() {
-            state = start.clone();
-            moves.clear();
-        }
     }
     Ok(())
 }
@@ -55,6 +57,11 @@ fn are_alike(first: &State, second: &State) -> Result<bool> {
     let looks = |state: &State| (state.legal_actions(), state.observation(Player::First, Encoding::Basic));
     if first.to_move() != second.to_move() {
         return Ok(false);
+    }
+    // The ply limit may be about to end only one of them.
+    let is_near_the_limit = |state: &State| state.plies() + 1 >= state.inner.spec().ply_limit() as usize;
+    if is_near_the_limit(first) || is_near_the_limit(second) {
+        return Ok(true);
     }
     Ok(looks(first) == looks(second) || prospects(first)? == prospects(second)?)
 }

@@ -2,35 +2,54 @@
 
 use std::collections::HashSet;
 
+use super::advice::mistake_in_observation;
 use super::keys::check_keys;
 use super::{Game, State};
-use crate::rules::{Look, Slots, Status, survey::MAX_PLIES};
+use crate::rules::{Look, Slots, Status, survey::REPEATABLE};
 use crate::{Action, Encoding, Error, Outcome, Player, Result, Rng};
 
 /// Games are played until they have shown this many positions.
 const POSITIONS: usize = 2000;
 /// The laws that look two plies ahead are tried on about this many successors.
 const LOOKAHEAD_BUDGET: usize = 100;
+const PROBABILITY_TOLERANCE: f64 = 1e-6;
 
 /// Tries a game against the laws of [`Rules`](crate::rules::Rules), on the same random games each time.
-/// The error names the first law that is broken, and the moves that break it.
+/// The error names the first law that is broken, and the moves that break it; or else a mistake in the observation.
 pub fn check(game: &Game) -> Result<()> {
-    check_positions(game, POSITIONS)
+    match check_positions(game, POSITIONS)? {
+        Some(mistake) => Err(Error::input(mistake)),
+        None => Ok(()),
+    }
 }
 
-/// Quick enough to come before every run.
+/// Quick enough to come before every run. A poor observation can still be trained on, so it only gives a warning.
 pub(crate) fn check_briefly(game: &Game) -> Result<()> {
-    check_positions(game, POSITIONS / 20)
+    if let Some(mistake) = check_positions(game, POSITIONS / 20)? {
+        tracing::warn!("{mistake}");
+    }
+    Ok(())
 }
 
-fn check_positions(game: &Game, positions: usize) -> Result<()> {
+/// Gives the mistake in the observation, if there is one.
+fn check_positions(game: &Game, positions: usize) -> Result<Option<String>> {
     let mut checker = Checker { game, rng: Rng::new(1), moves: Vec::new(), positions: 0 };
     Error::catch(|| {
         checker.require(Game::new(game.name()).is_ok_and(|again| again == *game), "its name gives the game back")?;
+        // First, since rules that draw random numbers seem to break every other law too.
+        while checker.positions < positions / 2 {
+            checker.check_repeatability()?;
+        }
+        checker.rng = Rng::new(1);
+        checker.positions = 0;
         while checker.positions < positions {
             checker.play_game()?;
         }
-        check_keys(&game.start())
+        check_keys(&game.start())?;
+        if game.is_built_in() || game.spec().is_absolute {
+            return Ok(None);
+        }
+        mistake_in_observation(game, &game.random_moves(positions)?)
     })
 }
 
@@ -69,23 +88,30 @@ impl Checker<'_> {
     fn play_game(&mut self) -> Result<()> {
         self.moves.clear();
         let game = self.game;
-        let mut keys = HashSet::new();
         let mut seen = Vec::new();
         let mut state = game.start();
-        self.require(state.to_move() == Some(Player::First), "the first player moves at the start")?;
+        self.require(state.to_move() == Some(Player::First) || state.is_roll(), "the first player moves at the start")?;
         let mut images: Vec<State> = game.spec().symmetries.iter().map(|_| game.start()).collect();
         loop {
             self.positions += 1;
+            while state.is_roll() {
+                self.check_chances(&state)?;
+                let outcome = state.random_action(&mut self.rng).expect("a roll has outcomes");
+                self.moves.push(outcome);
+                state.play(outcome)?;
+                for image in &mut images {
+                    self.require(image.play(outcome).is_ok(), "a symmetry keeps the outcomes of a roll")?;
+                }
+            }
             self.check_legality(&state)?;
             let appearance = Appearance::of(&state);
             self.check_planes(&state, &appearance)?;
             self.check_symmetries(&appearance, &images)?;
-            self.check_storage(&state, &appearance, &mut keys)?;
+            self.check_storage(&state, &appearance)?;
             if state.outcome().is_some() {
                 seen.push(appearance);
-                return self.check_repeatability(&seen);
+                return self.check_planes_change(&seen);
             }
-            self.require(self.moves.len() < MAX_PLIES, &format!("every game ends, here within {MAX_PLIES} plies"))?;
             if self.rng.below(appearance.legal.len().pow(2)) < LOOKAHEAD_BUDGET {
                 self.check_proofs(&state)?;
                 self.check_suggested_actions(&state)?;
@@ -103,6 +129,18 @@ impl Checker<'_> {
             seen.push(appearance);
             state = next;
         }
+    }
+
+    fn check_chances(&self, state: &State) -> Result<()> {
+        let chances = state.chances();
+        let total: f64 = chances.iter().map(|&(_, probability)| probability).sum();
+        let are_positive = chances.iter().all(|&(_, probability)| probability > 0.0);
+        self.require(
+            are_positive && (total - 1.0).abs() < PROBABILITY_TOLERANCE,
+            "a roll's probabilities are above 0, and add up to 1",
+        )?;
+        let outcomes: HashSet<Action> = chances.iter().map(|&(outcome, _)| outcome).collect();
+        self.require(outcomes.len() == chances.len(), "each outcome of a roll is listed once")
     }
 
     fn check_legality(&self, state: &State) -> Result<()> {
@@ -201,13 +239,11 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn check_storage(&self, state: &State, appearance: &Appearance, keys: &mut HashSet<u128>) -> Result<()> {
-        if self.game.spec().packed_bytes.is_some() {
+    fn check_storage(&self, state: &State, appearance: &Appearance) -> Result<()> {
+        // The plies are not packed.
+        if self.game.spec().packed_bytes.is_some() && !state.is_cut_off() {
             let unpacked = self.game.state_from_bytes(&state.to_bytes());
             self.require(unpacked.is_ok_and(|state| Appearance::of(&state) == *appearance), "packing loses nothing")?;
-        }
-        if let Some(key) = state.inner.key().filter(|_| state.outcome().is_none()) {
-            self.require(keys.insert(key), "no key comes twice in one game")?;
         }
         Ok(())
     }
@@ -251,16 +287,33 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn check_repeatability(&mut self, seen: &[Appearance]) -> Result<()> {
-        let moves = std::mem::take(&mut self.moves);
-        let mut state = self.game.start();
-        for (ply, appearance) in seen.iter().enumerate() {
-            self.require(Appearance::of(&state) == *appearance, "the same moves always give the same position")?;
-            if let Some(&action) = moves.get(ply) {
-                self.moves.push(action);
-                state.play(action)?;
+    /// Plays one random game twice, side by side. It stops at any other broken law, which comes to light later.
+    fn check_repeatability(&mut self) -> Result<()> {
+        self.moves.clear();
+        let mut twins = [self.game.start(), self.game.start()];
+        for twin in &mut twins {
+            twin.inner.restart();
+        }
+        loop {
+            self.positions += 1;
+            let [first, second] = twins.each_ref().map(|state| {
+                let planes =
+                    if state.is_roll() { Vec::new() } else { state.observation(Player::First, Encoding::Basic) };
+                let bits: Vec<u32> = planes.into_iter().map(f32::to_bits).collect();
+                (state.inner.status(), state.legal_actions(), state.chances(), bits)
+            });
+            self.require(first == second, REPEATABLE)?;
+            let (_, legal, ..) = first;
+            let action = if twins[0].is_roll() { twins[0].random_action(&mut self.rng) } else { self.rng.pick(&legal) };
+            let Some(action) = action.filter(|&action| twins[0].inner.allows(action)) else { return Ok(()) };
+            self.moves.push(action);
+            for twin in &mut twins {
+                self.require(twin.play(action).is_ok(), REPEATABLE)?;
             }
         }
+    }
+
+    fn check_planes_change(&self, seen: &[Appearance]) -> Result<()> {
         let basic = self.game.observation_shape(Encoding::Basic).iter().product();
         let differs =
             |other: &Appearance| other.planes.iter().zip(&seen[0].planes).any(|(a, b)| a[..basic] != b[..basic]);

@@ -1,5 +1,6 @@
 //! The built-in games, the registry, and [`Game`] and [`State`], which hide which game it is.
 
+mod advice;
 mod aggression;
 mod bound;
 #[cfg(test)]
@@ -15,15 +16,19 @@ mod laws;
 mod lines;
 mod plain;
 mod registry;
+mod seat;
 mod state;
 
+#[cfg(feature = "train")]
+pub(crate) use aggression::{combat::attackers as aggression_attackers, features::MAX_LEVELS as AGGRESSION_LEVELS};
 pub(crate) use exact::ExactSolver;
 pub use handle::Game;
-#[cfg(feature = "train")]
 pub(crate) use handle::Move;
 pub use laws::check;
 #[cfg(feature = "train")]
 pub(crate) use laws::check_briefly;
+#[cfg(feature = "train")]
+pub(crate) use seat::{SeatRule, can_do_without_seat, seat_rule};
 pub use state::State;
 
 use registry::Entry;

@@ -1,7 +1,7 @@
 use std::{any::Any, fmt};
 
 use super::bound::Bound;
-use super::erased::AnyPosition;
+use super::erased::{AnyPosition, Phase};
 use crate::rules::{Rules, Scene, Status};
 use crate::{Action, Encoding, Error, ErrorKind, Outcome, Player, Result, Rng, TimeLimit};
 
@@ -16,10 +16,52 @@ impl State {
         Self { inner, time_limit: TimeLimit::NONE }
     }
 
-    /// Who moves, or `None` once the game is over. The same player may move twice in a row.
+    /// Who moves, or `None` at a roll and once the game is over. The same player may move twice in a row.
     #[inline]
     pub fn to_move(&self) -> Option<Player> {
-        self.inner.status().to_move()
+        if self.is_roll() { None } else { self.inner.status().to_move() }
+    }
+
+    /// Whether dice decide what comes next. Environments, matches and training roll them; an agent never sees one.
+    #[inline]
+    pub fn is_roll(&self) -> bool {
+        self.inner.phase() == Phase::Roll
+    }
+
+    /// At a roll, each outcome with its probability. An outcome is given as the action that plays it: its own number
+    /// plus [`Game::action_count`](crate::Game::action_count). As text it is such as `roll3`.
+    pub fn chances(&self) -> Vec<(Action, f64)> {
+        self.inner.chances()
+    }
+
+    /// Whether the game is drawn because it has reached its ply limit.
+    #[inline]
+    pub fn is_cut_off(&self) -> bool {
+        self.inner.phase() == Phase::CutOff
+    }
+
+    /// The moves that the players have made, without the rolls.
+    pub(crate) fn plies(&self) -> usize {
+        self.inner.plies() as usize
+    }
+
+    /// Plays a move of a stored run, whose games may be longer than the ply limit if it began without one.
+    pub(crate) fn after_stored(&self, action: Action) -> Result<Self> {
+        let mut next = self.clone();
+        next.inner.allow_another_ply();
+        next.play(action)?;
+        Ok(next)
+    }
+
+    /// Rolls the dice until a player is to move or the game is over. Gives the outcomes.
+    pub fn roll(&mut self, dice: &mut Rng) -> Vec<Action> {
+        let mut outcomes = Vec::new();
+        while self.is_roll() {
+            let outcome = self.random_action(dice).expect("a roll has outcomes");
+            self.play(outcome).unwrap_or_else(|error| error.raise());
+            outcomes.push(outcome);
+        }
+        outcomes
     }
 
     /// How the game ended, or `None` while it goes on.
@@ -28,18 +70,18 @@ impl State {
         self.inner.status().outcome()
     }
 
-    /// The legal actions in rising order; none once the game is over.
+    /// The legal actions in rising order; none at a roll, and once the game is over.
     pub fn legal_actions(&self) -> Vec<Action> {
         self.inner.legal_actions()
     }
 
-    /// A uniformly random legal action, or `None` once the game is over.
+    /// A uniformly random legal action, at a roll an outcome by their probabilities, or `None` once the game is over.
     #[inline]
     pub fn random_action(&self, rng: &mut Rng) -> Option<Action> {
         self.inner.random_action(rng)
     }
 
-    /// Plays an action. An illegal one is an error that leaves the position as it was.
+    /// Plays an action or an outcome. An illegal one is an error that leaves the position as it was.
     #[inline]
     pub fn play(&mut self, action: Action) -> Result<()> {
         self.advance(action).map(drop)
@@ -62,7 +104,7 @@ impl State {
     #[cold]
     fn refusal(&self, action: Action) -> Error {
         let reason = self.inner.why_illegal(action).unwrap_or("the rules refused it");
-        Error::input(format!("`{}` is illegal: {reason}", describe_action(&*self.inner, action)))
+        Error::input(format!("`{}` is illegal: {reason}", self.inner.format_action(action)))
     }
 
     /// The position that an action leads to.
@@ -84,7 +126,9 @@ impl State {
 
     /// Who moves, for callers that cannot go on once the game is over.
     pub(crate) fn mover(&self) -> Result<Player> {
-        self.to_move().ok_or_else(|| Error::input("the game is over"))
+        self.to_move().ok_or_else(|| {
+            Error::input(if self.is_roll() { "the dice are to be rolled first" } else { "the game is over" })
+        })
     }
 
     /// What there is to draw.
@@ -104,7 +148,7 @@ impl State {
 
     /// The cell of the scene that a legal action fills.
     pub(crate) fn cell_of(&self, action: Action) -> Option<usize> {
-        if self.inner.allows(action) { self.inner.cell_of(action) } else { None }
+        if !self.is_roll() && self.inner.allows(action) { self.inner.cell_of(action) } else { None }
     }
 
     /// Shows this position below a failure that arose in it, unless the error has a place already.
@@ -115,10 +159,6 @@ impl State {
         let diagram = Error::catch(|| Ok(self.to_string())).unwrap_or_default();
         error.in_position(|error| format!("{error}\n{relation} of {}:\n{}", self.inner.spec().name, diagram.trim_end()))
     }
-}
-
-pub(super) fn describe_action(position: &dyn AnyPosition, action: Action) -> String {
-    if action < position.spec().actions { position.format_action(action) } else { format!("action {action}") }
 }
 
 impl Clone for State {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::config::{ResidualSizes, SimpleSizes};
+use super::config::{MlpSizes, ResidualSizes, SimpleSizes};
 use super::lines::Sizes;
 use super::{Head, Kind, NetworkConfig};
 use crate::Game;
@@ -121,10 +121,10 @@ impl Architecture {
     /// A dueling head gives the state's value as one more.
     pub fn convolutional(config: &NetworkConfig, planes: Shape, values: usize) -> Self {
         let mut network = Self::empty(planes);
-        if config.kind == Kind::Simple {
-            network.simple_body(&config.simple, config.head);
-        } else {
-            network.residual_body(&config.residual, config.head);
+        match config.kind {
+            Kind::Simple => network.simple_body(&config.simple, config.head),
+            Kind::Mlp => network.mlp_body(&config.mlp),
+            Kind::Residual | Kind::Lines => network.residual_body(&config.residual, config.head),
         }
         let outputs = values + usize::from(config.dueling);
         let head = match config.head {
@@ -146,6 +146,12 @@ impl Architecture {
             let hidden = Operation::Dense { units: sizes.dense_units, relu: false };
             self.add(PREFIX, "hidden", hidden).stored_name = format!("{PREFIX}hidden.0");
             self.add(PREFIX, "hidden_norm", Operation::BatchNormRelu).stored_name = format!("{PREFIX}hidden.1");
+        }
+    }
+
+    fn mlp_body(&mut self, sizes: &MlpSizes) {
+        for layer in 0..sizes.layers {
+            self.add("", &format!("hidden.{layer}"), Operation::Dense { units: sizes.units, relu: true });
         }
     }
 

@@ -26,6 +26,7 @@ pub struct NetworkConfig {
     pub simple: SimpleSizes,
     pub residual: ResidualSizes,
     pub lines: LinesSizes,
+    pub mlp: MlpSizes,
     /// The name of a user's own module, which takes the place of all but `planes`.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub own: String,
@@ -42,6 +43,7 @@ impl Default for NetworkConfig {
             simple: SimpleSizes::default(),
             residual: ResidualSizes::default(),
             lines: LinesSizes::default(),
+            mlp: MlpSizes::default(),
             own: String::new(),
         }
     }
@@ -53,6 +55,7 @@ pub enum Kind {
     Simple,
     Residual,
     Lines,
+    Mlp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,6 +105,19 @@ impl Default for LinesSizes {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MlpSizes {
+    pub layers: usize,
+    pub units: usize,
+}
+
+impl Default for MlpSizes {
+    fn default() -> Self {
+        Self { layers: 2, units: 128 }
+    }
+}
+
 impl NetworkConfig {
     /// The published network of this kind.
     pub fn reference(kind: Kind) -> Self {
@@ -114,6 +130,7 @@ impl NetworkConfig {
             simple: SimpleSizes { channels: vec![64, 128, 128], dense_units: 512 },
             residual: ResidualSizes { blocks: 5, channels: 128, dense_head_channels: 32 },
             lines: LinesSizes::default(),
+            mlp: MlpSizes::default(),
             own: String::new(),
         }
     }
@@ -133,7 +150,7 @@ impl NetworkConfig {
         if self.is_on_lines() {
             return Self { planes: Encoding::Lines, head: Head::Convolutional, dueling: true, ..self };
         }
-        let is_dense = !self.own.is_empty() || game.spec().slots == Slots::None;
+        let is_dense = !self.own.is_empty() || self.kind == Kind::Mlp || game.spec().slots == Slots::None;
         Self {
             head: if is_dense { Head::Dense } else { self.head },
             dueling: self.dueling && self.own.is_empty(),
@@ -183,6 +200,8 @@ impl NetworkConfig {
         require("network.residual.channels", self.residual.channels, 1..=1024);
         require("network.residual.dense_head_channels", self.residual.dense_head_channels, 1..=1024);
         require("network.lines.layers", self.lines.layers, 1..=32);
+        require("network.mlp.layers", self.mlp.layers, 1..=32);
+        require("network.mlp.units", self.mlp.units, 1..=16_384);
         if !WIDTHS.contains(&self.lines.channels) {
             problems.push(("network.lines.channels", format!("{} is not one of {WIDTHS:?}", self.lines.channels)));
         }

@@ -1,5 +1,6 @@
 //! Runs and results as numbers, pictures and tables.
 
+mod balance;
 mod comparison;
 mod curve_picture;
 mod curves;
@@ -14,12 +15,13 @@ mod table;
 mod tests;
 mod writing;
 
+pub use balance::{BalanceFigure, usual_players};
 pub use comparison::{Comparison, Terms};
 pub use curve_picture::CurvePicture;
 pub use curves::{Axis, Curves};
 pub use groups::Group;
 pub use heatmap_picture::HeatmapPicture;
-pub use overview::Overview;
+pub use overview::{Overview, newest_run};
 pub use picture::{Format, came_with, render};
 pub use seeds::SeedResults;
 pub use table::as_csv;

@@ -1,15 +1,16 @@
-//! A run at a glance. It reads no checkpoint, so it is quick enough to repeat while the run trains.
+//! A run at a glance. An overview reads no checkpoint, so it is quick enough to repeat while the run trains.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Serialize;
 
-use crate::Result;
 use crate::config::Config;
 use crate::runs::{Record, read_records};
-use crate::store::RunFolder;
+use crate::store::{RunFolder, SavedAgent};
 use crate::text::read_text;
 use crate::train::Event;
+use crate::{Game, Result};
 
 const MAX_CONFIG_BYTES: u64 = 16 << 20;
 
@@ -130,4 +131,22 @@ impl Overview {
             problem,
         }
     }
+}
+
+/// The newest run that has made updates, of `game` if one is given. A smoke run counts only if there is no other.
+pub fn newest_run(runs: &Path, game: Option<&Game>) -> Option<RunFolder> {
+    let mut smoke_run = None;
+    for folder in RunFolder::all(runs) {
+        let overview = Overview::read(&folder);
+        if overview.updates == 0 && overview.problem.is_none() {
+            continue;
+        }
+        match SavedAgent::read(&folder.path) {
+            Ok(agent) if game.is_some_and(|game| *game != agent.game) => {}
+            Ok(agent) if agent.smoke => smoke_run = smoke_run.or(Some(folder)),
+            Ok(_) => return Some(folder),
+            Err(error) => tracing::warn!("passing over a run: {error}"),
+        }
+    }
+    smoke_run
 }

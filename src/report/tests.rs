@@ -30,6 +30,7 @@ fn records() -> Vec<Record> {
         stage: stage.into(),
         updates,
         games: 7,
+        cut_off: 0,
         steps: Some(70),
         cpu_seconds: Some(3.0),
         seconds: (updates as f64).sqrt(),

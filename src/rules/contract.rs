@@ -4,7 +4,7 @@ use super::hints::NoHints;
 use super::{Action, Player, Scene, SearchHints, Spec, Status, lookahead};
 use crate::{Result, Rng};
 
-/// A deterministic game for two players who see everything, and in which one's win is the other's loss.
+/// A game for two players who see everything, and in which one's win is the other's loss.
 ///
 /// The first six methods are the rules. The others have defaults, and make a game quicker or nicer.
 /// Methods that concern a move are only called while the game goes on.
@@ -18,13 +18,14 @@ pub trait Rules: Sized + Send + Sync + 'static {
     /// The position before the first move, which is [`Player::First`]'s.
     fn start(&self) -> Self::Position;
 
-    /// Who moves, or who won. A player may move several times in a row, and every game must end.
+    /// Who moves, or who won. A player may move several times in a row, and positions may repeat: a game that
+    /// reaches its [ply limit](Spec::max_plies) is drawn. At a [roll](Self::chances), either player will do.
     fn status(&self, position: &Self::Position) -> Status;
 
     /// At least one action, each once. A player who cannot move needs an action to pass, or must be skipped.
     fn legal_actions(&self, position: &Self::Position) -> Vec<Action>;
 
-    /// Plays a legal action. The same moves always give the same position.
+    /// Plays a legal action or, at a roll, one of its outcomes. The same moves always give the same position.
     fn play(&self, position: &mut Self::Position, action: Action);
 
     /// Writes what `viewer` sees into zeroed planes, laid out as plane, row, column. The game may be over.
@@ -32,9 +33,16 @@ pub trait Rules: Sized + Send + Sync + 'static {
     /// With [`Spec::feature_planes`], `planes` is longer whenever the encoding in use includes those.
     fn observe(&self, position: &Self::Position, viewer: Player, planes: &mut [f32]);
 
+    /// If the position is a roll of dice, each outcome with its probability; otherwise none. It needs
+    /// [`Spec::with_chance`]. An outcome is a small number. No method that concerns a move is asked about a roll.
+    fn chances(&self, _position: &Self::Position) -> Vec<(usize, f64)> {
+        Vec::new()
+    }
+
     // Text and pictures.
 
-    /// An action as one lower-case word that no other has. By default its cell, such as `c4`, or else its number.
+    /// An action as one lower-case word that no other has. By default its cell, such as `c4`; its cells, such as `c2c3`;
+    /// or else its number.
     fn action_name(&self, _action: Action) -> Option<String> {
         None
     }
@@ -50,7 +58,7 @@ pub trait Rules: Sized + Send + Sync + 'static {
         None
     }
 
-    /// Adds to the scene of [`Self::stones`] what they do not show, such as the winning line.
+    /// Adds to the scene of [`Self::stones`] what they do not show, such as the winning line or the pieces' symbols.
     fn annotate_scene(&self, _position: &Self::Position, _scene: &mut Scene) {}
 
     /// The cell of the scene that a legal action fills, in a game where that depends on the position.
@@ -66,7 +74,7 @@ pub trait Rules: Sized + Send + Sync + 'static {
     // Other forms of a position.
 
     /// A number that only equal or symmetric positions share, such as [`key_of`](super::key_of) gives.
-    /// With it, the solver and the search meet each position once. No position may come twice in a game.
+    /// With it, the solver and the search know a position that they meet again.
     fn key(&self, _position: &Self::Position) -> Option<u128> {
         None
     }

@@ -11,6 +11,7 @@ fn proof<R: Rules>(rules: &R, position: &R::Position, action: Action) -> Option<
 fn proof_from_next<R: Rules>(rules: &R, mover: Player, action: Action, next: &R::Position) -> Option<Proof> {
     match rules.status(next) {
         Status::Over(outcome) => Some(Proof { action, value: outcome.value_for(mover), plies: 1 }),
+        Status::ToMove(_) if !rules.chances(next).is_empty() => None,
         Status::ToMove(next_mover) => {
             let wins = |reply| rules.status(&rules.after(next, reply)) == Status::Over(Outcome::Win(next_mover));
             let can_win = rules.legal_actions(next).into_iter().any(wins);

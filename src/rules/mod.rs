@@ -45,12 +45,14 @@
 //! A panic in a game's code ends a run or a match with an error that gives the moves so far.
 //! If the panic's payload is an [`Error`](crate::Error), that error is reported.
 
+pub(crate) mod chance;
 mod contract;
 mod hints;
 mod key;
 pub(crate) mod line_planes;
 mod lines;
 mod lookahead;
+pub(crate) mod moving;
 pub(crate) mod notation;
 mod player;
 mod scene;
@@ -63,11 +65,12 @@ pub use contract::{Proof, Rules, Terms};
 pub use hints::SearchHints;
 pub(crate) use key::canonical_key;
 pub use key::key_of;
-pub(crate) use lines::Lines;
+pub(crate) use lines::{Lines, Member};
+pub use moving::FromTo;
 pub use player::{Outcome, Player, Status};
 pub use scene::{Armies, Look, Piece, Scene, Sweep};
 pub use spec::{Encoding, Spec};
-pub(crate) use spec::{ShapingTerm, Slots};
+pub(crate) use spec::{MAX_ACTIONS, NO_LIMIT, ShapingTerm, Slots};
 pub(crate) use symmetry::Symmetry;
 
 pub use crate::search::{Solution, Solver, SolverOptions, Unsolved, Watch};

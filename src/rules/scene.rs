@@ -17,6 +17,8 @@ pub enum Look {
     Troops,
     /// Beads that fall down pegs. Each level is a board of its own, the lowest first.
     Beads,
+    /// Pieces that move from square to square, row 0 at the top.
+    Squares,
     /// No board: the position is shown as its text.
     Text,
 }
@@ -29,6 +31,9 @@ pub struct Piece {
     pub owner: Player,
     /// How many troops it is, with [`Look::Troops`].
     pub troops: Option<usize>,
+    /// The letter or symbol of its kind, in a game whose pieces have kinds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<char>,
 }
 
 /// One side's attack.
@@ -71,7 +76,8 @@ pub struct Scene {
 
 impl Scene {
     pub(crate) fn new(look: Look, owners: Vec<Option<Player>>) -> Self {
-        let cells = owners.into_iter().map(|owner| owner.map(|owner| Piece { owner, troops: None })).collect();
+        let cells =
+            owners.into_iter().map(|owner| owner.map(|owner| Piece { owner, troops: None, symbol: None })).collect();
         Self { look, cells, line_length: None, winning_cells: Vec::new(), armies: None }
     }
 }

@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Lines, MAX_TERMS, Symmetry};
+use super::{Action, FromTo, Lines, MAX_TERMS, Symmetry, moving};
 use crate::{Error, Result};
 
 /// A stored move has 16 bits.
-const MAX_ACTIONS: usize = 1 << 16;
+pub(crate) const MAX_ACTIONS: usize = 1 << 16;
+const MAX_PLY_LIMIT: usize = 100_000;
+/// The ply limit of a game that needs none.
+pub(crate) const NO_LIMIT: u32 = u32::MAX;
 const MAX_OBSERVATION_VALUES: usize = 1 << 20;
 
 /// Which planes an observation has. `docs/games.md` lists them for each game.
@@ -25,6 +28,8 @@ pub enum Encoding {
     Threats,
     /// The basic planes, then what the game's [lines](super::Rules::lines), if it has any, say of each cell.
     Lines,
+    /// The basic planes, then the cells of the legal actions.
+    Legal,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +62,13 @@ pub struct Spec {
     pub(crate) columns: usize,
     pub(crate) actions: usize,
     pub(crate) has_draws: bool,
+    pub(crate) has_chance: bool,
+    /// `None` only until the survey has given it a default.
+    pub(crate) max_plies: Option<usize>,
+    /// Whether both players may see the same planes, so that a network needs the mover's seat beside them.
+    pub(crate) is_absolute: bool,
+    /// Each action's cells, in a game whose pieces move; otherwise empty.
+    pub(crate) moves: Vec<Option<FromTo>>,
     /// Whether the slots of a cell are amounts, from 1 up.
     pub(crate) has_amounts: bool,
     /// Whether `perfect` can answer from the empty board in reasonable time.
@@ -98,6 +110,10 @@ impl Spec {
             columns,
             actions,
             has_draws: true,
+            has_chance: false,
+            max_plies: None,
+            is_absolute: false,
+            moves: Vec::new(),
             has_amounts: false,
             is_tractable: false,
             declares_tractability: false,
@@ -135,6 +151,39 @@ impl Spec {
         self.slots_per_cell = slots_taken.into_iter().max().unwrap_or(1);
         let slots = cells_and_ranks.into_iter().map(|(cell, rank)| cell * self.slots_per_cell + rank).collect();
         Self { slots: Slots::Listed { slots, cells }, ..self }
+    }
+
+    /// Says from which cell to which each action moves a piece; a pass has neither. The game then gets a convolutional
+    /// head by the piece's cell and its displacement, names such as `c2c3`, and a board on which pieces are clicked.
+    pub fn action_moves(self, cells_of: impl Fn(Action) -> Option<FromTo>) -> Self {
+        if self.check_sizes().is_err() {
+            return self;
+        }
+        let moves: Vec<Option<FromTo>> = (0..self.actions).map(cells_of).collect();
+        let (slots, slots_per_cell) = moving::slots(&moves, self.columns);
+        let cells = moves.iter().map(|cells| cells.map(|cells| cells.to)).collect();
+        Self { slots: Slots::Listed { slots, cells }, slots_per_cell, moves, ..self }
+    }
+
+    /// Says that some positions are rolls of dice, for which [`Rules::chances`](super::Rules::chances) lists outcomes.
+    pub fn with_chance(self) -> Self {
+        Self { has_chance: true, ..self }
+    }
+
+    /// Sets after how many plies the game is drawn; rolls do not count. By default that is 500, or four times the
+    /// longest of a few random games.
+    pub fn max_plies(self, plies: usize) -> Self {
+        Self { max_plies: Some(plies), ..self }
+    }
+
+    /// Says that no position can come twice in a game, so that it needs no ply limit. The solver is then quicker.
+    pub fn always_ends(self) -> Self {
+        self.max_plies(NO_LIMIT as usize)
+    }
+
+    /// Says that the observation need not take the viewer's side. The network is then always told whose move it is.
+    pub fn absolute_observation(self) -> Self {
+        Self { is_absolute: true, ..self }
     }
 
     /// Says that every action is a cell's number, counted row by row.
@@ -222,9 +271,19 @@ impl Spec {
         self.rows * self.columns
     }
 
+    pub(crate) fn ply_limit(&self) -> u32 {
+        self.max_plies.map_or(NO_LIMIT, |plies| plies as u32)
+    }
+
+    /// The cell that an action moves a piece from, if it does.
+    pub(crate) fn origin(&self, action: Action) -> Option<usize> {
+        self.moves.get(action)?.as_ref()?.from
+    }
+
     pub(crate) fn planes(&self, encoding: Encoding) -> usize {
         match encoding {
             Encoding::Basic => self.basic_planes,
+            Encoding::Legal => self.basic_planes + 1,
             Encoding::Extended => self.extended_planes,
             Encoding::Threats => self.extended_planes + self.threat_planes,
             // A board with several levels has a plane for each value and level.
@@ -266,11 +325,21 @@ impl Spec {
         if actions != numbered_actions {
             return Err(Error::input(format!("the game has {actions} actions, but its board has {numbered_actions}")));
         }
-        if let Some(action) = (0..actions).find(|&action| self.fixed_cell(action) >= Some(self.cells())) {
+        let is_off_the_board =
+            |&action: &Action| self.fixed_cell(action).max(self.origin(action)) >= Some(self.cells());
+        if let Some(action) = (0..actions).find(is_off_the_board) {
             return Err(Error::input(format!(
-                "the cell of action {action} is off the board of {} cells",
-                self.cells()
+                "the cell of action {action} is off the board of {} cells: an observation is planes, then {} rows and \
+                 {} columns",
+                self.cells(),
+                self.rows,
+                self.columns
             )));
+        }
+        if let Some(plies) = self.max_plies.filter(|&plies| plies != NO_LIMIT as usize)
+            && !(1..=MAX_PLY_LIMIT).contains(&plies)
+        {
+            return Err(Error::input(format!("max_plies must be from 1 to {MAX_PLY_LIMIT}, not {plies}")));
         }
         if self.shaping.len() > MAX_TERMS {
             return Err(Error::input(format!("a game may have up to {MAX_TERMS} shaping terms")));

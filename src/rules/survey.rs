@@ -5,12 +5,15 @@
 use std::sync::Arc;
 
 use super::spec::Slots;
-use super::{Action, Lines, Player, Rules, Spec, Symmetry};
+use super::{Action, Lines, Player, Rules, Spec, Symmetry, chance, moving};
 use crate::{Error, Result, Rng};
 
 const GAMES: usize = 8;
-/// A game that lasts longer is taken never to end.
-pub const MAX_PLIES: usize = 10_000;
+/// A random game that lasts longer is taken never to end.
+const MAX_PLIES: usize = 10_000;
+/// The default ply limit is the longer of this, and so many times the longest random game that ended.
+const USUAL_PLY_LIMIT: usize = 500;
+const LIMIT_PER_RANDOM_GAME: usize = 4;
 /// The share of moves that must change a cell for it to count as theirs.
 const AGREEMENT: f64 = 0.9;
 /// The largest game trees, in leaves, that the solver gets through. A key lets it meet each position once.
@@ -19,7 +22,11 @@ const TRACTABLE_LEAVES_WITHOUT_KEY: f64 = 1e8;
 /// What the extended encoding adds for a game without feature planes: the seat, and the cells of the legal actions.
 const DEFAULT_FEATURE_PLANES: usize = 2;
 
+pub const REPEATABLE: &str = "the same moves always give the same position. If the rules draw random numbers, make \
+                              each draw a position of its own, whose outcomes `chances` lists";
+
 /// A move of a random game.
+#[derive(PartialEq)]
 struct Move {
     action: Action,
     changed_cells: Vec<bool>,
@@ -31,13 +38,20 @@ struct Survey {
     moves: Vec<Move>,
     /// Knuth's estimate of the game tree: the mean product of the numbers of legal actions.
     tree_leaves: f64,
+    /// The plies of the longest game that ended by its rules.
+    longest: usize,
+    has_rolled: bool,
 }
 
 pub fn complete<R: Rules>(rules: &R) -> Result<Spec> {
     let mut spec = rules.spec();
     spec.check_sizes()?;
-    if !spec.declares_tractability || spec.slots == Slots::None {
+    if !spec.declares_tractability || spec.slots == Slots::None || spec.max_plies.is_none() {
         let survey = Survey::new(rules, &spec);
+        if survey.has_rolled && !spec.has_chance {
+            return Err(Error::input("a game whose `chances` lists outcomes needs `with_chance` in its spec"));
+        }
+        spec.max_plies.get_or_insert((LIMIT_PER_RANDOM_GAME * survey.longest).clamp(USUAL_PLY_LIMIT, MAX_PLIES));
         if !spec.declares_tractability {
             let has_key = rules.key(&rules.start()).is_some();
             let limit = if has_key { TRACTABLE_LEAVES_WITH_KEY } else { TRACTABLE_LEAVES_WITHOUT_KEY };
@@ -50,9 +64,18 @@ pub fn complete<R: Rules>(rules: &R) -> Result<Spec> {
     if !spec.has_feature_planes {
         spec.extended_planes = spec.basic_planes + DEFAULT_FEATURE_PLANES;
     }
-    spec.symmetries = all_symmetries(rules, &spec)?;
+    // Moves that draw random numbers have no cells that a survey could find, and then that is the fault to name.
+    spec.symmetries = all_symmetries(rules, &spec).map_err(|error| {
+        if is_repeatable(rules, &spec) { error } else { Error::input(format!("it breaks the law that {REPEATABLE}")) }
+    })?;
     spec.lines = checked_lines(rules, &spec)?;
     Ok(spec)
+}
+
+/// Whether a few random games change the same cells when they are played again.
+fn is_repeatable<R: Rules>(rules: &R, spec: &Spec) -> bool {
+    let [first, second] = [(); 2].map(|()| Survey::new(rules, spec).moves);
+    first == second
 }
 
 fn checked_lines<R: Rules>(rules: &R, spec: &Spec) -> Result<Option<Arc<Lines>>> {
@@ -84,21 +107,41 @@ impl Survey {
     fn play_game<R: Rules>(&mut self, rules: &R, spec: &Spec, rng: &mut Rng) {
         let mut position = rules.start();
         let mut leaves = 1.0;
+        if !roll_all(rules, &mut position, rng) {
+            return;
+        }
         let mut before = basic_planes(rules, spec, &position);
-        for _ in 0..MAX_PLIES {
+        for plies in 0..spec.max_plies.unwrap_or(MAX_PLIES).min(MAX_PLIES) {
             if rules.status(&position).outcome().is_some() {
+                self.longest = self.longest.max(plies);
                 break;
             }
             let legal = rules.legal_actions(&position);
             let Some(action) = rng.pick(&legal).filter(|&action| action < spec.actions) else { break };
             leaves *= legal.len() as f64;
             rules.play(&mut position, action);
+            self.has_rolled |= rules.status(&position).outcome().is_none() && !rules.chances(&position).is_empty();
+            if !roll_all(rules, &mut position, rng) {
+                break;
+            }
             let after = basic_planes(rules, spec, &position);
             self.moves.push(Move { action, changed_cells: changed_cells(&before, &after, spec.cells()) });
             before = after;
         }
         self.tree_leaves += leaves / GAMES as f64;
     }
+}
+
+/// Rolls until a player is to move or the game is over. `false` if neither comes about.
+fn roll_all<R: Rules>(rules: &R, position: &mut R::Position, rng: &mut Rng) -> bool {
+    for _ in 0..chance::MAX_ROLLS_IN_A_ROW {
+        let chances = if rules.status(position).outcome().is_some() { Vec::new() } else { rules.chances(position) };
+        if chances.is_empty() {
+            return true;
+        }
+        rules.play(position, chance::roll(&chances, rng));
+    }
+    false
 }
 
 fn basic_planes<R: Rules>(rules: &R, spec: &Spec, position: &R::Position) -> Vec<f32> {
@@ -151,7 +194,9 @@ fn all_symmetries<R: Rules>(rules: &R, spec: &Spec) -> Result<Vec<Symmetry>> {
     }
     let mut candidates = Vec::new();
     if spec.has_board_symmetries {
-        let start = basic_planes(rules, spec, &rules.start());
+        let mut start = rules.start();
+        roll_all(rules, &mut start, &mut Rng::new(0));
+        let start = basic_planes(rules, spec, &start);
         candidates = board_symmetries(spec)?;
         candidates.retain(|symmetry| start.chunks(spec.cells()).all(|plane| symmetry.maps(plane, plane)));
     }
@@ -167,6 +212,9 @@ fn all_symmetries<R: Rules>(rules: &R, spec: &Spec) -> Result<Vec<Symmetry>> {
 
 /// The turns and reflections of the board, with each action following its cell.
 fn board_symmetries(spec: &Spec) -> Result<Vec<Symmetry>> {
+    if !spec.moves.is_empty() {
+        return Ok(moving::symmetries(spec, &spec.moves));
+    }
     let mut actions_on = vec![Vec::new(); spec.cells()];
     for action in 0..spec.actions {
         if let Some(cell) = spec.fixed_cell(action) {

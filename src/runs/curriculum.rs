@@ -67,6 +67,9 @@ pub struct Summary {
     pub agent: PathBuf,
     /// Games finished in training.
     pub games: u64,
+    /// Those of them that the ply limit ended.
+    #[serde(default)]
+    pub cut_off: u64,
     /// Updates of the network.
     pub updates: u64,
     /// By the clock, without pauses.
@@ -176,6 +179,7 @@ impl Run<'_> {
         Ok(Summary {
             agent: self.folder.path,
             games: progress.games,
+            cut_off: progress.cut_off,
             updates: progress.updates,
             seconds: self.facts.seconds,
             update_seconds: progress.update_seconds,
@@ -236,6 +240,7 @@ impl Run<'_> {
             stage,
             updates: progress.updates,
             games: progress.games,
+            cut_off: progress.cut_off,
             steps: cpu_seconds.map(|_| progress.steps),
             seconds: rounded(seconds),
             cpu_seconds: cpu_seconds.map(rounded),

@@ -138,7 +138,13 @@ pub fn breaks_symmetry(game: &Game, function: &RewardFunction) -> Result<bool> {
     let moves = game.random_moves(MOVES)?;
     for symmetry in game.spec().symmetries.iter().skip(1) {
         let mut image = game.start();
-        for Move { before, action, after } in &moves[..MIRRORED_MOVES] {
+        for Move { rolls_before, begins_game, before, action, after } in &moves[..MIRRORED_MOVES] {
+            if *begins_game {
+                image = game.start();
+            }
+            for &outcome in rolls_before {
+                image.play(outcome)?;
+            }
             let mirrored = symmetry.actions[*action];
             let next_image = image.after(mirrored)?;
             let reward = function.reward(before, *action, after)?;
@@ -149,7 +155,7 @@ pub fn breaks_symmetry(game: &Game, function: &RewardFunction) -> Result<bool> {
             {
                 return Ok(true);
             }
-            image = if after.outcome().is_some() { game.start() } else { next_image };
+            image = next_image;
         }
     }
     Ok(false)
@@ -168,7 +174,7 @@ fn game_hash(game: &Game, moves: &[Move]) -> String {
     let or_none = |number: Option<usize>| number.map_or(-1, |number| number as i64);
 
     let spec = game.spec();
-    add(&whole(&[spec.rows, spec.columns, spec.actions]));
+    add(&whole(&[spec.rows, spec.columns, spec.actions, spec.ply_limit() as usize]));
     for symmetry in &spec.symmetries {
         add(&whole(&symmetry.actions));
     }
@@ -177,15 +183,19 @@ fn game_hash(game: &Game, moves: &[Move]) -> String {
     }
     add(&spec.shaping.iter().map(|term| rounded(term.default_weight)).collect::<Vec<_>>());
 
-    for (index, Move { before, action, after }) in moves.iter().enumerate() {
+    for (index, Move { before, action, after, .. }) in moves.iter().enumerate() {
         let slots = before.inner.slots();
         add(&slots.iter().flat_map(|&(action, slot)| [action as i64, slot as i64]).collect::<Vec<_>>());
         add(&before.inner.shaping(*action).map(i64::from));
         add(&Player::BOTH.map(|side| before.inner.heuristic(side)));
         let result = after.outcome().map_or(0, |outcome| outcome.value_for(Player::First));
         add(&[or_none(after.to_move().map(Player::index)), result.into()]);
+        for (outcome, probability) in after.chances() {
+            add(&[outcome as i64, rounded(probability as f32)]);
+        }
+        let shown = if after.is_roll() { before } else { after };
         for viewer in Player::BOTH {
-            add(&after.observation(viewer, Encoding::Threats).into_iter().map(rounded).collect::<Vec<_>>());
+            add(&shown.observation(viewer, Encoding::Threats).into_iter().map(rounded).collect::<Vec<_>>());
         }
         if spec.lines.is_some() {
             let stones = after.inner.stones().unwrap_or_default();

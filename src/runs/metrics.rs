@@ -20,6 +20,9 @@ pub struct Record {
     pub updates: u64,
     /// Games finished in training.
     pub games: u64,
+    /// Those of them that the ply limit ended.
+    #[serde(default)]
+    pub cut_off: u64,
     /// Plies played in training, by both sides. `None` in a run that did not count them from its start.
     #[serde(default)]
     pub steps: Option<u64>,

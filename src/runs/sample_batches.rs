@@ -50,7 +50,7 @@ fn steps(encoder: &Encoder, moves: &[&Move]) -> Steps {
         rewards.push(after.outcome().map_or(0.0, |outcome| f32::from(outcome.value_for(mover))));
         discounts.push(after.to_move().map_or(0.0, |next_mover| GAMMA * f32::from(next_mover.sign(mover))));
         // As in training, some unfinished position stands in for a finished one.
-        next.push((if after.outcome().is_some() { before } else { after }, 0));
+        next.push((if after.to_move().is_none() { before } else { after }, 0));
     }
     Steps { next: encoder.encode(&next), next_rows: (0..moves.len() as i32).collect(), rewards, discounts }
 }

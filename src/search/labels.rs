@@ -17,6 +17,7 @@ pub fn solved_proofs<R: Rules>(
     position: &R::Position,
     actions: &[Action],
     states: u64,
+    plies_to_the_limit: u32,
 ) -> Vec<Proof> {
     let options = SolverOptions { memory_bytes: states as usize * TABLE_BYTES_PER_STATE, uses_book: false };
     let Ok(solver) = solver_for(rules, spec, options) else { return Vec::new() };
@@ -28,6 +29,7 @@ pub fn solved_proofs<R: Rules>(
     for (done, &action) in actions.iter().enumerate() {
         // The first actions fill the table for the others, so each may take twice its share.
         let mut watch = Watch::limited(states_left.min(2 * states_left / (actions.len() - done) as u64));
+        watch.plies_left = plies_to_the_limit - 1;
         let next = rules.after(position, action);
         let value = match rules.status(&next) {
             Status::Over(outcome) => Ok(outcome.value_for(mover)),

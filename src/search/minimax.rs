@@ -1,4 +1,4 @@
-//! Depth-limited alpha-beta.
+//! Depth-limited alpha-beta, which takes the mean over the outcomes of a roll.
 
 use std::cmp::Reverse;
 
@@ -8,6 +8,9 @@ use crate::{Action, Player, Rng};
 
 /// Above any heuristic value. A win is worth this plus the depth left, so sooner is better.
 const WIN: i64 = 1 << 60;
+/// Rolls in a row are followed while they are at least this likely. A certain one counts as less, so that they end.
+const LEAST_PROBABILITY: f64 = 1e-4;
+const MOST_PROBABILITY: f64 = 0.9;
 
 /// The move that a `depth`-ply search ranks at `rank`, from 0, with equal moves in random order.
 pub fn minimax_action<R: Rules>(
@@ -41,6 +44,8 @@ struct Search<'a, 'w, R: Rules> {
     rules: &'a R,
     root: Player,
     uses_heuristic: bool,
+    /// The depth that is left where the ply limit draws the game, if the search gets so far.
+    depth_at_the_limit: Option<usize>,
     /// The action that last caused a cut at each depth.
     killers: Vec<Option<Action>>,
     watch: &'a mut Watch<'w>,
@@ -54,6 +59,7 @@ impl<'a, 'w, R: Rules> Search<'a, 'w, R> {
             rules,
             root: rules.mover(position),
             uses_heuristic,
+            depth_at_the_limit: depth.checked_sub(watch.plies_left as usize),
             killers: vec![None; depth + 1],
             watch,
             stopped: false,
@@ -95,10 +101,14 @@ impl<'a, 'w, R: Rules> Search<'a, 'w, R> {
         }
         let mover = match self.rules.status(position) {
             Status::Over(outcome) => return i64::from(outcome.value_for(self.root)) * (WIN + depth as i64),
+            Status::ToMove(_) if Some(depth) == self.depth_at_the_limit => return 0,
             Status::ToMove(_) if depth == 0 && !self.uses_heuristic => return 0,
             Status::ToMove(_) if depth == 0 => return self.rules.heuristic(position, self.root),
             Status::ToMove(mover) => mover,
         };
+        if !self.rules.chances(position).is_empty() {
+            return self.expected_value(position, depth, 1.0);
+        }
         // Nothing beats a win with the next move. This is all that prunes while one player keeps moving.
         let soonest_win = WIN + depth as i64 - 1;
         if alpha >= soonest_win || beta <= -soonest_win {
@@ -128,6 +138,28 @@ impl<'a, 'w, R: Rules> Search<'a, 'w, R> {
             }
         }
         if mover == self.root { alpha } else { beta }
+    }
+
+    /// The mean over a roll's outcomes, which take no depth. `reach` is the probability of the rolls just before it.
+    fn expected_value(&mut self, position: &R::Position, depth: usize, reach: f64) -> i64 {
+        let chances =
+            if self.rules.status(position).outcome().is_some() { Vec::new() } else { self.rules.chances(position) };
+        if chances.is_empty() {
+            return self.value(position, depth, i64::MIN, i64::MAX);
+        }
+        if reach < LEAST_PROBABILITY {
+            return self.rules.heuristic(position, self.root);
+        }
+        // In whole numbers, since a float has no room for a heuristic beside a win.
+        let mut total: i128 = 0;
+        let mut weights: i128 = 0;
+        for (outcome, probability) in chances {
+            let next = self.rules.after(position, outcome);
+            let weight = (probability * f64::from(u32::MAX)) as i128;
+            total += weight * i128::from(self.expected_value(&next, depth, reach * probability.min(MOST_PROBABILITY)));
+            weights += weight;
+        }
+        (total / weights.max(1)) as i64
     }
 
     fn order_moves(&mut self, position: &R::Position, actions: &mut [Action]) {

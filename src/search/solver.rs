@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::general_solver::GeneralSolver;
-use crate::rules::{Rules, SearchHints, Spec};
-use crate::{Action, Outcome, Player, Result};
+use crate::rules::{NO_LIMIT, Rules, SearchHints, Spec};
+use crate::{Action, Error, Outcome, Player, Result};
 
 /// An exact solver. Threads may share one, and with it its table. It is given only unfinished positions.
 pub trait Solver<Position: ?Sized>: Send + Sync {
@@ -31,6 +31,12 @@ pub fn solver_for<R: Rules>(
     spec: &Spec,
     options: SolverOptions,
 ) -> Result<Box<dyn Solver<R::Position>>> {
+    if spec.has_chance {
+        return Err(Error::input(format!(
+            "{} has chance, so no side can force a result, and the exact solver does not take it",
+            spec.name
+        )));
+    }
     match rules.search_hints().solver(options) {
         Some(solver) => solver,
         None => Ok(Box::new(GeneralSolver::new(rules.clone(), spec, options.memory_bytes)?)),
@@ -56,6 +62,8 @@ pub struct Unsolved;
 pub struct Watch<'a> {
     pub(crate) states: u64,
     max_states: u64,
+    /// After so many plies from the position in hand, the game is drawn.
+    pub(crate) plies_left: u32,
     go_on: &'a dyn Fn(u64) -> bool,
 }
 
@@ -64,7 +72,7 @@ impl<'a> Watch<'a> {
 
     /// `go_on` is told the count so far.
     pub(crate) fn new(go_on: &'a dyn Fn(u64) -> bool) -> Self {
-        Self { states: 0, max_states: u64::MAX, go_on }
+        Self { states: 0, max_states: u64::MAX, plies_left: NO_LIMIT, go_on }
     }
 
     pub(crate) fn limited(max_states: u64) -> Self {

@@ -137,6 +137,7 @@ pub fn training(header: &mut Json) {
         "facts": { "opponent_sha256": {}, "has_reward_function": false, "fingerprints": { "parts": {} } },
         "progress": {
             "steps": 0,
+            "cut_off": 0,
             "awaits_first_evaluation": false,
             "was_rewarded": false,
             "stage": { "unreported_games": { "count": 0, "results": 0, "plies": 0 } },

@@ -43,7 +43,9 @@ impl Blueprint {
         let class_name = config.torch_class().map(str::to_owned);
         let metadata = match class_name {
             Some(_) => BTreeMap::new(),
-            None => metadata(&Network::new(game, config, &mut Rng::new(0), &Device::flex())?).into_iter().collect(),
+            None => metadata(&Network::new(game, config, &mut Rng::new(0), &Device::flex())?, config.planes)
+                .into_iter()
+                .collect(),
         };
         let moves = game.random_moves(SAMPLE_MOVES)?;
         let states: Vec<_> = moves.iter().step_by(SAMPLE_STEP).map(|one| (&one.before, 0)).collect();

@@ -38,7 +38,7 @@ impl Session {
         for (index, Trajectory { episode, pairing, .. }) in self.games.iter_mut().enumerate() {
             let opponent =
                 if pairing.is_learner(episode.state.mover()?) { None } else { self.opponents.of(pairing)? };
-            let is_opening = episode.moves.len() < pairing.opening_plies;
+            let is_opening = episode.state.plies() < pairing.opening_plies;
             let is_random = is_opening || (opponent.is_none() && episode.rng.chance(epsilon));
             let on_policy = !is_random && opponent.is_none();
             let trace = Trace::draw(on_policy, stage.replay.lambda, &mut episode.rng);

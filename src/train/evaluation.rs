@@ -110,8 +110,10 @@ impl Session {
         let mut state = self.config.game.start();
         for &action in &played.moves {
             let after = state.after(action)?;
-            let reward = self.stage.rewards.own_weight * f64::from(function.reward(&state, action, &after)?);
-            total += f64::from(state.mover()?.sign(played.agent_seat)) * reward;
+            if let Some(mover) = state.to_move() {
+                let reward = self.stage.rewards.own_weight * f64::from(function.reward(&state, action, &after)?);
+                total += f64::from(mover.sign(played.agent_seat)) * reward;
+            }
             state = after;
         }
         Ok(total)

@@ -11,6 +11,8 @@ use crate::Rng;
 pub struct Progress {
     pub updates: u64,
     pub games: u64,
+    /// Those of them that the ply limit ended.
+    pub cut_off: u64,
     /// Plies played, by both sides.
     pub steps: u64,
     /// Whether the first weights have yet to be evaluated.

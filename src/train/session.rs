@@ -69,6 +69,7 @@ impl Session {
             progress: Progress {
                 updates: 0,
                 games: 0,
+                cut_off: 0,
                 steps: 0,
                 awaits_first_evaluation: true,
                 was_rewarded: false,
@@ -195,7 +196,8 @@ impl Session {
             let next = self.new_game()?;
             let ended = std::mem::replace(&mut self.games[index], next);
             let result = outcome.value_for(ended.pairing.learner_seat);
-            self.progress.stage.unreported_games.add(result, ended.episode.moves.len());
+            self.progress.stage.unreported_games.add(result, ended.episode.state.plies());
+            self.progress.cut_off += u64::from(ended.episode.state.is_cut_off());
             self.progress.stage.games += 1;
             self.progress.games += 1;
         }

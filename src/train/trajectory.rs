@@ -5,8 +5,11 @@ use serde_json::Value;
 
 use crate::config::OpponentKind;
 use crate::dqn::{Ply, Trace};
-use crate::env::{Episode, RewardFunction};
+use crate::env::{Dice, Episode, RewardFunction};
 use crate::{Action, Error, Game, Player, Result, Rng};
+
+/// Dice may end a game before its first move. Then another is begun, up to this often.
+const MAX_STARTS: usize = 1000;
 
 /// Who plays a game, and how it opens.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,13 +33,16 @@ impl Pairing {
 pub struct GameRecord {
     #[serde(flatten)]
     pairing: Pairing,
+    /// The rolls are among them.
     moves: Vec<Action>,
-    /// One for each move.
+    /// One for each player's move.
     traces: Vec<Trace>,
     /// What the way of learning keeps of it.
     #[serde(default, rename = "appraisals", skip_serializing_if = "Value::is_null")]
     pub method_state: Value,
     rng: Rng,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    dice: Option<Rng>,
 }
 
 pub struct Trajectory {
@@ -46,16 +52,32 @@ pub struct Trajectory {
 }
 
 impl Trajectory {
-    pub fn new(game: &Game, pairing: Pairing, rng: Rng) -> Result<Self> {
-        Ok(Self { episode: Episode::new(game, &[], rng)?, pairing, traces: Vec::new() })
+    /// A game in which a player is to move.
+    pub fn new(game: &Game, pairing: Pairing, mut rng: Rng) -> Result<Self> {
+        for _ in 0..MAX_STARTS {
+            let dice = Dice::new(game, &mut rng);
+            let episode = Episode::new(game, &[], rng.clone(), dice)?;
+            if episode.state.outcome().is_none() {
+                return Ok(Self { episode, pairing, traces: Vec::new() });
+            }
+        }
+        Err(Error::input(format!("the dice end every game of {game} before its first move")))
     }
 
     /// The game of a record, and its plies so far. The traces have the user's rewards, so none is asked for twice.
     pub fn load(game: &Game, record: &GameRecord) -> Result<(Self, Vec<Ply>)> {
-        let mut trajectory = Self::new(game, record.pairing.clone(), record.rng.clone())?;
+        let (actions, rolls): (Vec<Action>, Vec<Action>) =
+            record.moves.iter().partition(|&&action| action < game.action_count());
+        let dice = Dice { rng: record.dice.clone(), stored: rolls.into() };
+        let episode = Episode::new(game, &[], record.rng.clone(), dice)?;
+        let mut trajectory = Self { episode, pairing: record.pairing.clone(), traces: Vec::new() };
         let mut plies = Vec::new();
-        for (&action, &trace) in record.moves.iter().zip(&record.traces) {
-            plies.push(trajectory.play(action, trace, None)?);
+        for (action, &trace) in actions.into_iter().zip(&record.traces) {
+            let mut ply = trajectory.play(action, trace, None)?;
+            // A run that began without a ply limit may have longer games.
+            trajectory.episode.state.inner.allow_another_ply();
+            ply.after.inner.allow_another_ply();
+            plies.push(ply);
         }
         Ok((trajectory, plies))
     }
@@ -67,19 +89,24 @@ impl Trajectory {
             traces: self.traces.clone(),
             method_state,
             rng: self.episode.rng.clone(),
+            dice: self.episode.dice.rng.clone(),
         }
     }
 
     pub fn play(&mut self, action: Action, mut trace: Trace, reward: Option<&RewardFunction>) -> Result<Ply> {
         let before = self.episode.state.clone();
         let is_learners = self.pairing.is_learner(before.mover()?);
+        let is_move = |&action: &Action| action < before.inner.spec().actions;
+        let moves = &self.episode.moves;
+        let rolls_before = moves[moves.iter().rposition(is_move).map_or(0, |last| last + 1)..].to_vec();
         self.episode.play(action).map_err(|error| self.blame_opponent(error))?;
         let after = self.episode.state.clone();
         if let Some(reward) = reward {
-            trace.user_reward = reward.reward(&before, action, &after)?;
+            // A reward is for the move, so it sees the position before any dice.
+            trace.user_reward = reward.reward(&before, action, &before.after(action)?)?;
         }
         self.traces.push(trace);
-        Ok(Ply { before, action, after, is_learners, trace })
+        Ok(Ply { rolls_before, before, action, after, is_learners, trace })
     }
 
     fn blame_opponent(&self, error: Error) -> Error {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::tree::{MAX_EDGES, Tree};
+use super::tree::{MAX_EDGES, Tree, key_in_search};
 use crate::State;
 
 /// An agent is not told that a game has ended, so its last tree stays until newer ones push it out.
@@ -20,7 +20,7 @@ impl KeptTrees {
 
     /// The search of `state` on the newest tree that holds it, if one does.
     pub fn continue_from(&self, state: &State) -> Option<Tree> {
-        let key = state.inner.key()?;
+        let key = key_in_search(state)?;
         let mut trees = self.trees();
         let at = trees.iter().rposition(|tree| tree.node_of(key, state).is_some())?;
         Some(trees.remove(at)?.continued(key, state))

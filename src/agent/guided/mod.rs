@@ -2,6 +2,7 @@
 
 mod kept;
 mod node;
+mod roll;
 #[cfg(test)]
 mod tests;
 mod tree;

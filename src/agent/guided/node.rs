@@ -25,9 +25,16 @@ impl Proven {
     }
 }
 
+/// Where a move leads, once it has been tried: to an index among the tree's nodes, or among its rolls.
+#[derive(Clone, Copy)]
+pub enum Child {
+    Node(u32),
+    Roll(u32),
+}
+
 pub struct Edge {
     pub action: u32,
-    pub child: Option<u32>,
+    pub child: Option<Child>,
     pub prior: f32,
     /// The network's own value.
     pub guess: f32,
@@ -160,6 +167,18 @@ impl Node {
             }
         }
         GREED * best_value + (1.0 - GREED) * (network_value + total) / visits
+    }
+
+    /// For moves that were tried under one fall of the dice: keeps the differences between their values, but gives
+    /// them the mean of the network's own, which has no luck in it.
+    pub fn remove_luck(&mut self) {
+        let is_rolled = |edge: &&mut Edge| matches!(edge.child, Some(Child::Roll(_)));
+        let rolled: Vec<&mut Edge> = self.edges.iter_mut().filter(is_rolled).collect();
+        let luck = rolled.iter().map(|edge| edge.value - edge.guess).sum::<f32>() / rolled.len() as f32;
+        for edge in rolled {
+            edge.value -= luck;
+        }
+        self.update();
     }
 
     /// The move to play.

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::node::{Node, Proven};
-use crate::rules::{Proof, Status};
-use crate::{Action, Player, Result, State};
+use super::node::{Child, Node, Proven};
+use super::roll::{Branch, BranchEnd, most_neglected, positions_after_rolls};
+use crate::rules::{NO_LIMIT, Proof, Status, key_of};
+use crate::{Action, Player, Result, Rng, State};
 
 /// A round evaluates one leaf more for this many evaluations so far, up to a limit: wide rounds are quick but blind.
 const EVALUATIONS_PER_LEAF: usize = 8;
@@ -39,6 +40,11 @@ pub struct SearchSettings {
 pub struct Tree {
     settings: SearchSettings,
     nodes: Vec<Node>,
+    rolls: Vec<Vec<Branch>>,
+    /// Whether the search has come to a roll that it cannot afford.
+    is_spent: bool,
+    /// Whether it can afford no roll at all, and so compares the root's moves under one fall of the dice.
+    shares_one_roll: bool,
     /// Transpositions and symmetric positions share a node.
     by_key: HashMap<u128, u32>,
     /// This round's descents, and the nodes that it evaluates.
@@ -68,6 +74,9 @@ impl Tree {
         Self {
             settings,
             nodes: vec![root],
+            rolls: Vec::new(),
+            is_spent: false,
+            shares_one_roll: false,
             by_key: HashMap::new(),
             paths: Vec::new(),
             leaves: Vec::new(),
@@ -104,7 +113,8 @@ impl Tree {
     pub fn can_grow(&self) -> bool {
         let has_room = self.evaluations < self.settings.evaluations
             && self.descents < DESCENTS_PER_EVALUATION * self.settings.evaluations
-            && self.edges < MAX_EDGES;
+            && self.edges < MAX_EDGES
+            && !self.is_spent;
         !self.has_opinion() || (has_room && self.nodes[0].proven.is_none())
     }
 
@@ -115,12 +125,16 @@ impl Tree {
         }
         let width = (1 + self.evaluations / EVALUATIONS_PER_LEAF).min(MAX_LEAVES);
         let width = width.max(self.settings.breadth.saturating_sub(self.descents));
-        while self.paths.len() < width
+        while self.has_room_in_round(width)
             && self.evaluations + self.leaves.len() < self.settings.evaluations
             && self.can_grow()
         {
             self.descend();
         }
+    }
+
+    fn has_room_in_round(&self, width: usize) -> bool {
+        if self.shares_one_roll { self.root().untried().is_some() } else { self.paths.len() < width }
     }
 
     /// The positions of this round that the evaluator has to value.
@@ -147,6 +161,10 @@ impl Tree {
             }
             self.back_up(&path);
         }
+        if self.shares_one_roll {
+            self.nodes[0].remove_luck();
+            self.is_spent = true;
+        }
     }
 
     pub fn root(&self) -> &Node {
@@ -166,21 +184,50 @@ impl Tree {
         let mut path = Path::new();
         let mut at = 0;
         while self.nodes[at].proven.is_none() {
-            let Some(edge) = self.next_edge(at) else {
-                for &(node, edge) in &path {
-                    self.nodes[node].edges[edge].pending += 1;
-                }
-                if !self.leaves.contains(&at) {
-                    self.leaves.push(at);
-                }
-                self.paths.push(path);
-                return;
-            };
+            let Some(edge) = self.next_edge(at) else { return self.await_values(path, &[at]) };
             path.push((at, edge));
-            let Some(child) = self.child(at, edge) else { break };
-            at = child;
+            match self.child(at, edge) {
+                None if self.is_spent => return,
+                None => break,
+                Some(Child::Node(child)) => at = child as usize,
+                Some(Child::Roll(roll)) => {
+                    let unvalued = self.unvalued_branches(roll as usize);
+                    if !unvalued.is_empty() {
+                        return self.await_values(path, &unvalued);
+                    }
+                    let Some(branch) = most_neglected(&mut self.rolls[roll as usize]) else { break };
+                    branch.visits += 1;
+                    let BranchEnd::Node(child) = branch.end else { break };
+                    at = child;
+                }
+            }
         }
         self.back_up(&path);
+    }
+
+    /// Keeps a descent until this round has evaluated these nodes.
+    fn await_values(&mut self, path: Path, nodes: &[usize]) {
+        for &(node, edge) in &path {
+            self.nodes[node].edges[edge].pending += 1;
+        }
+        for node in nodes {
+            if !self.leaves.contains(node) {
+                self.leaves.push(*node);
+            }
+        }
+        self.paths.push(path);
+    }
+
+    fn unvalued_branches(&self, roll: usize) -> Vec<usize> {
+        let mut nodes = Vec::new();
+        for branch in &self.rolls[roll] {
+            if let BranchEnd::Node(node) = branch.end
+                && self.nodes[node].value.is_none()
+            {
+                nodes.push(node);
+            }
+        }
+        nodes
     }
 
     /// The edge by which a descent leaves a node, or `None` if the node has to be evaluated first.
@@ -189,23 +236,19 @@ impl Tree {
         if let Some(forced) = node.forced() {
             return Some(forced);
         }
-        let is_widening = at == 0 && self.descents <= self.settings.breadth;
+        let is_widening = at == 0 && (self.shares_one_roll || self.descents <= self.settings.breadth);
         if is_widening && let Some(untried) = node.untried() {
             return Some(untried);
         }
         if node.evaluated { node.select() } else { None }
     }
 
-    /// The node that an edge leads to, unless it ends the game.
-    fn child(&mut self, parent: usize, edge: usize) -> Option<usize> {
-        let new_index = self.nodes.len() as u32;
+    /// What an edge leads to, unless it ends the game or the search is spent.
+    fn child(&mut self, parent: usize, edge_index: usize) -> Option<Child> {
         let node = &mut self.nodes[parent];
-        let edge = &mut node.edges[edge];
-        if let Some(child) = edge.child {
-            return Some(child as usize);
-        }
-        if edge.is_final {
-            return None;
+        let edge = &mut node.edges[edge_index];
+        if edge.child.is_some() || edge.is_final {
+            return edge.child;
         }
         let action = edge.action as Action;
         let mut state = node.state.clone();
@@ -213,28 +256,65 @@ impl Tree {
         if let Some(reward) = &self.settings.reward {
             edge.reward = reward(&node.state, action, &state).unwrap_or_else(|error| error.raise());
         }
-        match status {
+        let child = match status {
             Status::Over(outcome) if self.settings.is_clamped => {
                 edge.prove(Proven { value: outcome.value_for(node.mover), plies: 1 }, self.settings.gamma);
-                None
+                return None;
             }
             Status::Over(outcome) => {
                 edge.is_final = true;
                 edge.value = edge.reward + f32::from(outcome.value_for(node.mover));
-                None
+                return None;
             }
-            Status::ToMove(mover) => {
-                // Symmetric positions share a key, and a reward may tell them apart.
-                let key = if self.settings.is_clamped { state.inner.key() } else { None };
-                let known = key.map(|key| *self.by_key.entry(key).or_insert(new_index));
-                let child = *edge.child.insert(known.unwrap_or(new_index));
-                if child == new_index {
-                    self.nodes.push(self.new_node(key, state, mover));
-                    self.edges += self.nodes[child as usize].edges.len();
-                }
-                Some(child as usize)
+            Status::ToMove(_) if state.is_roll() => Child::Roll(self.add_roll(state, parent)? as u32),
+            Status::ToMove(mover) => Child::Node(self.node_for(state, mover) as u32),
+        };
+        self.nodes[parent].edges[edge_index].child = Some(child);
+        Some(child)
+    }
+
+    /// A roll is worth the mean over all its outcomes. A few of them would be mostly luck, so a roll with more
+    /// outcomes than there are evaluations left ends the search. If that is so of the very first, the root's moves are
+    /// each tried with the same dice instead, which shows how they differ.
+    fn add_roll(&mut self, mut state: State, parent: usize) -> Option<usize> {
+        let evaluations_left = self.settings.evaluations.saturating_sub(self.evaluations + self.leaves.len());
+        let all = if self.shares_one_roll { None } else { positions_after_rolls(state.clone(), evaluations_left) };
+        let positions = match all {
+            Some(positions) => positions,
+            None if parent == 0 && (self.shares_one_roll || self.rolls.is_empty()) => {
+                self.shares_one_roll = true;
+                let root = &self.root().state;
+                state.roll(&mut Rng::new(key_of(&(root.to_bytes(), root.plies())) as u64));
+                vec![(state, 1.0)]
             }
+            None => {
+                self.is_spent = true;
+                return None;
+            }
+        };
+        let mut branches = Vec::new();
+        for (state, probability) in positions {
+            let end = match state.inner.status() {
+                Status::Over(outcome) => BranchEnd::Over(outcome),
+                Status::ToMove(mover) => BranchEnd::Node(self.node_for(state, mover)),
+            };
+            branches.push(Branch { probability, end, visits: 0 });
         }
+        self.rolls.push(branches);
+        Some(self.rolls.len() - 1)
+    }
+
+    /// The node of a position, which is made unless the tree has it.
+    fn node_for(&mut self, state: State, mover: Player) -> usize {
+        let new_index = self.nodes.len() as u32;
+        // Symmetric positions share a key, and a reward may tell them apart.
+        let key = if self.settings.is_clamped { key_in_search(&state) } else { None };
+        let index = key.map_or(new_index, |key| *self.by_key.entry(key).or_insert(new_index));
+        if index == new_index {
+            self.nodes.push(self.new_node(key, state, mover));
+            self.edges += self.nodes[index as usize].edges.len();
+        }
+        index as usize
     }
 
     fn new_node(&self, key: Option<u128>, state: State, mover: Player) -> Node {
@@ -247,22 +327,58 @@ impl Tree {
         Node::new(state, mover, proofs, self.settings.gamma)
     }
 
+    /// What a node says of the move that `mover` made into it: a proof, and its discounted value if it has one.
+    fn news_of(&self, node: usize, mover: Player) -> (Option<Proven>, Option<f32>) {
+        let node = &self.nodes[node];
+        let sign = node.mover.sign(mover);
+        let proven =
+            node.proven.map(|Proven { value, plies }| Proven { value: sign * value, plies: plies.saturating_add(1) });
+        (proven, node.value.map(|value| f32::from(sign) * self.settings.gamma * value))
+    }
+
+    /// The same for a roll. It is proven only if every outcome has the same result.
+    fn news_of_roll(&self, roll: usize, mover: Player) -> (Option<Proven>, Option<f32>) {
+        let mut proofs = Vec::new();
+        let mut mean = Some(0.0);
+        for branch in &self.rolls[roll] {
+            let (proven, value) = match branch.end {
+                BranchEnd::Node(node) => self.news_of(node, mover),
+                BranchEnd::Over(outcome) => {
+                    let value = outcome.value_for(mover);
+                    (Some(Proven { value, plies: 1 }).filter(|_| self.settings.is_clamped), Some(value.into()))
+                }
+            };
+            proofs.push(proven);
+            mean = mean.zip(value).map(|(mean, value)| mean + branch.probability * value);
+        }
+        let results: Vec<Option<i8>> = proofs.iter().map(|proven| proven.map(|proven| proven.value)).collect();
+        let longest = proofs.into_iter().flatten().max_by_key(|proven| proven.plies);
+        (longest.filter(|_| !self.shares_one_roll && results.iter().all(|&result| result == results[0])), mean)
+    }
+
     fn back_up(&mut self, path: &Path) {
         for &(at, edge) in path.iter().rev() {
-            let child = self.nodes[at].edges[edge].child.map(|child| &self.nodes[child as usize]);
-            let news = child.map(|child| (child.mover.sign(self.nodes[at].mover), child.proven, child.value));
+            let mover = self.nodes[at].mover;
+            let news = match self.nodes[at].edges[edge].child {
+                Some(Child::Node(child)) => self.news_of(child as usize, mover),
+                Some(Child::Roll(roll)) => self.news_of_roll(roll as usize, mover),
+                None => (None, None),
+            };
             let edge = &mut self.nodes[at].edges[edge];
             edge.visits += 1;
             match news {
-                Some((sign, Some(Proven { value, plies }), _)) => {
-                    edge.prove(Proven { value: sign * value, plies: plies + 1 }, self.settings.gamma)
-                }
-                Some((sign, None, Some(value))) => {
-                    edge.value = edge.reward + f32::from(sign) * self.settings.gamma * value;
-                }
-                _ => {}
+                (Some(proven), _) => edge.prove(proven, self.settings.gamma),
+                (None, Some(value)) => edge.value = edge.reward + value,
+                (None, None) => {}
             }
             self.nodes[at].update();
         }
     }
+}
+
+/// Under a ply limit, a position counts together with its plies. So the graph has no cycle, and a draw by the limit
+/// is not taken for a draw wherever the position comes up.
+pub fn key_in_search(state: &State) -> Option<u128> {
+    let key = state.inner.key()?;
+    Some(if state.inner.spec().ply_limit() == NO_LIMIT { key } else { key_of(&(key, state.plies())) })
 }

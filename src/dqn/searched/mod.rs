@@ -22,7 +22,7 @@ use crate::env::{RewardFunction, Rewards};
 use crate::nn::Encoder;
 use crate::store::Container;
 use crate::{Error, Game, Result, Rng, State};
-use replay::SearchReplay;
+use replay::{SearchReplay, StoredPly};
 use returns::{Step, add_returns};
 use sampling::SearchSampler;
 use search::{Search, SearchResult};
@@ -90,7 +90,12 @@ impl SearchMethod {
         let length = game.steps.len();
         let after_warmup = (self.replay.len() + length + 1).saturating_sub(settings.warmup_transitions);
         let plies = game.states.into_iter().zip(game.steps).zip(game.results);
-        self.replay.push_game(plies.map(|((state, step), result)| (state, step.action, result.targets)));
+        self.replay.push_game(plies.map(|((state, step), result)| StoredPly {
+            rolls_before: step.rolls_before,
+            state,
+            played: step.action,
+            targets: result.targets,
+        }));
         let newest = (self.replay.taken() as f64 * settings.newest_share) as usize;
         self.replay.keep_newest(newest.min(settings.capacity_transitions).max(settings.warmup_transitions));
         length.min(after_warmup)

@@ -14,7 +14,16 @@ enum Held {
     Whole(State),
 }
 
+/// A position, the rolls that led to it, its move and what is known of it.
+pub struct StoredPly {
+    pub rolls_before: Vec<Action>,
+    pub state: State,
+    pub played: Action,
+    pub targets: Targets,
+}
+
 struct Record {
+    rolls_before: Box<[u16]>,
     state: Held,
     played: u16,
     begins_game: bool,
@@ -49,12 +58,19 @@ impl SearchReplay {
         self.taken
     }
 
-    /// Takes a game from its first ply: each position, its move and what is known of it.
-    pub fn push_game(&mut self, plies: impl IntoIterator<Item = (State, Action, Targets)>) {
+    /// Takes a game from its first ply.
+    pub fn push_game(&mut self, plies: impl IntoIterator<Item = StoredPly>) {
         let is_packed = self.game.spec().packed_bytes.is_some();
-        for (ply, (state, played, targets)) in plies.into_iter().enumerate() {
+        for (ply, StoredPly { rolls_before, state, played, targets }) in plies.into_iter().enumerate() {
             let state = if is_packed { Held::Packed(state.to_bytes().into()) } else { Held::Whole(state) };
-            self.records.push_back(Record { state, played: played as u16, begins_game: ply == 0, targets });
+            let rolls_before = rolls_before.into_iter().map(|outcome| outcome as u16).collect();
+            self.records.push_back(Record {
+                rolls_before,
+                state,
+                played: played as u16,
+                begins_game: ply == 0,
+                targets,
+            });
             self.taken += 1;
         }
     }
@@ -83,12 +99,17 @@ impl SearchReplay {
     }
 
     /// All is little-endian: how many positions it has taken in 8 bytes, then the records. A record is its move in 2,
-    /// 1 if it begins a game, the surprise in 4, the count of its targets in 4, and each of those in 8.
+    /// 1 if it begins a game, the surprise in 4, the count of its targets in 4, and each of those in 8. With
+    /// chance, the count of the rolls before it and each of those come before the surprise, in 2 bytes each.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = self.taken.to_le_bytes().to_vec();
-        for Record { played, begins_game, targets, .. } in &self.records {
+        for Record { rolls_before, played, begins_game, targets, .. } in &self.records {
             bytes.extend(played.to_le_bytes());
             bytes.push((*begins_game).into());
+            if self.game.has_chance() {
+                bytes.extend((rolls_before.len() as u16).to_le_bytes());
+                bytes.extend(rolls_before.iter().flat_map(|outcome| outcome.to_le_bytes()));
+            }
             bytes.extend(targets.surprise.to_le_bytes());
             bytes.extend((targets.moves.len() as u32).to_le_bytes());
             for (action, evidence, rank_share, value) in targets.moves.iter().map(|&target| target.into()) {
@@ -116,6 +137,14 @@ impl SearchReplay {
                 replay.push_game(plies.drain(..));
                 state = game.start();
             }
+            let mut rolls_before = Vec::new();
+            for _ in 0..if game.has_chance() { u16::from_le_bytes(take(bytes)?) } else { 0 } {
+                let outcome = u16::from_le_bytes(take(bytes)?).into();
+                state.play(outcome).ok()?;
+                rolls_before.push(outcome);
+            }
+            // A run that began without a ply limit may have longer games.
+            state.inner.allow_another_ply();
             let surprise = f32::from_le_bytes(take(bytes)?);
             let count = u32::from_le_bytes(take(bytes)?);
             let legal = state.legal_actions();
@@ -127,7 +156,7 @@ impl SearchReplay {
             };
             let targets = Targets { moves: (0..count).map(target).collect::<Option<_>>()?, surprise };
             let next = state.after(played).ok()?;
-            plies.push((std::mem::replace(&mut state, next), played, targets));
+            plies.push(StoredPly { rolls_before, state: std::mem::replace(&mut state, next), played, targets });
         }
         replay.push_game(plies);
         Some(Self { taken, ..replay })

@@ -9,6 +9,7 @@ use crate::{Action, Result};
 
 /// What the returns need of a ply beside its search.
 pub struct Step {
+    pub rolls_before: Vec<Action>,
     pub action: Action,
     /// What the move earned its mover, the game's result included.
     pub reward: f32,
@@ -27,7 +28,13 @@ impl Step {
             Some(next_mover) => f32::from(next_mover.sign(mover)) * stage.learner.gamma as f32,
             None => 0.0,
         };
-        Ok(Self { action: ply.action, reward, discount, on_policy: ply.trace.on_policy })
+        Ok(Self {
+            rolls_before: ply.rolls_before.clone(),
+            action: ply.action,
+            reward,
+            discount,
+            on_policy: ply.trace.on_policy,
+        })
     }
 }
 

@@ -1,4 +1,5 @@
 use super::replay::SearchReplay;
+use super::replay::StoredPly;
 use super::returns::{Step, add_returns};
 use super::sampling::SearchSampler;
 use super::search::SearchResult;
@@ -18,6 +19,7 @@ fn returns(discounts: [f32; 2], on_policy: [bool; 3], lambda: f32) -> Vec<f32> {
     let mut results =
         vec![SearchResult { targets, best_value: 0.2, played_value: 0.1, is_certain: false, was_forced: false }; 3];
     let step = |at: usize| Step {
+        rolls_before: Vec::new(),
         action: 0,
         reward: f32::from(at == 2),
         discount: discounts.get(at).copied().unwrap_or(0.0),
@@ -49,7 +51,8 @@ fn replay_of_three_games(game: &Game) -> SearchReplay {
             state = state.after(action).unwrap();
             let moves =
                 vec![target(action as u16, Evidence::of_visits(4), number as f32), target(8, Evidence::PROOF, -1.0)];
-            (before, action, Targets { moves, surprise: f32::from(number == 0 && action == 0) })
+            let targets = Targets { moves, surprise: f32::from(number == 0 && action == 0) };
+            StoredPly { rolls_before: Vec::new(), state: before, played: action, targets }
         }));
     }
     replay

@@ -26,7 +26,7 @@ pub struct OpenTransitions(Vec<Open>);
 impl OpenTransitions {
     /// Takes a ply, and gives the transitions that it completes. The last move completes the loser's too.
     pub fn add(&mut self, ply: Ply, kind: Transitions) -> Result<Vec<Transition>> {
-        let Ply { before, action, after, is_learners, trace } = ply;
+        let Ply { before, action, after, is_learners, trace, .. } = ply;
         let mover = before.mover()?;
         let terms = before.inner.shaping(action);
         let user_reward = trace.user_reward;

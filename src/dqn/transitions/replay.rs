@@ -195,7 +195,9 @@ fn read_whole<'a>(bytes: &mut &'a [u8], known: &mut HashMap<&'a [u8], State>) ->
     let longest_known = (0..=next_bytes).rev().find(|&end| known.contains_key(&moves[..end]))?;
     for end in (longest_known..next_bytes).step_by(size_of::<u16>()) {
         let action = u16::from_le_bytes(*moves[end..].first_chunk()?);
-        known.insert(&moves[..end + size_of::<u16>()], known[&moves[..end]].after(action.into()).ok()?);
+        known.insert(&moves[..end + size_of::<u16>()], known[&moves[..end]].after_stored(action.into()).ok()?);
     }
-    Some(Transition::with_tail([known.get(moves.get(..state_bytes)?)?.clone(), known.get(moves)?.clone()], tail))
+    let mut state = known.get(moves.get(..state_bytes)?)?.clone();
+    state.inner.allow_another_ply();
+    Some(Transition::with_tail([state, known.get(moves)?.clone()], tail))
 }

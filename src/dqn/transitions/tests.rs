@@ -34,7 +34,10 @@ fn transitions((game, moves): (&str, &str), kind: Transitions) -> Vec<Transition
         let before = state.clone();
         state = state.after(action).unwrap();
         let is_learners = before.to_move() == Some(Player::Second);
-        transitions.extend(open.add(Ply { before, action, after: state.clone(), is_learners, trace }, kind).unwrap());
+        transitions.extend(
+            open.add(Ply { rolls_before: Vec::new(), before, action, after: state.clone(), is_learners, trace }, kind)
+                .unwrap(),
+        );
     }
     transitions
 }

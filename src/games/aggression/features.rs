@@ -11,7 +11,7 @@ const COMBAT_PLANES: usize = 6;
 const PLANES_PER_LEVEL: usize = 4;
 
 /// Amounts beyond this get no planes of their own, which bounds the input on large boards.
-const MAX_LEVELS: usize = 12;
+pub const MAX_LEVELS: usize = 12;
 
 pub fn feature_planes(army: usize) -> usize {
     COMBAT_PLANES + PLANES_PER_LEVEL * army.min(MAX_LEVELS)

@@ -2,8 +2,8 @@
 //!
 //! The action `cell * army + amount - 1` puts `amount` troops on `cell`.
 
-mod combat;
-mod features;
+pub mod combat;
+pub mod features;
 mod rules;
 mod scene;
 mod solving;
@@ -91,6 +91,7 @@ impl Aggression {
         };
         let army = rows * columns;
         let spec = Spec::new(name, [features::BASIC_PLANES, rows, columns], army * army)
+            .always_ends()
             .explanation(explanation(rows, columns, coarse))
             .without_draws()
             .tractable(army <= TRACTABLE_CELLS)

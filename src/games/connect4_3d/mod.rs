@@ -80,6 +80,7 @@ impl Connect4In3d {
              levels. A full box without such a line is a draw."
         );
         let spec = Spec::new(name, [planes::basic_planes(&space), rows, columns], space.pegs)
+            .always_ends()
             .explanation(explanation)
             .tractable(space.cells() <= TRACTABLE_CELLS)
             .actions_are_cells()

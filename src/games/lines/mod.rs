@@ -138,6 +138,7 @@ impl<B: Placement> LineGame<B> {
             B::TURN
         );
         let spec = Spec::new(name, [features::BASIC_PLANES, rows, columns], actions)
+            .always_ends()
             .explanation(explanation)
             .tractable(B::is_tractable(&grid))
             .feature_planes(features::line_planes(&grid) + B::PLACEMENT_PLANES, threats::PLANES)
