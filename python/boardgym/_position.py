@@ -20,6 +20,7 @@ def game_name(game: Game, size: Size = None, win_length: int | None = None) -> s
     if size is None and win_length is None:
         return game
     family, *options = game.split(":")
+    rule = [options.pop()] if options and options[-1].lower() == "exact" else []
     sizes = [option.lower() for option in options if "x" in option.lower()]
     if size is None:
         size = sizes[0] if sizes else _native.Position(game, "").shape("basic")[1:]
@@ -27,7 +28,7 @@ def game_name(game: Game, size: Size = None, win_length: int | None = None) -> s
         sides = sizes[0].count("x") + 1 if sizes else 2
         size = "x".join(map(str, size if isinstance(size, tuple | list) else [size] * sides))
     rest = [option for option in options if "x" not in option.lower()] if win_length is None else [str(win_length)]
-    return ":".join([family, size, *rest])
+    return ":".join([family, size, *rest, *rule])
 
 
 def require_count(name: str, value: int, least: int, most: int) -> None:

@@ -262,3 +262,8 @@ def test_vector_environments_truncate_after_max_episode_steps():
     observations, _, ended, infos = envs.step(np.ones(2, int))
     assert ended.all() and not observations[:, :2].any()
     assert infos[0]["TimeLimit.truncated"] and (infos[0]["episode"]["r"], infos[0]["episode"]["l"]) == (0, 2)
+
+
+def test_a_size_or_length_keeps_the_exact_rule():
+    assert boardgym.BoardEnv("gomoku:exact", size=15).game_name == "gomoku:15x15:exact"
+    assert boardgym.BoardEnv("gomoku:7x7:exact", win_length=4).game_name == "gomoku:7x7:4:exact"

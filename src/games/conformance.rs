@@ -4,10 +4,12 @@ use super::{ExactSolver, Game, State};
 use crate::search::Watch;
 use crate::{Action, Encoding, Outcome, Player, Rng, Roster};
 
-const OTHER_SIZES: [&str; 13] = [
+const OTHER_SIZES: [&str; 15] = [
     "gomoku:3x3:3",
     "gomoku:4x7:4",
     "gomoku:20x20",
+    "gomoku:5x6:3:exact",
+    "gomoku:9x9:exact",
     "connect4:4x4:3",
     "connect4:4x5",
     "connect4:8x9:5",
@@ -71,6 +73,8 @@ fn bad_names_are_refused_with_the_cause() {
         ("aggression:13x1", "from 1 to 12"),
         ("aggression:3x3:fine", "coarse"),
         ("gomoku:9", "ROWSxCOLUMNS"),
+        ("gomoku:15x15:renju", "the only other rule is `exact`"),
+        ("connect4:6x7:exact", "`exact` is no winning length"),
     ] {
         assert!(Game::new(name).unwrap_err().to_string().contains(cause), "{name}");
     }

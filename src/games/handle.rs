@@ -149,7 +149,7 @@ impl Game {
         Ok(Self(Arc::new(Bound::start(rules)?)))
     }
 
-    /// Whether the two differ in no more than the size of the board, as a network sees it in these planes.
+    /// Whether the two differ in no more than the size of the board or Gomoku's `exact`, as a network sees it in these planes.
     pub(crate) fn shares_networks_with(&self, other: &Self, encoding: Encoding) -> bool {
         if self == other {
             return true;
@@ -174,7 +174,8 @@ impl Game {
         let is_size = |part: &str| {
             part.chars().all(|c| c.is_ascii_digit() || c == 'x') && (self.is_built_in() || part.contains('x'))
         };
-        let parts = self.name().split(':').enumerate();
+        let name = if self.is_exact_gomoku() { self.name().trim_end_matches(":exact") } else { self.name() };
+        let parts = name.split(':').enumerate();
         parts.filter(|&(index, part)| index == 0 || !is_size(part)).map(|(_, part)| part).collect()
     }
 

@@ -178,9 +178,15 @@ impl Checker<'_> {
             let is_held = |cell: u16| next_stones[usize::from(cell)] == Some(side);
             lines.lines.iter().any(|line| line.iter().all(|member| is_held(member.cell)))
         };
+        // The rules may say that a row longer than a line does not win.
+        let holds_an_overline = |side: Player| {
+            let is_held = |cell: u16| next_stones[usize::from(cell)] == Some(side);
+            lines.rows.iter().any(|row| row.members.iter().map(|member| member.cell).chain(row.ends).all(is_held))
+        };
         for side in Player::BOTH {
             let has_won = after.outcome() == Some(Outcome::Win(side));
-            self.require(has_won || !holds_a_line(side), "a side that has filled one of `lines` has won")?;
+            let must_have_won = holds_a_line(side) && !holds_an_overline(side);
+            self.require(has_won || !must_have_won, "a side that has filled one of `lines` has won")?;
             // A full board without a line may go to either side.
             let is_explained = !has_won || holds_a_line(side) || !next_stones.contains(&None);
             self.require(is_explained, "`lines` has every line that wins")?;

@@ -62,7 +62,10 @@ impl SavedAgent {
     /// The network, if it was trained for `game` or, unless its head is dense, for another size of it.
     pub fn network(&self, game: &Game, device: &Device) -> Result<Network> {
         let is_other_size = self.game.shares_networks_with(game, self.config.planes);
-        if self.game != *game && !(is_other_size && self.config.head == Head::Convolutional) {
+        let is_same_board =
+            (self.game.spec().rows, self.game.spec().columns) == (game.spec().rows, game.spec().columns);
+        let differs_in_overlines = is_same_board && self.game.is_exact_gomoku() != game.is_exact_gomoku();
+        if self.game != *game && !(is_other_size && (self.config.head == Head::Convolutional || differs_in_overlines)) {
             let own_length = self.game.start().scene().line_length;
             let wanted_length = game.start().scene().line_length;
             let hint = if is_other_size {

@@ -1,11 +1,11 @@
-//! Gomoku: a stone goes on any empty cell, and five or more in a row win.
+//! Gomoku: a stone goes on any empty cell, and five or more in a row win, or with `:exact` only five.
 
 #[cfg(test)]
 mod tests;
 
 use std::ops::RangeInclusive;
 
-use super::lines::{EMPTY, Grid, LineGame, Placement, Stone, pack_stones, stone, stones_of};
+use super::lines::{EMPTY, EXACT, Grid, LineGame, Placement, Stone, pack_stones, stone, stones_of};
 use crate::rules::{Look, Spec, Status, Symmetry, notation};
 use crate::{Action, Game, Player, Result, State};
 
@@ -20,8 +20,21 @@ const NEAR: isize = 2;
 #[derive(Clone, Copy)]
 pub struct Board([Stone; MAX_SIDE * MAX_SIDE]);
 
-/// What the Gomocup protocol needs.
+/// What records and the Gomocup protocol need.
 impl Game {
+    pub(crate) fn gomoku(rows: usize, columns: usize, length: usize, is_exact: bool) -> Result<Self> {
+        let mut name = format!("{}:{rows}x{columns}", Board::NAME);
+        if length != Board::DEFAULT.2 {
+            name = format!("{name}:{length}");
+        }
+        Self::new(&if is_exact { format!("{name}:{EXACT}") } else { name })
+    }
+
+    /// Whether this is Gomoku in which an overline is no win.
+    pub(crate) fn is_exact_gomoku(&self) -> bool {
+        self.gomoku_length().is_some() && self.name().ends_with(EXACT)
+    }
+
     /// The winning length, if this is Gomoku.
     pub(crate) fn gomoku_length(&self) -> Option<usize> {
         let mut parts = self.name().split(':');
@@ -45,6 +58,7 @@ impl Placement for Board {
     const LOOK: Look = Look::Stones;
     const TURN: &str = "Take turns to put a stone on any empty crossing. No move is forbidden.";
     const BLOCKED: &str = "the cell is taken";
+    const HAS_EXACT_RULE: bool = true;
 
     #[inline]
     fn stones(&self) -> &[Stone] {

@@ -13,6 +13,26 @@ fn six_in_a_row_wins() {
 }
 
 #[test]
+fn under_the_exact_rule_six_is_an_ordinary_move_and_five_beside_it_still_win() {
+    let six = "a1 a9 b1 c9 c1 e9 e1 g9 f1 i9 d1";
+    assert_eq!(outcome("gomoku:9x9:exact", six), None);
+    assert_eq!(outcome("gomoku:9x9:exact", &format!("{six} a7 g1")), None);
+    assert_eq!(outcome("gomoku:9x9:exact", "a1 a9 b1 c9 c1 e9 e1 g9 g1 i9 d1"), FIRST_WINS);
+    let six_across_and_five_down = "a1 a9 b1 c9 c1 e9 e1 g9 f1 i9 d2 a7 d3 c7 d4 e7 d5 g7 d1";
+    assert_eq!(outcome("gomoku:9x9:exact", six_across_and_five_down), FIRST_WINS);
+    let won = Game::new("gomoku:exact").unwrap().position(six_across_and_five_down).unwrap();
+    assert_eq!(won.scene().winning_cells, [3, 12, 21, 30, 39]);
+}
+
+#[test]
+fn under_the_exact_rule_a_gap_that_would_make_six_is_no_threat() {
+    let moves = "a1 a9 b1 c9 c1 e9 e1 g9 f1";
+    assert_eq!(moves_played("gomoku", moves, "threatening:1"), "d1");
+    assert!(move_shares("gomoku:9x9:exact", moves, "threatening:1")["d1"] < 0.04);
+    assert!(Game::new("gomoku:9x9:exact").unwrap().position(moves).unwrap().inner.proofs().is_empty());
+}
+
+#[test]
 fn a_line_does_not_wrap_round_the_edge() {
     assert_eq!(outcome("gomoku", "g1 a9 h1 c9 i1 e9 a2 g9 b2"), None);
 }

@@ -129,20 +129,22 @@ impl<B: Placement> LineGame<B> {
         let viewer = if planes[2 * cells] > 0.0 { Player::First } else { Player::Second };
         let mut position = self.start();
         let mut counts = [0; 2];
-        let mut winner = None;
         for cell in (0..cells).filter(|&cell| planes[cell] + planes[cells + cell] > 0.5) {
             let owner = if planes[cell] > 0.5 { viewer } else { viewer.opponent() };
             let action = cell % self.spec.actions;
             if position.board.landing(&self.grid, action) != Some(cell) {
                 return None;
             }
-            if winner.is_none() && position.board.would_win(&self.grid, action, cell, owner) {
-                winner = Some(owner);
-            }
             position.board.put(&self.grid, action, cell, owner);
             position.stones_down += 1;
             counts[owner.index()] += 1;
         }
+        let mut winner = None;
+        self.grid.for_each_open_line(position.board.stones(), |_, side, count| {
+            if count == self.grid.length {
+                winner = Some(side);
+            }
+        });
         position.status = status_by_counts(counts, winner, cells)?;
         Some((position, viewer))
     }

@@ -84,7 +84,7 @@ impl<'a> Board<'a> {
     fn lacks(&self, line: u16, side: Player, stones: usize) -> bool {
         let mut wanted = [0; 2];
         wanted[side.index()] = (self.grid.length - stones) as u8;
-        self.counts[usize::from(line)] == wanted
+        self.counts[usize::from(line)] == wanted && !self.grid.is_spoilt(self.grid.line(line), &self.stones, side)
     }
 
     #[inline]

@@ -29,6 +29,8 @@ pub struct Grid {
     pub columns: usize,
     /// Stones in a row that win.
     pub length: usize,
+    /// Whether a longer row, an overline, is no win.
+    pub is_exact: bool,
     /// The cells of every winning line, `length` at a time.
     lines: Vec<u16>,
     /// For each cell and each distance below `length`, the cells that far away in the eight directions.
@@ -40,7 +42,15 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(rows: usize, columns: usize, length: usize) -> Self {
-        let mut grid = Self { rows, columns, length, lines: Vec::new(), rings: Vec::new(), crossings: Vec::new() };
+        let mut grid = Self {
+            rows,
+            columns,
+            length,
+            is_exact: false,
+            lines: Vec::new(),
+            rings: Vec::new(),
+            crossings: Vec::new(),
+        };
         for cell in 0..rows * columns {
             for (down, right) in DIRECTIONS {
                 let line: Option<Vec<usize>> =
@@ -83,7 +93,25 @@ impl Grid {
         (direction, (beyond != last).then_some(beyond.into()))
     }
 
-    /// The longest unbroken line that a stone of `side` on the empty `cell` would be part of, exact up to `length`.
+    /// Whether the next cell in a direction, backwards if `steps` is −1, holds a stone of `side`.
+    pub fn has_neighbour(&self, stones: &[Stone], cell: usize, direction: usize, steps: isize, side: Player) -> bool {
+        let (down, right) = DIRECTIONS[direction];
+        self.offset(cell, steps * down, steps * right).is_some_and(|next| stones[next] == stone(side))
+    }
+
+    /// Whether filling a line would make an overline that does not win, since `side` has a stone just past an end.
+    #[inline]
+    pub fn is_spoilt(&self, line: &[u16], stones: &[Stone], side: Player) -> bool {
+        if !self.is_exact {
+            return false;
+        }
+        let (direction, _) = self.heading(line);
+        let ends = [(line[0], -1), (line[line.len() - 1], 1)];
+        ends.into_iter().any(|(end, steps)| self.has_neighbour(stones, end.into(), direction, steps, side))
+    }
+
+    /// The longest unbroken line that a stone of `side` on the empty `cell` would be part of, counted up to `length`.
+    /// An overline that does not win is no line.
     ///
     /// Each direction has a byte of a word, because a branch on every stone would mostly be mispredicted.
     #[inline]
@@ -96,7 +124,18 @@ impl Grid {
             counts += unbroken;
         }
         let [a, b, c, d] = (counts as u32 + (counts >> 32) as u32).to_le_bytes();
-        1 + usize::from(a.max(b).max(c.max(d)))
+        let longest = 1 + usize::from(a.max(b).max(c.max(d)));
+        if longest >= self.length && self.is_exact { self.run_without_overlines(stones, cell, side) } else { longest }
+    }
+
+    #[cold]
+    fn run_without_overlines(&self, stones: &[Stone], cell: usize, side: Player) -> usize {
+        let neighbours = |down: isize, right: isize| {
+            let cells = (1..).map_while(|steps| self.offset(cell, steps * down, steps * right));
+            cells.take_while(|&cell| stones[cell] == stone(side)).count()
+        };
+        let runs = DIRECTIONS.map(|(down, right)| 1 + neighbours(down, right) + neighbours(-down, -right));
+        runs.into_iter().filter(|&run| run <= self.length).max().unwrap_or(1)
     }
 
     #[inline]
@@ -113,15 +152,18 @@ impl Grid {
         self.lines.chunks_exact(self.length)
     }
 
-    /// Calls `visit(line, side, stones of that side)` for each line that only one side occupies.
+    /// Calls `visit(line, side, stones of that side)` for each line that only one side occupies and can win with.
     #[inline]
     pub fn for_each_open_line(&self, stones: &[Stone], mut visit: impl FnMut(&[u16], Player, usize)) {
         for line in self.lines() {
             let sum: usize = line.iter().map(|&cell| usize::from(stones[usize::from(cell)])).sum();
-            match (sum % (1 << SECOND_SHIFT), sum >> SECOND_SHIFT) {
-                (count @ 1.., 0) => visit(line, Player::First, count),
-                (0, count @ 1..) => visit(line, Player::Second, count),
-                _ => {}
+            let (side, count) = match (sum % (1 << SECOND_SHIFT), sum >> SECOND_SHIFT) {
+                (count @ 1.., 0) => (Player::First, count),
+                (0, count @ 1..) => (Player::Second, count),
+                _ => continue,
+            };
+            if !self.is_spoilt(line, stones, side) {
+                visit(line, side, count);
             }
         }
     }

@@ -19,6 +19,9 @@ pub use tactics::{opening_action, strategic_action, sufficient_actions};
 use crate::rules::{Look, Solver, SolverOptions, Spec, Status, Symmetry, notation};
 use crate::{Action, Error, Player, Result};
 
+/// The last part of a game's name if an overline is no win.
+pub const EXACT: &str = "exact";
+
 /// How a line game's actions put stones on the grid: all that sets one such game apart.
 pub trait Placement: Copy + Send + Sync + 'static {
     const NAME: &str;
@@ -33,6 +36,8 @@ pub trait Placement: Copy + Send + Sync + 'static {
     /// A turn, in words.
     const TURN: &str;
     const STYLES: &[&str] = &[];
+    /// Whether the game can be played with [`EXACT`].
+    const HAS_EXACT_RULE: bool = false;
     /// How many planes [`Self::write_placement_planes`] adds to the extended encoding.
     const PLACEMENT_PLANES: usize = 0;
 
@@ -99,18 +104,22 @@ pub struct Position<B> {
 }
 
 impl<B: Placement> LineGame<B> {
-    /// Reads what follows the game's name: a size, then a winning length.
+    /// Reads what follows the game's name: a size, then a winning length, then `exact`.
     pub fn parse(options: &[&str]) -> Result<Self> {
         let (mut rows, mut columns, mut length) = B::DEFAULT;
+        let is_exact = B::HAS_EXACT_RULE && options.last() == Some(&EXACT);
+        let options = &options[..options.len() - usize::from(is_exact)];
         if options.len() > 2 {
-            return Err(Error::input(format!("write {}:ROWSxCOLUMNS:LENGTH", B::NAME)));
+            let rule = if B::HAS_EXACT_RULE { ", and :exact after it if a longer row is no win" } else { "" };
+            return Err(Error::input(format!("write {}:ROWSxCOLUMNS:LENGTH{rule}", B::NAME)));
         }
         if let Some(size) = options.first() {
             (rows, columns) = notation::parse_size(size, B::SIDES)?;
         }
         if let Some(text) = options.get(1) {
-            length =
-                notation::parse_digits(text).ok_or_else(|| Error::input(format!("`{text}` is no winning length")))?;
+            let rule = if B::HAS_EXACT_RULE { ", and the only other rule is `exact`" } else { "" };
+            length = notation::parse_digits(text)
+                .ok_or_else(|| Error::input(format!("`{text}` is no winning length{rule}")))?;
         }
         let longest = rows.max(columns);
         if !(2..=longest).contains(&length) {
@@ -119,24 +128,30 @@ impl<B: Placement> LineGame<B> {
                 B::NAME
             )));
         }
-        Ok(Self::new(Grid::new(rows, columns, length)))
+        let mut grid = Grid::new(rows, columns, length);
+        grid.is_exact = is_exact;
+        Ok(Self::new(grid))
     }
 
     fn new(grid: Grid) -> Self {
-        let Grid { rows, columns, length, .. } = grid;
-        let name = if (rows, columns, length) == B::DEFAULT {
+        let Grid { rows, columns, length, is_exact, .. } = grid;
+        let mut name = if (rows, columns, length) == B::DEFAULT && !is_exact {
             B::NAME.to_owned()
         } else if length == B::DEFAULT.2 {
             format!("{}:{rows}x{columns}", B::NAME)
         } else {
             format!("{}:{rows}x{columns}:{length}", B::NAME)
         };
+        let mut goal = format!("{length} or more in a row win: across, up or diagonally.");
+        if is_exact {
+            name = format!("{name}:{EXACT}");
+            goal = format!(
+                "Exactly {length} in a row win: across, up or diagonally. A longer row is allowed, and is no win."
+            );
+        }
         let symmetries = B::symmetries(&grid);
         let actions = symmetries[0].actions.len();
-        let explanation = format!(
-            "{}\n{length} or more in a row win: across, up or diagonally. A full board without such a row is a draw.",
-            B::TURN
-        );
+        let explanation = format!("{}\n{goal} A full board without a winning row is a draw.", B::TURN);
         let spec = Spec::new(name, [features::BASIC_PLANES, rows, columns], actions)
             .explanation(explanation)
             .tractable(B::is_tractable(&grid))

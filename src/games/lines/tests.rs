@@ -57,7 +57,8 @@ fn the_heuristic_sums_powers_of_four_over_unshared_lines() {
 #[test]
 fn the_solver_confirms_every_proof_by_forcing_moves() {
     let (rng, mut deep) = (&mut Rng::new(0), [0; 2]);
-    for name in ["gomoku:5x5:4", "gomoku:4x6:4", "gomoku:4x4:3"].repeat(150) {
+    for name in ["gomoku:5x5:4", "gomoku:4x6:4", "gomoku:4x4:3", "gomoku:4x6:4:exact", "gomoku:4x5:3:exact"].repeat(150)
+    {
         let mut state = Game::new(name).unwrap().start();
         while let Some(action) = state.random_action(rng) {
             if state.legal_actions().len() <= 14 {

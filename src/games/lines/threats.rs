@@ -40,7 +40,9 @@ pub fn write_planes(grid: &Grid, stones: &[Stone], viewer: Player, planes: &mut 
                 found[usize::from(cell)].lines[lacking - 2] |= 1 << direction;
             }
         }
-        let ends_are_free = stones[usize::from(line[0])] == EMPTY && beyond.is_some_and(|cell| stones[cell] == EMPTY);
+        let makes_an_overline = |cell| grid.is_exact && grid.has_neighbour(stones, cell, direction, 1, side);
+        let ends_are_free = stones[usize::from(line[0])] == EMPTY
+            && beyond.is_some_and(|cell| stones[cell] == EMPTY && !makes_an_overline(cell));
         if ends_are_free && let 2..=4 = lacking {
             for &cell in &line[1..] {
                 found[usize::from(cell)].open_rows[lacking - 2] |= 1 << direction;
