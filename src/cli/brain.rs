@@ -23,7 +23,7 @@ pub struct Arguments {
     /// [default: the best agent of the newest run]
     #[arg(long)]
     pub agent: Option<String>,
-    /// Gives the winning length; the manager gives the size [default: a trained agent's game, or gomoku]
+    /// Gives the winning length, and the rule until the manager names one; the manager gives the size [default: a trained agent's game, or gomoku]
     #[arg(long)]
     game: Option<Game>,
     /// Do not play, but write a program named pbrain-NAME that does, with all that it needs beside it

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{cell_at, format_cell, parse_numbers, split_command, winning_length};
-use crate::records::other_gomoku_rules;
+use crate::records::GomokuRules;
 use crate::{Agent, AgentLoader, Error, Game, Player, Result, Rng, TimeLimit};
 
 /// The time for a move until the manager names one.
@@ -40,12 +40,11 @@ pub struct Brain {
     turn_ms: f64,
     match_ms: f64,
     left_ms: f64,
-    /// The rules that the manager asks for, if they are not ours.
-    other_rules: Option<String>,
+    rules: GomokuRules,
 }
 
 impl Brain {
-    /// `game` gives the winning length; the manager gives the size.
+    /// `game` gives the winning length, and the rules until the manager names others. The manager gives the size.
     pub fn new(agents: &AgentLoader, agent: &str, game: &Game, seed: u64) -> Result<Self> {
         let length = winning_length(game)?;
         agents.agent(agent, game)?;
@@ -59,7 +58,7 @@ impl Brain {
             turn_ms: DEFAULT_TURN_MS,
             match_ms: f64::INFINITY,
             left_ms: f64::INFINITY,
-            other_rules: None,
+            rules: GomokuRules::of_game(game),
         })
     }
 
@@ -95,7 +94,7 @@ impl Brain {
     fn start(&mut self, size: Option<[usize; 2]>) -> Result<()> {
         self.board = None;
         let [width, height] = size.ok_or_else(|| Error::input("write START SIZE or RECTSTART WIDTH,HEIGHT"))?;
-        let game = Game::new(&format!("gomoku:{height}x{width}:{}", self.length))?;
+        let game = Game::gomoku(height, width, self.length, self.rules == GomokuRules::ExactlyFive)?;
         self.board =
             Some(Board { agent: self.agents.agent(&self.agent, &game)?, stones: vec![None; width * height], game });
         Ok(())
@@ -115,7 +114,7 @@ impl Brain {
                 self.left_ms = self.match_ms;
             }
             ("TIME_LEFT", Ok(ms)) => self.left_ms = ms as f64,
-            ("RULE", rule) => self.other_rules = rule.map_or(Some(format!("rule {value:?}")), other_gomoku_rules),
+            ("RULE", _) => self.rules = GomokuRules::parse(value),
             _ => {}
         }
         Reply::Nothing
@@ -153,11 +152,25 @@ impl Brain {
         Ok(format_cell(cell, board.game.spec()))
     }
 
+    /// Managers name the rule after `START`, when the board has been made.
+    fn follow_rules(&mut self) -> Result<()> {
+        if let GomokuRules::Other(name) = &self.rules {
+            return Err(Error::input(format!(
+                "this engine plays only rule 0, five or more in a row, and rule 1, exactly five, and not {name}"
+            )));
+        }
+        if let Some(board) = self.board.as_mut().filter(|board| GomokuRules::of_game(&board.game) != self.rules) {
+            let spec = board.game.spec();
+            let game = Game::gomoku(spec.rows, spec.columns, self.length, self.rules == GomokuRules::ExactlyFive)?;
+            board.agent = self.agents.agent(&self.agent, &game)?;
+            board.game = game;
+        }
+        Ok(())
+    }
+
     fn play(&mut self) -> Result<String> {
         let started = Instant::now();
-        if let Some(rules) = &self.other_rules {
-            return Err(Error::input(format!("this engine plays only rule 0, five or more in a row, and not {rules}")));
-        }
+        self.follow_rules()?;
         let allowed_ms = self.turn_ms.min(self.left_ms * MATCH_SHARE) * SAFE_SHARE - MARGIN_MS;
         let allowed = Duration::from_millis(allowed_ms as u64);
         let mut rng = self.rng.fork();

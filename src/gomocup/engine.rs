@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::launch::Launch;
 use super::process::{Process, Silence};
 use super::{cell_at, format_cell, parse_move, split_command, winning_length};
+use crate::records::GomokuRules;
 use crate::{Action, Agent, Encoding, Error, ErrorKind, Game, Result, Rng, State};
 
 pub const DEFAULT_MOVE_TIME: Duration = Duration::from_secs(1);
@@ -81,7 +82,8 @@ impl Engine {
         }
         // 0 would ask for no thought at all.
         let milliseconds = self.move_time.as_nanos().div_ceil(1_000_000);
-        let usual = [&format!("timeout_turn {milliseconds}"), "timeout_match 0", "game_type 1", "rule 0"];
+        let rule = format!("rule {}", GomokuRules::number_of(&self.game));
+        let usual = [&format!("timeout_turn {milliseconds}"), "timeout_match 0", "game_type 1", &rule];
         for info in usual.into_iter().chain(self.infos.iter().map(String::as_str)) {
             session.process.send(&format!("INFO {info}"));
         }

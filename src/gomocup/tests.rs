@@ -33,6 +33,19 @@ fn x_is_the_column_and_stones_may_come_in_any_order_and_number() {
 }
 
 #[test]
+fn under_rule_1_the_brain_blocks_a_five_and_does_not_make_six() {
+    let board = "BOARD;0,0,1;1,0,1;2,0,1;4,0,1;5,0,1;0,5,2;1,5,2;2,5,2;3,5,2;9,9,2;DONE";
+    for (before, cell) in [
+        ("START 15", "3,0"),
+        ("START 15;INFO rule 1", "4,5"),
+        ("INFO rule 1;START 15", "4,5"),
+        ("INFO rule 1;START 15;INFO rule 0", "3,0"),
+    ] {
+        assert_eq!(answers(&mut brain("minimax:2"), &format!("{before};{board}")), ["OK", cell], "{before}");
+    }
+}
+
+#[test]
 fn a_bad_command_is_answered_and_changes_nothing() {
     let mut brain = brain("random");
     for (commands, start) in [
@@ -48,7 +61,7 @@ fn a_bad_command_is_answered_and_changes_nothing() {
         ("BOARD;0,0,1;0,0,2;DONE", "ERROR"),
         ("TAKEBACK 0,0", "ERROR 0,0 is empty"),
         ("TAKEBACK 1,1", "OK"),
-        ("INFO rule 1;BEGIN", "ERROR"),
+        ("INFO rule 9;BEGIN", "ERROR"),
         ("INFO rule 4;BEGIN", "ERROR"),
         ("INFO rule 8;BEGIN", "ERROR"),
         ("ABOUT", "name=\"boardgym\""),

@@ -1,8 +1,6 @@
-//! Connect4 boards without their moves: the UCI data set's and Kaggle's.
+//! Connect4 boards without their moves, such as the UCI data set's.
 
 use std::collections::HashSet;
-
-use serde::Deserialize;
 
 use super::Position;
 use super::rows::Row;
@@ -37,33 +35,8 @@ pub fn from_uci(row: &Row, game: &Game) -> Result<Position> {
     from_board(game, &cells, |row, column| column * game.spec().rows + row)
 }
 
-#[derive(Deserialize)]
-struct KaggleRecord {
-    board: Vec<usize>,
-    /// The player to move.
-    mark: Option<usize>,
-    #[serde(default, rename = "move score", alias = "move_score")]
-    move_scores: Vec<i32>,
-}
-
-/// Row by row, the top one first.
-pub fn from_kaggle(line: &str, game: &Game) -> Result<Position> {
-    let KaggleRecord { board, mark, move_scores } = serde_json::from_str(line)
-        .map_err(|cause| Error::input(format!("this is no JSON object with a `board`: {cause}")))?;
-    let cell = |number: usize| match number {
-        0..=2 => Ok(number.checked_sub(1).map(|index| Player::BOTH[index])),
-        _ => Err(Error::input(format!("a cell is 0, 1 or 2, not {number}"))),
-    };
-    let (cells, spec): (Vec<_>, _) = (board.into_iter().map(cell).collect::<Result<_>>()?, game.spec());
-    let position = from_board(game, &cells, |row, column| (spec.rows - 1 - row) * spec.columns + column)?;
-    if let Some((mark, mover)) = mark.zip(position.state.to_move()).filter(|(mark, mover)| *mark != mover.index() + 1) {
-        return Err(Error::input(format!("`mark` is {mark}, but player {} is to move", mover.index() + 1)));
-    }
-    position.scored(move_scores, None)
-}
-
 /// `index(row, column)` is where a cell is in `cells`, with row 0 at the bottom.
-fn from_board(game: &Game, cells: &[Option<Player>], index: impl Fn(usize, usize) -> usize) -> Result<Position> {
+pub fn from_board(game: &Game, cells: &[Option<Player>], index: impl Fn(usize, usize) -> usize) -> Result<Position> {
     let spec = game.spec();
     if spec.slots != Slots::Landing {
         return Err(Error::input(format!("this is a board of connect4, not {game}")));
@@ -88,7 +61,7 @@ fn from_board(game: &Game, cells: &[Option<Player>], index: impl Fn(usize, usize
     let mut search =
         OrderSearch { stacks: &stacks, heights: vec![0; spec.columns], moves: Vec::new(), tried: HashSet::new() };
     match search.complete(&game.start(), first + second) {
-        Some(state) => Ok(Position { moves: search.moves, has_order: false, state, ..Position::start(game, 0) }),
+        Some(state) => Ok(Position { moves: search.moves, has_order: false, state, ..Position::start(game) }),
         None if search.tried.len() >= MAX_PARTIAL_BOARDS => {
             Err(Error::input("no order of moves was found for this board"))
         }

@@ -1,14 +1,18 @@
-//! Files with one record a line: moves, scored moves, offsets and boards, alone or in a table.
+//! Files whose records do not name their game: moves, scored moves, offsets and boards, alone, in a table or as JSON.
 
 use super::rows::{Row, is_wordy, require_short_lines, rows, separator, strip_comments, words_of};
 use super::scores::{self, Scoring};
 use super::table::Table;
-use super::{Fault, Hints, Position, Reading, boards};
+use super::{Fault, Hints, Position, Reading, boards, json, numbered, unknown_form};
 use crate::{Error, Game, Result};
+
+/// The sides of the boards that people play Gomoku on. The first wins a tie, as offsets from the centre give.
+const USUAL_SIDES: [usize; 3] = [15, 9, 20];
 
 /// What has been found out about such a file.
 pub struct Lines {
     game: Game,
+    is_game_guessed: bool,
     layout: Layout,
 }
 
@@ -19,20 +23,27 @@ enum Layout {
 }
 
 impl Lines {
-    /// Settles all that the whole file decides. Unless it is a table, where `#` may be data, `text` loses its comments.
+    /// Settles all that the whole file decides. Unless it is a table or JSON, where `#` may be data, `text` loses its
+    /// comments.
     pub fn survey(name: &str, text: &mut String, hints: &Hints) -> Result<Self, Fault> {
-        require_short_lines(text)?;
+        let is_json = json::is_json(text);
+        if !is_json {
+            require_short_lines(text).map_err(|fault| with_forms_unless_moves(fault, text))?;
+        }
         let mut named: Option<Game> = None;
         let stripped = strip_comments(text, |line, comment| {
             note_game(comment, &mut named, (name, line), hints).map_err(|error| (line, error))
         })?;
+        let is_game_guessed = hints.asked.is_none() && named.is_none();
         let known_game = hints.asked.clone().or(named).or(hints.usual.clone());
-        let game_or = |is_connect4: bool| match known_game {
-            Some(game) => Ok(game),
+        let game_or = |is_connect4: bool| match &known_game {
+            Some(game) => Ok(game.clone()),
             None => Game::new(if is_connect4 { "connect4" } else { "gomoku" }).map_err(|error| (1, error)),
         };
 
-        if let Some(table) = Table::find(text, hints)? {
+        let (game, layout) = if is_json {
+            (game_or(true)?, Layout::Json)
+        } else if let Some(table) = Table::find(text, hints)? {
             let has_digits = |row: Row| {
                 table.moves(&row).is_ok_and(|cell| are_columns(&cell.split_whitespace().collect::<Vec<_>>()))
             };
@@ -40,47 +51,93 @@ impl Lines {
             if hints.column.is_none() {
                 table.require_no_counts(text, &game)?;
             }
-            return Ok(Self { game, layout: Layout::Table { table, has_scores: hints.scored == Some(true) } });
-        }
-        *text = stripped;
-        if text.trim_start().starts_with('{') {
-            return Ok(Self { game: game_or(true)?, layout: Layout::Json });
-        }
-        let separator = separator(text);
-        let first_rows: Vec<Row> = plain_rows(text, separator).take(2).collect::<Result<_, _>>()?;
-        let is_of_connect4 = |row: &Row| {
-            boards::is_uci(row)
-                || (row.cells().count() == 1 && !row.fields[0].contains(',') && are_columns(&row.words()))
+            (game, Layout::Table { table, has_scores: hints.scored == Some(true) })
+        } else {
+            *text = stripped;
+            survey_plain(name, text, hints, game_or).map_err(|fault| with_forms_unless_moves(fault, text))?
         };
-        let game = game_or(first_rows.last().is_some_and(is_of_connect4))?;
-        let title_rows = title_rows(name, &first_rows, &game)?;
-        // A row that cannot be read gets its error in its turn.
-        let below = plain_rows(text, separator).skip(title_rows).map_while(Result::ok);
-        let kinds = below.map(|row| (scores::classify(&tokens(&row, &game), &game, row.cells().count() > 1), row));
-        let scoring = Scoring::judge(kinds, hints.scored, hints.is_for_openings)?;
-        Ok(Self { game, layout: Layout::Plain { separator, title_rows, scoring } })
+        let mut lines = Self { game, is_game_guessed, layout };
+        if hints.guesses_size && known_game.is_none() && lines.game.gomoku_length().is_some() {
+            lines.guess_size(text, hints).map_err(|error| (1, error))?;
+        }
+        Ok(lines)
     }
 
-    pub fn read<'a>(&'a self, text: &'a str) -> Reading<'a> {
+    /// Takes the usual board that holds all moves and has the first three nearest to its centre, or else the largest.
+    fn guess_size(&mut self, text: &str, hints: &Hints) -> Result<()> {
+        let board = |side: usize| Game::gomoku(side, side, 5, false);
+        let mut nearest: Option<(usize, usize)> = None;
+        for side in USUAL_SIDES {
+            self.game = board(side)?;
+            let from_centre = |&cell: &usize| (cell / side).abs_diff(side / 2) + (cell % side).abs_diff(side / 2);
+            let distance: Result<usize, Fault> =
+                self.read(text, hints).map(|read| Ok(read?.moves.iter().take(3).map(from_centre).sum::<usize>())).sum();
+            if let Ok(distance) = distance
+                && nearest.is_none_or(|(_, least)| distance < least)
+            {
+                nearest = Some((side, distance));
+            }
+        }
+        if let Some((side, _)) = nearest {
+            self.game = board(side)?;
+        }
+        Ok(())
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self.layout, Layout::Table { .. })
+    }
+
+    pub fn read<'a>(&'a self, text: &'a str, hints: &'a Hints) -> Reading<'a> {
         let game = &self.game;
-        let located = |line: usize, read: Result<Position>| {
-            read.map(|position| Position { line, ..position }).map_err(|error| (line, error))
+        let is_game_guessed = self.is_game_guessed;
+        let located = move |line: usize, read: Result<Position>| {
+            read.map(|position| Position { line, is_game_guessed, ..position }).map_err(|error| (line, error))
         };
         match self.layout {
-            Layout::Json => {
-                let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-                Box::new(lines.map(move |(number, line)| located(number, boards::from_kaggle(line, game))))
-            }
+            Layout::Json => json::read(text, game, hints),
             Layout::Table { ref table, has_scores } => {
                 let read = move |row: Row| located(row.line, read_table_row(table, &row, has_scores, game));
                 Box::new(table.rows(text).map(move |row| read(row?)))
             }
             Layout::Plain { separator, title_rows, scoring } => {
                 let read = move |row: Row| located(row.line, read_line(&row, scoring, game));
-                Box::new(plain_rows(text, separator).skip(title_rows).map(move |row| read(row?)))
+                let positions = plain_rows(text, separator).skip(title_rows).map(move |row| read(row?));
+                Box::new(positions.enumerate().map(|(at, read)| match read {
+                    Err(fault) if at == 0 => Err(with_forms_unless_moves(fault, text)),
+                    read => read,
+                }))
             }
         }
     }
+}
+
+/// `game_or(is_connect4)` gives the game, and goes by its argument only if nothing names one.
+fn survey_plain(
+    name: &str,
+    text: &str,
+    hints: &Hints,
+    game_or: impl Fn(bool) -> Result<Game, Fault>,
+) -> Result<(Game, Layout), Fault> {
+    let separator = separator(text);
+    let first_rows: Vec<Row> = plain_rows(text, separator).take(2).collect::<Result<_, _>>()?;
+    let is_of_connect4 = |row: &Row| {
+        boards::is_uci(row) || (row.cells().count() == 1 && !row.fields[0].contains(',') && are_columns(&row.words()))
+    };
+    let game = game_or(first_rows.last().is_some_and(is_of_connect4))?;
+    let title_rows = title_rows(name, &first_rows, &game)?;
+    // A row that cannot be read gets its error in its turn.
+    let below = plain_rows(text, separator).skip(title_rows).map_while(Result::ok);
+    let kinds = below.map(|row| (scores::classify(&tokens(&row, &game), &game, row.cells().count() > 1), row));
+    let scoring = Scoring::judge(kinds, hints.scored, hints.is_for_openings)?;
+    Ok((game, Layout::Plain { separator, title_rows, scoring }))
+}
+
+/// A faulty line that does not begin as a move or a board does may be in a form that is not read at all.
+fn with_forms_unless_moves((line, error): Fault, text: &str) -> Fault {
+    let written = text.lines().nth(line - 1).unwrap_or_default().trim_start_matches([' ', '"', '-']);
+    let is_like_moves = written.chars().take(2).any(|c| c.is_ascii_digit() || c == ',');
+    (line, if is_like_moves { error } else { unknown_form(error) })
 }
 
 /// Outside a table, no field goes on into the next line.
@@ -157,7 +214,7 @@ fn are_offsets(tokens: &[&str], game: &Game) -> bool {
 
 /// Bare digits, perhaps with scores, are Connect4's.
 fn are_columns(words: &[&str]) -> bool {
-    let is_digits = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_digits = |word: &&str| numbered::without_number(word).bytes().all(|byte| byte.is_ascii_digit());
     words.iter().any(is_digits) && words.iter().all(|word| is_digits(word) || scores::is_score(word))
 }
 

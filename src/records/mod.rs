@@ -10,21 +10,27 @@
 //! ```
 
 mod boards;
+mod gomoku_rules;
+mod json;
 mod lines;
+mod numbered;
 mod psq;
 mod rows;
 mod scores;
+mod set_up;
 mod sgf;
 mod table;
 #[cfg(test)]
 mod tests;
 mod writer;
 
+use std::fs::File;
 use std::path::Path;
 
-pub use writer::GameWriter;
+pub(crate) use gomoku_rules::GomokuRules;
+pub use writer::{GameRecord, GameWriter};
 
-use crate::text::{read_text, read_text_from, with_plain_lines};
+use crate::text::{read_lossy_text, with_plain_lines};
 use crate::{Action, Error, Game, Result, State};
 use lines::Lines;
 
@@ -38,10 +44,11 @@ pub struct Hints {
     scored: Option<bool>,
     column: Option<String>,
     is_for_openings: bool,
+    guesses_size: bool,
 }
 
 impl Hints {
-    /// Says that all records are of this game. One with another size of its own is refused.
+    /// Says that all records are of this game, whatever rules they name. One with another size of its own is refused.
     pub fn game(self, game: Option<Game>) -> Self {
         Self { asked: game, ..self }
     }
@@ -66,14 +73,9 @@ impl Hints {
         Self { is_for_openings: true, ..self }
     }
 
-    /// The game of a Gomoku record that has its own size.
-    fn gomoku_of_size(&self, rows: usize, columns: usize) -> Result<Game> {
-        let fits =
-            |game: &&Game| game.gomoku_length().is_some() && (game.spec().rows, game.spec().columns) == (rows, columns);
-        match self.asked.iter().chain(&self.usual).find(fits) {
-            Some(game) => self.own_game(game.clone()),
-            None => self.own_game(Game::new(&format!("gomoku:{rows}x{columns}"))?),
-        }
+    /// Says that the lines are whole games. They are read as openings are, but Gomoku's get the size that suits them.
+    pub fn for_review(self) -> Self {
+        Self { guesses_size: true, ..self.for_openings() }
     }
 
     fn own_game(&self, game: Game) -> Result<Game> {
@@ -90,33 +92,37 @@ impl Hints {
 pub struct Position {
     /// Its game.
     pub game: Game,
+    /// Whether neither the record nor [`Hints::game`] names that game with its size.
+    pub is_game_guessed: bool,
     /// The line of the file on which the record begins.
     pub line: usize,
     /// From the start.
     pub moves: Vec<Action>,
     /// Whether the record gives those moves. For a bare board they are one order that leads to it.
     pub has_order: bool,
+    /// So many of the first moves were not played, but stand for stones that the record sets up.
+    pub set_up: usize,
     /// Where they lead.
     pub state: State,
     /// The score of each action for the mover, if the record has them.
     pub action_scores: Option<Vec<Option<i32>>>,
-    /// The rules that it was played under, if they are not ours.
+    /// The rules that it was played under, if [`Hints::game`] has put others in their place.
     pub other_rules: Option<String>,
 }
 
 impl Position {
     /// The position after these moves.
     pub fn new(game: &Game, moves: Vec<Action>) -> Result<Self> {
-        let mut position = Self::start(game, 0);
+        let mut position = Self::start(game);
         for action in moves {
             position.play(action)?;
         }
         Ok(position)
     }
 
-    /// Reads moves as [`Game::parse_moves`] does or, failing that, one record in any other form.
+    /// Reads moves as [`Game::parse_moves`] does, numbered or not, or, failing that, one record in any other form.
     pub fn parse(game: &Game, text: &str) -> Result<Self> {
-        let plain = game.parse_moves(text).and_then(|moves| Self::new(game, moves));
+        let plain = numbered::parse_moves(game, text).and_then(|moves| Self::new(game, moves));
         if plain.is_ok() {
             return plain;
         }
@@ -125,23 +131,36 @@ impl Position {
         match Records::parse("the record", text.to_owned(), hints) {
             Ok(records) if records.count() == 1 => records.positions().next().map_or(plain, Ok),
             Ok(records) => Err(Error::input(format!("this holds {} records, and one is needed", records.count()))),
-            Err(error) if text.trim().contains(['\n', '(', '{']) || text.matches(',').count() > 40 => Err(error),
+            Err(error) if text.trim().contains(['\n', '(', '{', '[']) || text.matches(',').count() > 40 => Err(error),
             Err(_) => plain,
         }
     }
 
-    fn start(game: &Game, line: usize) -> Self {
-        let moves = Vec::new();
-        let state = game.start();
-        Self { game: game.clone(), line, moves, has_order: true, state, action_scores: None, other_rules: None }
+    fn start(game: &Game) -> Self {
+        Self {
+            game: game.clone(),
+            is_game_guessed: false,
+            line: 0,
+            moves: Vec::new(),
+            has_order: true,
+            set_up: 0,
+            state: game.start(),
+            action_scores: None,
+            other_rules: None,
+        }
     }
 
     fn play(&mut self, action: Action) -> Result<()> {
-        let rules = self
-            .other_rules
-            .as_ref()
-            .map_or(String::new(), |rules| format!(" (played under {rules}, which are not our rules)"));
-        self.state.play(action).map_err(|error| error.at(format!("move {}{rules}", self.moves.len() + 1)))?;
+        if let Err(error) = self.state.play(action) {
+            let mut message = format!("move {}: {error}", self.moves.len() + 1 - self.set_up.min(self.moves.len()));
+            if let Some(rules) = &self.other_rules {
+                message += &format!(". It was played under {rules}, and is read as {}", self.game);
+            }
+            if let Some(exact) = self.game_without_its_overline() {
+                message += &format!(". An overline ended it: if that is no win, name the game {exact} (--game)");
+            }
+            return Err(Error::input(message));
+        }
         self.moves.push(action);
         Ok(())
     }
@@ -172,9 +191,10 @@ impl Records {
     pub fn read(path: &Path, hints: Hints) -> Result<Self> {
         if path == Path::new("-") {
             let name = "standard input";
-            return Self::parse(name, read_text_from(std::io::stdin(), name.as_ref(), MAX_FILE_BYTES)?, hints);
+            return Self::parse(name, read_lossy_text(std::io::stdin(), name.as_ref(), MAX_FILE_BYTES)?, hints);
         }
-        Self::parse(&path.display().to_string(), read_text(path, MAX_FILE_BYTES)?, hints)
+        let file = File::open(path).map_err(|cause| Error::reading(path, cause))?;
+        Self::parse(&path.display().to_string(), read_lossy_text(file, path, MAX_FILE_BYTES)?, hints)
     }
 
     /// Recognises the form of `text`, and checks it. Errors call it `name`.
@@ -188,7 +208,7 @@ impl Records {
             start if psq::is_header(start) => Form::Psq,
             _ => Form::Lines(Lines::survey(name, &mut text, &hints).map_err(located)?),
         };
-        if hints.column.is_some() && !matches!(form, Form::Lines(_)) {
+        if hints.column.is_some() && !matches!(&form, Form::Lines(lines) if lines.is_table()) {
             return Err(Error::input(format!("{name} is no table, so it has no column to choose")));
         }
         let mut records = Self { name: name.to_owned(), text, hints, form, games: Vec::new(), count: 0 };
@@ -206,7 +226,8 @@ impl Records {
         if let Some((line, rules)) = foreign {
             tracing::warn!(
                 "{name}:{line}: {foreign_count} of {count} records were played under other rules, this one under \
-                 {rules}. They are judged by ours, where five or more win and no move is forbidden"
+                 {rules}. They are judged by those of {}, where no move is forbidden",
+                games[0]
             );
         }
         if count == 0 {
@@ -221,7 +242,7 @@ impl Records {
         match &self.form {
             Form::Sgf => sgf::read(&self.text, &self.hints),
             Form::Psq => psq::read(&self.text, &self.hints),
-            Form::Lines(lines) => lines.read(&self.text),
+            Form::Lines(lines) => lines.read(&self.text, &self.hints),
         }
     }
 
@@ -264,9 +285,10 @@ impl Records {
     }
 }
 
-/// The rules that a number of the Gomocup protocol stands for, unless they are ours.
-pub(crate) fn other_gomoku_rules(number: i64) -> Option<String> {
-    let names = [(1, "exactly five"), (2, "a continuous game"), (4, "renju"), (8, "caro")];
-    let set: Vec<&str> = names.into_iter().filter(|(bit, _)| number & bit != 0).map(|(_, name)| name).collect();
-    (number != 0).then(|| if set.is_empty() || number >= 16 { format!("rule {number}") } else { set.join(" and ") })
+/// Adds the forms that are read to the error of a record that is in none of them.
+fn unknown_form(error: Error) -> Error {
+    Error::input(format!(
+        "{error}. The forms that are read: moves, a game a line; a table with a column `moves`; SGF; Piskvork's .psq and \
+         openings; Pons's Connect4 positions; the UCI Connect4 data set; and Kaggle's ConnectX boards and episodes"
+    ))
 }

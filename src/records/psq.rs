@@ -1,12 +1,12 @@
 //! Piskvork's `.psq`: a header with the size, `x,y,milliseconds` from 1 for each move, then names and the like.
 
-use super::{Fault, Hints, Position, Reading};
+use super::{Fault, GomokuRules, Hints, Position, Reading};
 use crate::rules::notation::parse_size;
 use crate::{Error, Result};
 
 const HEADER: &str = "piskvorky";
 /// Gomocup's managers end a record with a line such as `1,Renju`.
-const OTHER_LEAGUES: [(&str, &str); 3] = [("standard", "exactly five"), ("renju", "renju"), ("caro", "caro")];
+const LEAGUES: [&str; 4] = ["freestyle", "standard", "renju", "caro"];
 
 pub fn is_header(line: &str) -> bool {
     line.trim_start().get(..HEADER.len()).is_some_and(|start| start.eq_ignore_ascii_case(HEADER))
@@ -23,8 +23,13 @@ pub fn read<'a>(text: &'a str, hints: &'a Hints) -> Reading<'a> {
     }))
 }
 
-fn numbers(line: &str) -> Option<[i64; 3]> {
-    line.splitn(4, ',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<i64>>>()?.try_into().ok()
+/// The time after the cell may be missing.
+fn cell_of(line: &str) -> Option<[i64; 2]> {
+    let numbers = line.trim_end_matches(',').splitn(4, ',').map(|number| number.trim().parse().ok());
+    match numbers.collect::<Option<Vec<i64>>>()?[..] {
+        [x, y] | [x, y, _] => Some([x, y]),
+        _ => None,
+    }
 }
 
 fn read_one<'a>(
@@ -33,16 +38,16 @@ fn read_one<'a>(
     hints: &Hints,
 ) -> Result<Position, Fault> {
     let size = header[HEADER.len()..].split(',').next().unwrap_or_default().trim().to_lowercase();
-    let game = parse_size(&size, 1..=1000).and_then(|(columns, rows)| hints.gomoku_of_size(rows, columns));
-    let mut position = Position::start(&game.map_err(|error| (first, error))?, first);
     let league = |(_, line): (usize, &str)| {
         let name = line.split_once(',').filter(|(number, _)| number.parse::<i64>().is_ok())?.1.trim().to_lowercase();
-        OTHER_LEAGUES.into_iter().find(|(start, _)| name.starts_with(start)).map(|(_, rules)| rules.to_owned())
+        LEAGUES.into_iter().find(|league| name.starts_with(league)).map(GomokuRules::parse)
     };
-    position.other_rules = rest.clone().find_map(league);
+    let rules = rest.clone().find_map(league);
+    let start = parse_size(&size, 1..=1000).and_then(|(columns, rows)| hints.gomoku_start(rows, columns, rules));
+    let mut position = Position { line: first, ..start.map_err(|error| (first, error))? };
     let (rows, columns) = (position.game.spec().rows as i64, position.game.spec().columns as i64);
     let mut rest = rest.peekable();
-    while let Some((line, [x, y, _])) = rest.peek().and_then(|&(line, text)| Some((line, numbers(text)?))) {
+    while let Some((line, [x, y])) = rest.peek().and_then(|&(line, text)| Some((line, cell_of(text)?))) {
         if !(1..=columns).contains(&x) || !(1..=rows).contains(&y) {
             return Err((
                 line,
@@ -55,7 +60,7 @@ fn read_one<'a>(
     // What ends the moves must not be one of them, damaged.
     let is_like_a_move = |text: &str| text.split(',').filter(|part| part.trim().parse::<i64>().is_ok()).count() > 1;
     match rest.peek().copied().filter(|_| rest.any(|(_, text)| is_like_a_move(text))) {
-        Some((line, text)) => Err((line, Error::input(format!("`{text}` is no move: write x,y,milliseconds")))),
+        Some((line, text)) => Err((line, Error::input(format!("`{text}` is no move: write x,y or x,y,milliseconds")))),
         None => Ok(position),
     }
 }

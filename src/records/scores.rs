@@ -3,7 +3,7 @@
 //! In Connect4 a score may look like a move, so the whole file decides, and in doubt the user must.
 
 use super::rows::{Row, words_of};
-use super::{Fault, Position};
+use super::{Fault, Position, numbered};
 use crate::{Error, Game, Result};
 
 /// What Pons's solver and Kaggle's sets write for a full column.
@@ -134,7 +134,7 @@ impl Scoring {
                 with_scores(tokens, game)
             }
             Self::Some { .. } if tokens.len() > 1 => Err(misshapen(tokens, game)),
-            _ => Position::new(game, game.parse_moves(&tokens.join(" "))?),
+            _ => Position::new(game, numbered::parse_moves(game, &tokens.join(" "))?),
         }
     }
 }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::arena::Match;
-use crate::{ErrorKind, Rng, Roster};
+use crate::{ErrorKind, Outcome, Player, Rng, Roster};
 
 const PSQ: &str = "Piskvorky 15x15, 8:8, 0\n8,8,0\n9,9,120\n10,7,95\npbrain-one.exe\npbrain-two.exe\n-1";
 const SGF: &str = "(;FF[4]GM[4]SZ[15]RU[0]PB[one]PW[t\\]w(o];B[hh];W[ii]C[a ) b](;B[jg])(;B[aa];W[bb]))";
@@ -58,12 +58,191 @@ fn a_records_own_size_picks_the_game() {
     assert_eq!(moves(PSQ, of_game("gomoku")), "f:1: this record is of gomoku:15x15, not gomoku");
 }
 
+/// Black's eleventh stone makes six in a row, and White's next makes five.
+const SIX_THEN_FIVE: &str = ";B[aa];W[ac];B[ba];W[bc];B[ca];W[cc];B[ea];W[dc];B[fa];W[oo];B[da];W[ec]";
+
+fn only(text: &str, hints: Hints) -> Position {
+    positions(text, hints).unwrap().remove(0)
+}
+
 #[test]
-fn a_record_under_other_rules_says_so() {
-    let rules = |text: &str| positions(text, Hints::default()).unwrap()[0].other_rules.clone();
-    assert_eq!(rules(&SGF.replace("RU[0]", "RU[4]")).as_deref(), Some("renju"));
-    assert_eq!(rules(&format!("{PSQ}\n1,Standard")).as_deref(), Some("exactly five"));
-    assert_eq!([SGF, PSQ].map(rules), [None, None]);
+fn a_record_of_exactly_five_is_judged_by_that_rule() {
+    for rules in ["RU[1]", "RU[Standard]"] {
+        let record = only(&format!("(;GM[4]SZ[15]{rules}{SIX_THEN_FIVE})"), Hints::default());
+        assert_eq!(
+            (record.game.name(), record.state.outcome()),
+            ("gomoku:15x15:exact", Some(Outcome::Win(Player::Second)))
+        );
+    }
+    assert_eq!(only(&format!("{PSQ}\n1,Standard"), Hints::default()).game.name(), "gomoku:15x15:exact");
+    let unnamed = format!("(;GM[4]SZ[15]{SIX_THEN_FIVE})");
+    assert!(moves(&unnamed, Hints::default()).ends_with("name the game gomoku:15x15:exact (--game)"));
+    assert_eq!(only(&unnamed, of_game("gomoku:15x15:exact")).other_rules, None);
+    let trained_on_exact = Hints::default().usual_game(Game::new("gomoku:15x15:exact").ok());
+    assert_eq!(only(SGF, trained_on_exact).game.name(), "gomoku:15x15");
+}
+
+#[test]
+fn rules_that_we_lack_are_refused_by_name_unless_the_game_is_given() {
+    for (text, rules) in [
+        (SGF.replace("RU[0]", "RU[4]"), "renju"),
+        (SGF.replace("RU[0]", "RU[Renju]"), "renju"),
+        (SGF.replace("RU[0]", "RU[9]"), "exactly five and caro"),
+        (SGF.replace("RU[0]", "RU[Soosyrv-8]"), "the rule `Soosyrv-8`"),
+        (format!("{PSQ}\n1,Renju"), "renju"),
+    ] {
+        let refusal = moves(&text, Hints::default());
+        assert!(refusal.starts_with(&format!("f:1: this game was played under {rules}, which")), "{refusal}");
+        assert_eq!(only(&text, of_game("gomoku:15x15")).other_rules.as_deref(), Some(rules));
+    }
+}
+
+#[test]
+fn sgf_of_any_game_number_is_taken_only_if_the_game_is_given() {
+    for (root, cause) in [("GM[1]", "GM[1] is Go"), ("GM[5]", "GM[5] is another game"), ("", "SGF without GM is Go")] {
+        let text = format!("(;{root}SZ[15];B[hh];W[ii];)");
+        assert!(moves(&text, Hints::default()).starts_with(&format!("f:1: {cause}")), "{root}");
+        assert_eq!(moves(&text, of_game("gomoku:15x15")), "h8 i9");
+    }
+    assert_eq!(
+        moves("(;GM[1]SZ[19];B[dd])", of_game("gomoku:15x15")),
+        "f:1: this record is of gomoku:19x19, not gomoku:15x15"
+    );
+}
+
+#[test]
+fn names_in_another_encoding_do_not_matter() {
+    let folder = temp_dir::TempDir::new().unwrap();
+    let path = folder.child("game.sgf");
+    std::fs::write(&path, b"(;GM[4]CA[gb2312]PB[\xc0\xee\xcb\xc4];B[hh]C[\xba\xc3];W[ii])").unwrap();
+    let record = Records::read(&path, Hints::default()).unwrap().positions().next().unwrap();
+    assert_eq!(record.game.format_moves(&record.moves), "h8 i9");
+}
+
+#[test]
+fn a_library_of_any_number_of_variations_gives_its_main_line() {
+    let library = format!("(;GM[4](;B[hh](;W[ii])(;W[hi])){})\n{SGF}", "(;B[aa](;W[bb]))".repeat(20_000));
+    assert_eq!(moves(&library, Hints::default()), "h8 i9|h8 i9 j7");
+}
+
+#[test]
+fn stones_may_be_set_up_where_they_make_a_legal_position() {
+    for (nodes, expected, set_up) in [
+        ("AB[hh][ii]AW[aa];W[bb]", "h8 a1 i9 b2", 3),
+        (";AB[hh:ih][oo];AW[aa]AE[oo]PL[W]", "h8 a1 i8", 3),
+        (";B[hh];AW[aa];B[bb]", "h8 a1 b2", 2),
+        ("RU[1]AB[aa:fa]AW[ac:dc][ae:be]", "a1 a3 b1 b3 c1 c3 d1 d3 f1 a5 e1 b5", 12),
+        ("AB[aa:ea][oo]AW[ac:dc][ae]", "a1 a3 b1 b3 c1 c3 d1 d3 o15 a5 e1", 11),
+    ] {
+        for number in [1, 4] {
+            let hints = of_game(if nodes.starts_with("RU") { "gomoku:15x15:exact" } else { "gomoku:15x15" });
+            let record = only(&format!("(;GM[{number}]{nodes})"), hints);
+            assert_eq!((record.game.format_moves(&record.moves).as_str(), record.set_up), (expected, set_up));
+        }
+    }
+    for (nodes, cause) in [
+        ("AB[hh][ii]", "Black has 2 and White 0"),
+        ("AB[hh]PL[B]", "PL names"),
+        ("AB[hh];B[ii]", "move 1, B[ii], is out of turn"),
+        ("AB[zz]", "AB[zz] is no cell"),
+        ("AB[aa:ea]AW[ac:ec]", "it would have ended before"),
+    ] {
+        let refusal = moves(&format!("(;GM[4]{nodes})"), Hints::default());
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
+
+#[test]
+fn a_psq_move_needs_no_time() {
+    assert_eq!(moves(&PSQ.replace("8,8,0", "8,8").replace(",120", ","), Hints::default()), "h8 i9 j7");
+}
+
+#[test]
+fn moves_may_be_numbered_singly_or_in_pairs() {
+    for text in ["1. e5 2. e6 3. f5", "1.e5 e6 2.f5", "1) E5, 2) E6, 3) F5", "moves\n1. e5 e6 2. f5"] {
+        assert_eq!(moves(text, Hints::default()), "e5 e6 f5", "{text}");
+    }
+    assert_eq!(moves("1. 4 2. 4 3. 5", Hints::default()), "4 4 5");
+    assert!(moves("1. e5 3. e6", Hints::default()).starts_with("f:1: `3.` stands at move 2"));
+    assert!(moves("1. e5 e6\n2. f5 f6", Hints::default()).ends_with("with each game on one line"));
+    assert!(moves("4.5", of_game("connect4")).starts_with("f:1: `4.5` stands at move 1"));
+}
+
+#[test]
+fn a_review_guesses_the_size_from_where_the_game_begins_and_says_that_it_is_a_guess() {
+    for (text, game) in [
+        ("e5 d4 i9", "gomoku"),
+        ("h8 i9 g7", "gomoku:15x15"),
+        ("h8i9j7", "gomoku:15x15"),
+        ("0,0, 1,1", "gomoku:15x15"),
+        ("h8 i9 t20", "gomoku:20x20"),
+    ] {
+        let record = only(text, Hints::default().for_review());
+        assert_eq!((record.game.name(), record.is_game_guessed), (game, true), "{text}");
+    }
+    assert!(!only("# game: gomoku\nh8", Hints::default().for_review()).is_game_guessed);
+    assert!(!only("h8", of_game("gomoku").for_review()).is_game_guessed);
+}
+
+/// A ConnectX episode on 4×5 whose last agent ran out of time, so that its last step repeats the board.
+fn episode(moves: &[usize]) -> serde_json::Value {
+    let step =
+        |board: &[usize]| serde_json::json!([{ "observation": { "board": board } }, { "observation": { "mark": 2 } }]);
+    let mut board = [0; 20];
+    let mut steps = vec![step(&board)];
+    for (ply, column) in moves.iter().enumerate() {
+        let cell = (0..4).map(|row| 5 * row + column).rfind(|&cell| board[cell] == 0).unwrap();
+        board[cell] = 1 + ply % 2;
+        steps.push(step(&board));
+    }
+    steps.push(step(&board));
+    let configuration = serde_json::json!({ "rows": 4, "columns": 5, "inarow": 3 });
+    serde_json::json!({ "name": "a \" # b", "configuration": configuration, "steps": steps })
+}
+
+#[test]
+fn json_is_read_however_it_is_laid_out() {
+    let [one, other] = [episode(&[2, 2, 0]), episode(&[4])];
+    let list = serde_json::json!([one, other]);
+    for text in [
+        format!("{one}\n{other}"),
+        format!("{one}{other}"),
+        format!("# two games\n{one:#} # the first\n\n{other:#}\n"),
+        format!("{list}"),
+        format!("{list:#}"),
+    ] {
+        assert_eq!(moves(&text, Hints::default()), "3 3 1|5", "{text}");
+    }
+    let record = only(&one.to_string(), Hints::default());
+    assert_eq!((record.game.name(), record.has_order), ("connect4:4x5:3", true));
+    let boards = format!("[\n{}]", vec![KAGGLE; 1000].join(","));
+    assert_eq!(positions(&boards, Hints::default()).unwrap().len(), 1000);
+    assert_eq!(only(&KAGGLE[9..KAGGLE.len() - 1], Hints::default()).state, only(KAGGLE, Hints::default()).state);
+
+    let mut skipping = one.clone();
+    skipping["steps"].as_array_mut().unwrap().remove(1);
+    for (text, message) in [
+        (format!("[{one},\n{other}"), "f:1: this JSON list is never closed"),
+        (format!("{one}\n{{\n\"board\": [0,,"), "f:3: this is damaged JSON"),
+        (format!("\n{skipping}"), "f:2: no move leads to the board of step 1"),
+    ] {
+        let found = moves(&text, Hints::default());
+        assert!(found.starts_with(message), "{found}");
+    }
+}
+
+#[test]
+fn a_form_that_is_not_read_gets_a_list_of_those_that_are_but_a_mistyped_move_does_not() {
+    let lists_forms = |text: &str| moves(text, Hints::default()).contains("The forms that are read");
+    for text in [
+        "<?xml version=\"1.0\"?>\n<games><game>h8 i9</game></games>",
+        "[Event \"Club\"]\n\n[Black \"A\"]",
+        "{\"moves\": 3}",
+        "\u{fffd}RenLib\0\0",
+    ] {
+        assert!(lists_forms(text), "{text}");
+    }
+    assert!(!lists_forms("e5 z9") && !lists_forms("e5\nhello"));
 }
 
 #[test]
@@ -103,10 +282,9 @@ fn a_damaged_record_gets_its_line_and_cause() {
         (board("o,x"), "f:2: no game reaches this board: in every order"),
         (format!("{KAGGLE}\n\n{{\"board\":[3]}}"), "f:3: a cell is 0, 1 or 2, not 3"),
         (PSQ.replace("9,9,120", "9,16,120"), "f:3: 9,16 is off the board"),
-        (PSQ.replace("9,9,120", "9,9,"), "f:3: `9,9,` is no move"),
+        (PSQ.replace("9,9,120", "9,,120"), "f:3: `9,,120` is no move"),
         (format!("{SGF}\n(;GM[4]\n;B[hh]\n;W[hh])"), "f:4: move 2: `h8` is illegal: the cell is taken"),
         ("(;GM[4];B[hh];B[ii])".into(), "f:1: move 2, B[ii], is out of turn"),
-        ("(;GM[1];B[hh])".into(), "f:1: GM[1] is not Gomoku"),
         (format!("{SGF}\n(;GM[4];B[h"), "f:2: this is damaged SGF"),
         ("id,moves\n1,e5\n2,#N/A".into(), "f:3: this row has no moves"),
         ("0,0, 1".into(), "f:1: offsets come in pairs"),
@@ -219,11 +397,46 @@ fn saved_games_read_back_in_both_forms() {
     }
 }
 
+#[test]
+fn a_game_that_is_kept_after_any_move_reads_back_for_a_review() {
+    let names =
+        ["gomoku:15x15:exact", "gomoku:6x6:4:exact", "connect4:12x12", "connect4:4x4:3", "aggression:5x5:coarse"];
+    let mut rng = Rng::new(0);
+    for game in Game::names().chain(names).map(|name| Game::new(name).unwrap()) {
+        for _ in 0..5 {
+            let mut played = Position::start(&game);
+            while let Some(action) = played.state.random_action(&mut rng) {
+                played.play(action).unwrap();
+                let (moves, outcome) = (&played.moves, played.state.outcome());
+                let record =
+                    GameRecord { game: &game, names: ["You", "a\", moves;]\n"], moves, outcome, forfeit: None };
+                for text in [record.to_text(), record.to_sgf().unwrap()] {
+                    let read = only(&text, Hints::default().for_review());
+                    assert_eq!((&read.game, &read.moves, read.is_game_guessed), (&game, moves, false), "{text}");
+                }
+            }
+        }
+    }
+}
+
 /// `BOARDGYM_FUZZ_CASES` asks for a longer run.
 #[test]
 fn any_text_gives_legal_games_or_an_error_with_a_line() {
-    let seeds =
-        [PSQ, SGF, UCI, KAGGLE, PONS, "h8i9j7", "0,0, 1,1", "id;moves\n1;\"4453\"", "# game: aggression\na1:3 b2:1"];
+    let episode = episode(&[2, 2]).to_string();
+    let seeds = [
+        PSQ,
+        SGF,
+        "(;GM[4]AB[hh][aa:ba]AW[cc][dd];W[ee])",
+        "1. e5 2. e6",
+        &episode,
+        UCI,
+        KAGGLE,
+        PONS,
+        "h8i9j7",
+        "0,0, 1,1",
+        "id;moves\n1;\"4453\"",
+        "# game: aggression\na1:3 b2:1",
+    ];
     let pieces = [
         "",
         "0",

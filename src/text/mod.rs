@@ -3,5 +3,5 @@
 mod file;
 mod numbers;
 
-pub use file::{read_text, read_text_from, with_plain_lines};
+pub use file::{read_lossy_text, read_text, with_plain_lines};
 pub use numbers::parse_count;
