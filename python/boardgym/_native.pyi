@@ -71,7 +71,13 @@ class Series:
 
 class Records:
     def __init__(
-        self, path: _Path, text: str | None, games: Sequence[str | None], scored: bool | None, column: str | None
+        self,
+        path: _Path,
+        text: str | None,
+        games: Sequence[str | None],
+        scored: bool | None,
+        column: str | None,
+        is_for_review: bool,
     ) -> None: ...
     def __iter__(self) -> Iterator[Position]: ...
     def game(self) -> str: ...

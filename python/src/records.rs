@@ -33,10 +33,12 @@ impl Records {
         games: [Option<String>; 2],
         scored: Option<bool>,
         column: Option<String>,
+        is_for_review: bool,
     ) -> PyResult<Self> {
         let read = || {
             let [asked, usual] = games.map(|name| name.as_deref().map(Game::new).transpose());
             let hints = Hints::default().game(asked?).usual_game(usual?).scored(scored).column(column);
+            let hints = if is_for_review { hints.for_review() } else { hints };
             match text {
                 Some(text) => records::Records::parse(&path.to_string_lossy(), text, hints),
                 None => records::Records::read(&path, hints),

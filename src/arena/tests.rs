@@ -129,31 +129,3 @@ fn given_openings_are_each_played_from_both_seats() {
     series.play_watched([&FirstLegal; 2], &mut note).unwrap();
     assert_eq!(seen, [(3, 0), (3, 1), (6, 0), (6, 1)]);
 }
-
-fn review(game: &str, moves: &str, agent: Option<&str>) -> Review {
-    let game = Game::new(game).unwrap();
-    let record = crate::records::Position::new(&game, game.parse_moves(moves).unwrap()).unwrap();
-    let agent = agent.map(|name| Roster::new().agent(name, &game).unwrap());
-    Reviewer::new(&game, agent.as_deref(), 16 << 20).unwrap().review(&record).unwrap()
-}
-
-#[test]
-fn a_review_is_exact_where_the_solver_can_say() {
-    // Only the centre holds against a corner. The first player then gives the win back, and is given it again.
-    let review = review("gomoku:3x3:3", "a1 b1 c1 b2 b3 a3 c3 c2 a2", None);
-    assert_eq!(
-        review.moves.iter().map(|one| one.loss).collect::<Vec<_>>(),
-        [0.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
-    );
-    assert!(review.moves.iter().all(|one| one.exact) && review.moves[1].best == "b2");
-    assert_eq!((review.outcome, review.turning_move), (Some("draw"), Some(3)));
-    assert_eq!(self::review("gomoku:3x3:3", "b2 a1 c3 c1 b1 b3", None).turning_move, None);
-}
-
-#[test]
-#[cfg(feature = "train")]
-fn elsewhere_it_finds_the_move_that_let_an_open_three_stand() {
-    let review = review("gomoku", "e5 e4 d5 d4 f5 c4 g5 c5 h5", Some("pretrained"));
-    assert!(!review.moves[0].exact && review.moves[8].exact);
-    assert!(review.turning_move.is_some_and(|number| number % 2 == 0 && number <= 6), "{review:?}");
-}

@@ -16,7 +16,7 @@ use crate::{Agent, Error, Game, Result};
 pub struct Arguments {
     /// A file of games, or - for standard input
     file: PathBuf,
-    /// [default: that of the file or of the agent, or gomoku]
+    /// Also gives the rules to judge by [default: that of the file or of the agent, or else a guess]
     #[arg(long)]
     game: Option<Game>,
     /// Judges the moves that the solver cannot [default: search:200:pretrained, or else a search on random games]
@@ -29,7 +29,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let records =
-        Records::read(&arguments.file, context.hints(arguments.game.as_ref(), &arguments.agent)?.for_openings())?;
+        Records::read(&arguments.file, context.hints(arguments.game.as_ref(), &arguments.agent)?.for_review())?;
     let mut positions = records.positions().peekable();
     while let Some(game) = positions.peek().map(|position| position.game.clone()) {
         let agent: Option<Arc<dyn Agent>> = match &arguments.agent {
@@ -53,25 +53,29 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 fn as_text(review: &Review, line: usize) -> String {
     let row = |(at, one): (usize, &ReviewedMove)| {
         let number = |value: f32| if one.exact { format!("{value:+.0}") } else { format!("{value:+.2}") };
-        let has_lost = one.loss >= 0.005;
+        let has_better = one.best != one.played;
         vec![
             format!("{:>3} {}", at + 1, ["X", "O"][one.mover.index()]),
             one.played.clone(),
             number(one.value),
-            if has_lost { one.best.clone() } else { String::new() },
-            if has_lost { number(-one.loss) } else { String::new() },
+            if has_better { one.best.clone() } else { String::new() },
+            if has_better && one.loss > 0.0 { number(-one.loss) } else { String::new() },
             if one.exact { "solver" } else { "agent" }.to_owned(),
         ]
     };
     let header = ["", "move", "value", "better", "change", "judged by"].map(String::from).to_vec();
     let rows: Vec<_> = [header].into_iter().chain(review.moves.iter().enumerate().map(row)).collect();
-    let turn = review.turning_move.map_or("No move turned the game.".to_owned(), |number| {
-        let ReviewedMove { played, best, exact, .. } = &review.moves[number - 1];
-        format!(
-            "The game {} on move {number}, {played}; {best} was better.",
-            if *exact { "turned" } else { "seems to have turned" }
-        )
-    });
-    let result = review.outcome.map_or("unfinished".to_owned(), |outcome| format!("result: {outcome}"));
-    format!("{}, line {line}, {result}. Values are for the mover.\n{}\n{turn}\n", review.game, output::table(&rows))
+    let mut lines = review.caveats.clone();
+    lines.push(format!("{}, line {line}. X moves first, and values are for the mover.", review.game));
+    if !review.set_up.is_empty() {
+        lines.push(format!("Set up, for X and O in turn: {}", review.set_up.join(" ")));
+    }
+    lines.push(output::table(&rows));
+    for (number, one) in (1..).zip(&review.moves) {
+        if one.is_mistake && review.turning_move != Some(number) {
+            lines.push(format!("Move {number}: {}", one.remark));
+        }
+    }
+    lines.push(review.summary.clone());
+    lines.join("\n") + "\n"
 }

@@ -35,8 +35,17 @@ fn a_review_finds_the_move_on_which_a_game_turned() {
 }
 
 #[test]
-fn a_record_under_other_rules_is_warned_of() {
+fn a_renju_record_is_refused_until_a_game_is_named_and_then_warned_of() {
     let trainer = Trainer::new();
     trainer.write("a.sgf", "(;GM[4]SZ[15]RU[4];B[hh])");
-    assert!(trainer.notes("analyze --positions @/a.sgf").contains("under renju"));
+    let refused = trainer.command("review @/a.sgf").output().unwrap();
+    assert!(refused.status.code() == Some(2) && String::from_utf8_lossy(&refused.stderr).contains("under renju"));
+    assert!(trainer.notes("analyze --game gomoku:15x15:exact --positions @/a.sgf").contains("under renju"));
+}
+
+#[test]
+fn a_review_says_first_that_the_size_is_a_guess_and_last_how_the_game_went() {
+    let text = Trainer::new().converse("review -", "1. h8 2. i9");
+    assert!(text.starts_with("The record does not name its game and size, so gomoku:15x15"), "{text}");
+    assert!(text.trim_end().lines().last().unwrap().starts_with("The game is unfinished."), "{text}");
 }
