@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _games, _native, _observations
+from . import _connectx, _games, _native, _observations
 from ._games import Game
 from ._observations import Observation
 
@@ -18,8 +18,8 @@ AgentName = PathLike
 class Agent:
     """Any agent that `trainer` knows. `load` makes one.
 
-    Its methods take a `Position`, moves as text, an OpenSpiel state, an observation of any encoding or of PettingZoo,
-    or a batch of them.
+    Its methods take a `Position`, moves as text, an OpenSpiel state, an observation of any encoding, of PettingZoo or
+    of ConnectX, or a batch of them.
     """
 
     def __init__(
@@ -40,6 +40,7 @@ class Agent:
         self._start = _native.Position(asked or trained_game, "")
         self.game = self._start.game()
         self._native = self._native_for(self.game)
+        self._connectx_natives = {self.game: self._native}
         self._rng = np.random.default_rng(seed)
 
     def _native_for(self, game: str) -> _native.Agent:
@@ -73,6 +74,18 @@ class Agent:
         actions = np.zeros(len(positions), np.int64)
         actions[rows] = self._native.act([positions[row] for row in rows], int(self._rng.integers(1 << 63)))
         return (actions if is_batch else int(actions[0])), None
+
+    def __call__(self, observation: Any, configuration: Any = None) -> int:
+        """A column, as an agent of Kaggle's ConnectX gives it. The configuration says which board it is."""
+        game = self.game if configuration is None else _connectx.game_of(configuration)
+        if not _connectx.is_observation(observation):
+            raise TypeError(
+                "calling an agent takes a ConnectX observation, which has a `board`; `predict` takes others"
+            )
+        if game not in self._connectx_natives:
+            self._connectx_natives[game] = self._native_for(game)
+        position = _connectx.position_of(observation, game)
+        return self._connectx_natives[game].act([position], int(self._rng.integers(1 << 63)))[0]
 
     def q_values(self, observation: Observation) -> NDArray[np.float32]:
         """Each action's value for the player to move; −inf where it is illegal."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _games, _native, _open_spiel
+from . import _connectx, _games, _native, _open_spiel
 from ._position import Position
 
 ENCODINGS = ("basic", "extended", "threats", "lines")
@@ -42,6 +42,8 @@ def _whole(thing: object, start: _native.Position) -> _native.Position | None:
         return thing._native
     if isinstance(thing, str):
         return _native.Position(start.game(), thing)
+    if _connectx.is_observation(thing):
+        return _connectx.position_of(thing, start.game())
     return _open_spiel.position_of(thing, start) if _open_spiel.is_state(thing) else None
 
 

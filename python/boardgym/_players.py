@@ -3,11 +3,11 @@
 import inspect
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
-from . import _games, _native
+from . import _connectx, _games, _native
 from ._agents import Agent, AgentName
 from ._games import Game
 from ._observations import ENCODINGS
@@ -106,14 +106,16 @@ def _encoding_of(player: Any, start: _native.Position, usual: str) -> str:
     return fitting[0] if fitting else usual
 
 
-def _own_game(player: Any) -> str | None:
-    """The game that a trained player is for."""
+def own_game(player: Any) -> str | None:
+    """The game that a trained player, or one of ConnectX, is for."""
     if isinstance(player, str | os.PathLike):
         trained = _native.trained_for(os.fspath(player), "runs")
         return str(trained[0]) if trained else None
     is_exported = hasattr(player, "metadata") and hasattr(player, "predict_batch")
     if isinstance(player, Agent) or is_exported:
         return getattr(player, "game", None)
+    if _connectx.is_agent(player):
+        return _connectx.GAME
     if not _is_sb3_model(player):
         return None
     env = getattr(player, "env", None)
@@ -132,7 +134,7 @@ def game_of(players: Sequence[Player], game: Game | None) -> str:
         if isinstance(player, str):
             _native.require_unambiguous(player, "runs")
     if game is None:
-        game = next(filter(None, map(_own_game, players)), _native.game_names()[0])
+        game = next(filter(None, map(own_game, players)), _native.game_names()[0])
     return _native.Position(_games.name_of(game), "").game()
 
 
@@ -142,7 +144,8 @@ def seated(player: Player, game: str, encoding: str = "basic") -> tuple[str, _na
         return player.name, player._native if player.game == game else player._native_for(game)
     if isinstance(player, str | os.PathLike):
         return os.fspath(player), _native.Agent(os.fspath(player), game, "runs")
-    callback = Callback(player, game, encoding)
+    is_connectx = _connectx.is_agent(player)
+    callback = Callback(_connectx.taking_positions(cast(Any, player), game) if is_connectx else player, game, encoding)
     return getattr(player, "__name__", type(player).__name__), _native.Agent.calling(callback, game, callback.is_random)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from . import _games, _native
 from ._agents import Agent, AgentName, PathLike
 from ._games import Game
-from ._players import game_of, seated
+from ._players import own_game, seated
 from ._position import Position, require_count
 
 
@@ -19,7 +19,7 @@ def read_positions(
     `column` is the heading of the moves in a table, if that is not "moves".
     """
     hints = [_games.name_of(game) if game else None, None]
-    return map(Position._of, _native.Records(path, None, hints, scored, column))
+    return map(Position._of, _native.Records(path, None, hints, scored, column, False))
 
 
 def review(
@@ -33,9 +33,9 @@ def review(
     """The fields of `trainer review` for each game of a file, or of a text if no file has that name."""
     require_count("memory_mb", memory_mb, 1, 1 << 20)
     is_text = isinstance(games, str) and not os.path.exists(games) and not os.path.splitext(games)[1][1:].isalpha()
-    hints = [_games.name_of(game) if game else None, None if agent is None else game_of([agent], game)]
+    hints = [_games.name_of(game) if game else None, None if agent is None else own_game(agent)]
     if is_text:
-        records = _native.Records("the text", str(games), hints, None, column)
+        records = _native.Records("the text", str(games), hints, None, column, True)
     else:
-        records = _native.Records(games, None, hints, None, column)
+        records = _native.Records(games, None, hints, None, column, True)
     return records.review(None if agent is None else seated(agent, records.game())[1], memory_mb << 20)
