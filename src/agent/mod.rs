@@ -1,6 +1,7 @@
 //! Who chooses moves.
 
 pub(crate) mod guided;
+mod level;
 mod mix;
 mod perfect;
 mod scripted;
@@ -12,6 +13,7 @@ mod tests;
 use rayon::prelude::*;
 
 pub(crate) use guided::{Evaluator, Guided};
+pub(crate) use level::{Level, Ranking};
 pub use mix::Mix;
 pub(crate) use perfect::Perfect;
 pub(crate) use scripted::{Random, Script, Scripted};

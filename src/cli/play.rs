@@ -7,21 +7,24 @@ use std::time::{Duration, Instant};
 use super::terminal_board::{draw, mark};
 use super::{Context, Seat, output, solving};
 use crate::gomocup::read_line;
+use crate::roster::{USUAL_LEVEL, level_names};
 use crate::{Action, Agent, Error, ErrorKind, Game, Outcome, Player, Result, Rng, State};
 
-const LEVELS: [&str; 3] = ["easy", "challenging", "complex"];
-const SHIPPED: &str = "pretrained";
+/// Offered after the levels, since they need no shipped network.
+const OTHER_OPPONENTS: [&str; 3] = ["easy", "challenging", "complex"];
 const WITHOUT_A_NETWORK: &str = "challenging";
-/// Gives hints where the opponent's own would be poor.
+/// Gives hints where the opponent's own would be poor, and there are no levels.
 const ADVISER: &str = "mcts:50000";
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  trainer play\n  trainer play --game aggression --agent complex --seat second")]
+#[command(
+    after_help = "Examples:\n  trainer play --agent level:2\n  trainer play --game aggression --agent complex --seat second"
+)]
 pub struct Arguments {
     /// [default: the agent's game, or gomoku]
     #[arg(long)]
     game: Option<Game>,
-    /// Your opponent [default: the newest trained agent, or else pretrained, or else challenging]
+    /// Your opponent, such as level:1 to level:8 [default: the newest trained agent, or else level:4, or else challenging]
     #[arg(long)]
     pub agent: Option<String>,
     /// Your seat
@@ -50,8 +53,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         console::set_colors_enabled(false);
     }
     let shipped = || {
-        let plays = context.game(arguments.game.as_ref(), []).and_then(|game| context.agents.agent(SHIPPED, &game));
-        if plays.is_ok() { SHIPPED } else { WITHOUT_A_NETWORK }.to_owned()
+        let has_levels = context.game(arguments.game.as_ref(), []).is_ok_and(|game| !level_names(&game).is_empty());
+        if has_levels { USUAL_LEVEL } else { WITHOUT_A_NETWORK }.to_owned()
     };
     let newest = || context.newest_run(arguments.game.as_ref()).unwrap_or_else(|_| shipped());
     let name = arguments.agent.clone().unwrap_or_else(newest);
@@ -81,11 +84,18 @@ impl Sitting<'_> {
     fn help(&self) -> String {
         let legal = self.game.start().legal_actions();
         let example = self.game.format_action(legal[legal.len() / 2]);
-        let levels: Vec<&str> =
-            LEVELS.into_iter().filter(|level| self.context.agents.agent(level, &self.game).is_ok()).collect();
+        let plays = |name: &&str| self.context.agents.agent(name, &self.game).is_ok();
+        let others = OTHER_OPPONENTS.into_iter().filter(plays).collect::<Vec<_>>().join(", ");
+        let opponents = match &level_names(&self.game)[..] {
+            [weakest, .., strongest] => {
+                format!(
+                    "a level from {weakest}, a beginner, to {strongest}, the strongest.\nThese have no network: {others}"
+                )
+            }
+            _ => format!("one of: {others}"),
+        };
         format!(
-            "Type a move such as {example}, or undo, hint, new or quit.\nTo change your opponent, type one of: {}.",
-            levels.join(", ")
+            "Type a move such as {example}, or undo, hint, new or quit.\nTo change your opponent, type {opponents}."
         )
     }
 
@@ -175,16 +185,28 @@ impl Sitting<'_> {
             "new" => self.go_back_to(0),
             "hint" => return self.hint().map(|()| false),
             "help" | "?" => return output::print(self.help()).map(|()| false),
-            level if LEVELS.contains(&level) => {
-                (self.agent, self.name) = (self.context.agents.agent(level, &self.game)?, level.to_owned());
-                return output::print(format!("Your opponent is now {level}.")).map(|()| false);
+            name if OTHER_OPPONENTS.contains(&name) => return self.change_opponent(name).map(|()| false),
+            text if let Some(number) = text.strip_prefix("level") => {
+                let name = format!("level:{}", number.trim_start_matches([' ', ':']));
+                return self.change_opponent(&name).map(|()| false);
             }
-            text => match self.game.parse_moves(text)?[..] {
-                [action] => self.play(action)?,
-                _ => return Err(Error::input("Type one move at a time.")),
+            text => match self.game.parse_moves(text).as_deref() {
+                Ok(&[action]) => self.play(action)?,
+                Ok(_) => return Err(Error::input("Type one move at a time.")),
+                Err(_) if text.len() > 2 && text.chars().all(char::is_alphabetic) => {
+                    output::print(format!("`{text}` is no move, command or opponent.\n{}", self.help()))?;
+                    return Ok(false);
+                }
+                Err(error) => return Err(error.clone()),
             },
         }
         Ok(true)
+    }
+
+    fn change_opponent(&mut self, name: &str) -> Result<()> {
+        self.agent = self.context.agents.agent(name, &self.game)?;
+        self.name = name.to_owned();
+        output::print(format!("Your opponent is now {name}."))
     }
 
     fn go_back_to(&mut self, plies: usize) {
@@ -197,7 +219,8 @@ impl Sitting<'_> {
         self.state.mover()?;
         let values = self.agent.values(&self.state);
         let is_strong = values.is_some() || ["perfect", "complex"].contains(&self.name.to_lowercase().as_str());
-        let adviser = if is_strong { self.agent.clone() } else { self.context.agents.agent(ADVISER, &self.game)? };
+        let strongest = level_names(&self.game).pop().unwrap_or(ADVISER.to_owned());
+        let adviser = if is_strong { self.agent.clone() } else { self.context.agents.agent(&strongest, &self.game)? };
         let action = self.think(&*adviser)?;
         let value = values.into_iter().flatten().find(|&(known, _)| known == action);
         let value = value.map_or(String::new(), |(_, value)| format!(" (value {value:+.2})"));

@@ -29,6 +29,8 @@ pub fn register_all(roster: &mut Roster) {
     for name in ["perfect", "complex"] {
         roster.register(name, |arguments, game| no_arguments(arguments).and_then(|()| Perfect::new(game)));
     }
+    #[cfg(feature = "train")]
+    roster.register("level", super::levels::level);
 }
 
 pub fn no_arguments(arguments: &str) -> Result<()> {

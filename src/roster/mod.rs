@@ -1,6 +1,8 @@
 //! The agent registry: from text such as `mcts:200` to an agent.
 
 mod built_in;
+#[cfg(feature = "train")]
+mod levels;
 mod loader;
 #[cfg(test)]
 mod tests;
@@ -11,6 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::{sync::Arc, time::Duration};
 
 pub(crate) use built_in::search_arguments;
+#[cfg(feature = "train")]
+pub(crate) use levels::{USUAL_LEVEL, level_names};
 pub use loader::AgentLoader;
 
 use crate::agent::{Script, Scripted};

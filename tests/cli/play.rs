@@ -12,12 +12,32 @@ fn moves(transcript: &str) -> Vec<&str> {
 #[test]
 fn a_mistyped_move_asks_again_and_undo_takes_back_the_reply_too() {
     let text = Trainer::new().converse("play --seed 1", "undo\nz99\nE5\ne5\na1 a2\nhint\nundo\ni9\nquit\nc3\n");
-    for expected in
-        ["pretrained", "no move to undo", "off the board", "the cell is taken", "one move at a time", "Hint: ", "[X]"]
-    {
+    for expected in [
+        "against level:4",
+        "no move to undo",
+        "off the board",
+        "the cell is taken",
+        "one move at a time",
+        "Hint: ",
+        "[X]",
+    ] {
         assert!(text.contains(expected), "{expected}: {text}");
     }
     assert!(moves(&text).len() == 2 && moves(&text)[0] == "i9" && !text.contains('\x1b'));
+}
+
+#[test]
+fn the_levels_are_offered_first_and_another_word_gets_the_list() {
+    let text = Trainer::new().converse("play --seed 1 --game connect4", "hard\nlevel 9\nLevel 2\n4\nlevel:1\n");
+    for expected in [
+        "type a level from level:1",
+        "`hard` is no move, command or opponent",
+        "from 1 to 8",
+        "level:2 plays",
+        "now level:1",
+    ] {
+        assert!(text.contains(expected), "{expected}: {text}");
+    }
 }
 
 #[test]
@@ -53,7 +73,7 @@ fn the_newest_trained_agent_is_the_default() {
     trainer.json(&format!("{QUICK} --set budget.updates=1"));
     let text = trainer.converse("play", "hint\n");
     assert!(text.starts_with("gomoku:6x6:4") && text.contains("smoke") && text.contains("(value "), "{text}");
-    assert!(trainer.converse("play --game connect4", "").contains("pretrained"));
+    assert!(trainer.converse("play --game connect4", "").contains("against level:4"));
     assert!(trainer.converse("play --game connect4:6x7:5", "").contains("against challenging"));
 }
 

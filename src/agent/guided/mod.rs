@@ -76,6 +76,23 @@ impl<E: Evaluator> Guided<E> {
         Self { evaluator, evaluations, kept: KeptTrees::default() }
     }
 
+    /// The actions that are not proven to lose, best first, each with its value less what may be luck.
+    /// Once the result is proven, only the actions that win soonest or lose last.
+    pub fn ranked_actions(&self, state: &State) -> Result<Vec<(Action, f32)>> {
+        let is_done = |tree: &Tree| tree.is_decided() || (tree.has_opinion() && state.time_limit().is_reached());
+        let ranked = |tree: &Tree| {
+            let root = tree.root();
+            let edges = root.edges.iter().filter(|edge| match root.proven {
+                Some(proven) => edge.proven == Some(proven),
+                None => !edge.is_lost(),
+            });
+            edges.map(|edge| (edge.action as Action, edge.safe_value())).collect::<Vec<_>>()
+        };
+        let mut actions = self.search(&[state], is_done, ranked)?.remove(0);
+        actions.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Ok(actions)
+    }
+
     /// What `read` finds in each state's tree, once it has grown.
     fn search<T>(
         &self,
