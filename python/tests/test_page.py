@@ -177,8 +177,11 @@ def test_runs_share_plots_grow_live_and_show_their_names_as_text(page, browser, 
     page.get_by_text(f"Config of {MARKUP}").click()
     expect(page.locator("details[open]")).to_contain_text("seed = 1")
     before = loss.locator(".curve").first.get_attribute("points")
+    loss.get_by_role("img").hover(position={"x": 80, "y": 50})
+    pointed = loss.locator(".readout b").all_inner_texts()
     trainer.finish(*trainer.training(name, "stages.stage4_threeway.budget.updates=60"))
     expect(loss.locator(".curve").first).not_to_have_attribute("points", before)
+    expect(loss.locator(".readout b")).to_have_text(pointed)
     assert page.locator("main img").count() == 0
 
 
@@ -186,9 +189,10 @@ def test_runs_share_plots_grow_live_and_show_their_names_as_text(page, browser, 
 def test_openings_start_from_the_exact_answer_and_tell_draws_from_losses(page):
     page.goto("#openings?game=connect4")
     expect(page.locator("tbody td")).to_have_text(["loss", "loss", "draw", "win", "draw", "loss", "loss"])
+    expect(page.locator("figcaption")).to_contain_text("A win: column 4. A draw: column 3 and column 5.")
     page.locator("[name=game]").select_option("aggression")
     expect(page.locator("figcaption")).to_contain_text(
-        "the second player wins, whatever the first does. Of 81 first moves"
+        "the second player wins, whatever the first does. A loss: every move shown."
     )
     expect(page.locator("tbody td").first).to_contain_text("any troops")
 
@@ -289,7 +293,7 @@ def test_the_page_goes_on_when_the_server_returns_and_says_when_time_ran_out(pag
         page.goto(f"{server.url}#runs")
         expect(page.locator("code").first).to_contain_text(f"--runs {tmp_path}")
         page.get_by_text("Play", exact=True).click()
-        expect(page.get_by_label("moving second")).to_have_value("pretrained")
+        expect(page.get_by_label("moving second")).to_have_value("level:4")
         page.goto(f"{server.url}#play?first=mcts:10000000&second=you&paused=1")
         status(page).to_contain_text("Paused")
     page.get_by_text("Let it move").click()
@@ -319,13 +323,14 @@ def test_runs_have_groups_steady_colours_honest_readouts_and_a_link_to_play(page
     page.goto("#runs?run=idea/seeds&run=first")
     loss = page.locator("figure", has_text="Loss")
     expect(loss.locator(".band")).to_have_count(1)
-    box = loss.locator("svg").bounding_box()
-    loss.locator("svg").hover(position={"x": 0.9 * box["width"], "y": 50})
+    box = loss.get_by_role("img").bounding_box()
+    loss.get_by_role("img").hover(position={"x": 0.9 * box["width"], "y": 50})
     expect(loss.locator(".readout b")).to_have_text(["none here", re.compile(r"at update \d+")])
-    colour = loss.locator(".readout b").last.get_attribute("style")
+    expect(loss.locator(".readout span")).to_have_text(["idea/seeds", "first"])
+    colour = loss.locator(".readout p").last.get_attribute("style")
     page.get_by_text("idea/seeds", exact=True).first.click()
     expect(loss.locator(".readout b")).to_have_count(1)
-    expect(loss.locator(".readout b")).to_have_attribute("style", colour)
+    expect(loss.locator(".readout p")).to_have_attribute("style", colour)
     page.locator(".run", has=page.get_by_text("first", exact=True)).get_by_text("Play its agent").click()
     expect(page.get_by_label("moving second")).to_have_value("runs/first")
 
@@ -350,11 +355,180 @@ def test_a_pasted_or_chosen_game_is_reviewed(page, tmp_path):
     page.goto("#review")
     page.get_by_label("Moves or records").fill("# game: gomoku:3x3:3\na1 b1 b2 c3 a3 a2 c1")
     page.get_by_role("button", name="Review").click()
-    expect(page.locator(".verdict")).to_contain_text("turned on move 2, b1; b2 was better")
-    expect(page.locator(".chart circle:not(.ring)")).to_have_count(7)
+    expect(page.locator(".verdict")).to_contain_text(
+        re.compile("Black won. It turned on move 2: White played b1.*b2 would")
+    )
+    expect(page.locator(".chart circle:not(.ring)")).to_have_count(8)
     (tmp_path / "a.sgf").write_text("(;GM[4]SZ[7];B[dd])\r\n(;GM[4]SZ[7];B[dd];W[dd])", "utf-16")
     page.get_by_label("A file").set_input_files(tmp_path / "a.sgf")
     expect(page.get_by_role("alert")).to_contain_text("line:2: move 2")
+
+
+def review(page, text):
+    page.get_by_label("Moves or records").fill(text)
+    page.get_by_role("button", name="Review").click()
+
+
+def test_a_review_opens_at_the_move_that_lost_and_keeps_its_place(page):
+    page.goto("#review")
+    review(page, "1. 4 2. 1 3. 4 4. 1 5. 4 6. 1 7. 4")
+    expect(page.locator(".remark")).to_have_text(
+        "Move 6: Yellow played column 1, which lets Red win at once; column 4 would have held out longer."
+    )
+    expect(page.locator(".cell.mistake")).to_have_attribute("data-cell", "a3")
+    expect(page.locator(".cell.better")).to_have_attribute("data-cell", "d4")
+    moves(page).nth(5).click()
+    for _ in range(4):
+        page.keyboard.press("ArrowLeft")
+    expect(page.locator(".readout b")).to_contain_text("at move 2")
+    page.reload()
+    expect(page.locator(".remark")).to_contain_text("Move 2:")
+    expect(page.locator(".caveats")).to_contain_text("is a guess")
+
+
+def test_the_box_takes_its_own_example_and_renju_only_under_a_chosen_rule(page):
+    page.goto("#review")
+    review(page, page.get_by_label("Moves or records").get_attribute("placeholder"))
+    expect(page.locator(".caveats")).to_contain_text("gomoku:15x15")
+    expect(page.locator(".cell")).to_have_count(225)
+    review(page, "(;GM[4]SZ[15]RU[Renju];B[hh];W[hi])")
+    expect(page.get_by_role("alert")).to_contain_text("played under renju")
+    page.get_by_label("Game and rules").select_option("gomoku:15x15:exact")
+    expect(page.locator(".caveats")).to_contain_text("played under renju and is judged as gomoku:15x15:exact")
+
+
+def test_trying_another_move_seats_you_once_and_keeps_the_game_in_progress(page):
+    page.goto("#play?game=gomoku&moves=e5+d4&first=you&second=you")
+    expect(moves(page)).to_have_count(2)
+    page.goto("#review?game=connect4&moves=4+1+4+1+4+1+4")
+    page.get_by_text("Try another move here").click()
+    status(page).to_have_text("Your move as Yellow.")
+    page.locator("[data-cell=g1]").click()
+    status(page).to_have_text("Level 8 wins as Red.")
+    page.get_by_text("gomoku, 2 moves, to d4").click()
+    expect(moves(page)).to_have_text(["e5", "d4"])
+    page.goto("#play?game=connect4&moves=1212121&first=you&second=you")
+    status(page).to_have_text("Red wins.")
+
+
+@pytest.mark.parametrize(
+    ("game", "line"),
+    [
+        ("gomoku:7x7:exact", "d4 c3 e5"),
+        ("connect4", "4 4"),
+        ("connect4:4x4x4", "a1 a1 d4"),
+        ("aggression", "b2:4 a1:9 c3:1"),
+    ],
+)
+def test_a_game_that_is_downloaded_or_copied_is_read_back_by_review(page, game, line):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(f"#play?game={game}&moves={line}&first=you&second=you")
+    expect(moves(page)).to_have_text(line.split())
+    with page.expect_download() as download:
+        page.get_by_text("Download").click()
+    page.get_by_text("Copy game").click()
+    expect(page.get_by_text("The game is copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    for give in [
+        lambda: page.get_by_label("A file").set_input_files(download.value.path()),
+        lambda: review(page, copied),
+    ]:
+        page.goto("#review")
+        expect(moves(page)).to_have_count(0)
+        give()
+        expect(moves(page)).to_have_text(line.split())
+        expect(page.get_by_text(f"Judged as {game}.")).to_be_visible()
+        expect(page.locator(".caveats")).to_be_hidden()
+
+
+def test_the_levels_come_first_and_the_exact_rule_can_be_chosen(page):
+    page.goto("#play?game=gomoku&moves=e5+d4")
+    expect(page.get_by_label("moving second").locator("option").nth(1)).to_have_text("Level 1")
+    page.get_by_label("A longer row is no win").check()
+    expect(page.locator(".rules")).to_contain_text("Exactly 5 in a row")
+    page.locator("[name=game]").select_option("connect4")
+    expect(page.get_by_label("A longer row is no win")).to_be_hidden()
+
+
+def test_keys_that_are_pressed_before_the_server_answers_all_count(page):
+    page.goto("#play?game=gomoku&moves=e5+d4+f6+c3&first=you&second=you")
+    moves(page).last.click()
+    held = []
+    page.route("**/api/position", lambda route: held.append(route))
+    for _ in range(3):
+        page.keyboard.press("ArrowLeft")
+    page.locator("[data-cell=a1]").click()
+    page.locator("[data-cell=b1]").click()
+    page.unroute("**/api/position")
+    expect(moves(page)).to_have_text(["e5", "a1", "b1"])
+    assert held
+
+
+def test_a_view_that_was_left_while_the_server_was_away_is_gone(page, trainer):
+    page.set_viewport_size({"width": 800, "height": 400})
+    server = Server(trainer)
+    with server:
+        page.goto(f"{server.url}#runs?run=first")
+        expect(page.locator("figure").first).to_be_visible()
+        box = page.locator(".run input").first.element_handle()
+    page.mouse.wheel(0, 600)
+    expect(page.get_by_text("The server does not answer")).to_be_in_viewport()
+    page.get_by_text("Openings").click()
+    expect(page.locator(".run")).to_have_count(0)
+    box.dispatch_event("change")
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    with server:
+        expect(page.locator(".heatmap")).to_be_visible()
+    assert "#openings" in page.url and not any(url.endswith("/api/run") for url in asked)
+
+
+def test_an_openings_address_has_all_that_is_shown_and_the_caption_is_of_the_map(page):
+    page.set_viewport_size({"width": 1440, "height": 900})
+    page.goto("#openings?game=gomoku:15x15")
+    expect(page.locator("tbody td")).to_have_count(225)
+    assert "measure=opening-values&agent=pretrained" in page.url
+    assert page.locator(".scrolling").evaluate("part => part.scrollWidth <= part.clientWidth")
+    page.goto("#openings?game=aggression&measure=opening-win-rates&agent=random&opponent=perfect&amount=9")
+    expect(page.locator("figcaption")).to_contain_text("Every move shown scored 0.0%")
+
+
+def test_a_difference_shows_although_a_third_run_lacks_the_stage(page, tmp_path):
+    trainer = Trainer(tmp_path)
+    trainer.finish(*trainer.training("a", "budget.updates=3"))
+    trainer.finish(*trainer.training("b", "budget.updates=3", "stages.stage3_mixed.learner.gamma=0.5"))
+    trainer.finish(*trainer.training("c", "budget.updates=3", 'order=["stage0_sparse"]'))
+    with Server(trainer) as server:
+        page.goto(f"{server.url}#runs?run=a&run=b&run=c")
+        row = page.locator(".differences tr", has_text="stages.stage3_mixed.learner.gamma")
+        expect(row.locator("td")).to_have_text([re.compile(r"^(0\.9|1)"), "0.5", "no such stage"])
+
+
+def test_a_sweep_shows_its_progress_and_its_agents_can_be_played(page, tmp_path):
+    trainer = Trainer(tmp_path / "runs")
+    sweep = tmp_path / "idea.toml"
+    sweep.write_text(
+        f"config = '{ROOT / 'configs/smoke.toml'}'\nseeds = [1, 2]\n"
+        "[set]\nbudget.updates = 3\nevaluation.games = 2\n[variants.plain]\n"
+    )
+    assert trainer.start("sweep", sweep, "--name=idea").wait() == 0
+    shutil.rmtree(next((trainer.runs / "idea").glob("*seed2")))
+    with Server(trainer) as server:
+        page.goto(f"{server.url}#runs")
+        expect(page.locator(".sweep")).to_contain_text("1 of 2 trials finished · 50% done")
+        page.get_by_text("Play seed 1").click()
+        expect(page.get_by_label("moving second")).to_have_value("runs/idea/plain-seed1")
+        page.locator(".cell.open").first.click()
+        expect(moves(page)).to_have_count(2)
+
+
+@pytest.mark.parametrize("text", ["h8 i9 j7 h9", "4 1 4 1 4 1 4", "# game: connect4:4x4x4\na1 b2"])
+def test_a_reviews_board_and_buttons_fit_one_screen_of_a_phone(page, text):
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto("#review")
+    review(page, text)
+    for part in [page.locator(".table"), page.get_by_label("Next move"), page.locator(".remark")]:
+        expect(part).to_be_in_viewport(ratio=0.99)
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ impl Library {
         RunFolder::all(&self.runs).into_iter().filter(|folder| self.holds(folder)).collect()
     }
 
-    /// Each is named by a slash, which no run's name has: `NAME/seeds`, or `SWEEP/VARIANT`.
+    /// Each is named with a slash: `NAME/seeds`, or `SWEEP/VARIANT`.
     pub fn groups(&self) -> Vec<Group> {
         let mut groups = Group::of_seeds(self.runs());
         groups.retain(|group| group.require_same_settings().is_ok());
@@ -86,11 +86,21 @@ impl Library {
         groups
     }
 
+    /// The sweep that a run is a trial of.
+    pub fn sweep_of(&self, run: &RunFolder) -> Option<String> {
+        run.path.parent().filter(|parent| *parent != self.runs).map(|sweep| RunFolder::new(sweep).name())
+    }
+
+    /// A trial of a sweep is `SWEEP/NAME`.
+    pub fn name_of(&self, run: &RunFolder) -> String {
+        self.sweep_of(run).map_or(run.name(), |sweep| format!("{sweep}/{}", run.name()))
+    }
+
     pub fn run(&self, name: &str) -> Result<RunFolder> {
-        self.runs()
-            .into_iter()
-            .find(|folder| folder.name() == name)
-            .ok_or_else(|| Error::input(format!("there is no run `{name}`")))
+        let is_named = |folder: &RunFolder| self.name_of(folder) == name;
+        let in_a_group = || self.groups().into_iter().flat_map(|group| group.runs).map(|(_, run)| run).find(is_named);
+        let found = self.runs().into_iter().find(is_named).or_else(in_a_group);
+        found.ok_or_else(|| Error::input(format!("there is no run `{name}`")))
     }
 
     /// The built-in agents that the page lists for `game`.

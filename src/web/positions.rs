@@ -10,6 +10,9 @@ use super::App;
 use super::json::{ApiResult, Body};
 use super::library::Library;
 use super::thinking::Effort;
+use crate::records::{GameRecord, Position};
+use crate::roster::{USUAL_LEVEL, level_names};
+use crate::rules::Look;
 use crate::rules::notation::format_cell;
 use crate::store::has_pretrained;
 use crate::{Error, Game, Result};
@@ -30,6 +33,24 @@ pub struct AgentRequest {
     game: String,
     moves: String,
     agent: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RecordRequest {
+    game: String,
+    moves: String,
+    /// Those of the first and the second player.
+    names: [String; 2],
+}
+
+/// The colours in which the page draws the first and the second player.
+pub fn side_names(game: &Game) -> [&'static str; 2] {
+    match game.start().scene().look {
+        Look::Discs | Look::Beads => ["Red", "Yellow"],
+        Look::Troops => ["Blue", "Orange"],
+        _ => ["Black", "White"],
+    }
 }
 
 /// The position after the moves, who made each of them, and why the request's agents cannot play it.
@@ -55,6 +76,7 @@ fn description(library: &Library, request: &PositionRequest) -> Result<Value> {
     let objection = |name: &String| {
         if name.is_empty() { None } else { library.agent(name, &game).err().map(|error| error.to_string()) }
     };
+    let [first, second] = side_names(&game);
     Ok(json!({
         "objections": ([&request.agent, &request.opponent].map(objection)),
         "game": game.name(),
@@ -62,17 +84,34 @@ fn description(library: &Library, request: &PositionRequest) -> Result<Value> {
         "columns": spec.columns,
         "cell_names": (0..spec.cells()).map(|cell| format_cell(cell, spec)).collect::<Vec<_>>(),
         "scene": state.scene(),
+        "sides": { "first": first, "second": second },
         "text": state.to_string(),
         "to_move": state.to_move(),
         "outcome": state.outcome().map(|outcome| outcome.name()),
         "legal": legal.collect::<Vec<_>>(),
         "history": history,
         "explanation": spec.explanation,
+        "levels": level_names(&game),
+        "usual_level": USUAL_LEVEL,
         "agents": library.offered(&game),
         "is_built_in": game.is_built_in(),
         "is_solvable": spec.is_tractable,
         "has_pretrained": has_pretrained(&game),
     }))
+}
+
+/// A game as text to copy, and as a file to keep. Only Gomoku's SGF is of use to other programs.
+pub async fn record(State(app): State<Arc<App>>, Body(request): Body<RecordRequest>) -> ApiResult {
+    app.look_up(move |_| {
+        let game = Game::new(&request.game)?;
+        let Position { moves, state, .. } = Position::new(&game, game.parse_moves(&request.moves)?)?;
+        let names = request.names.each_ref().map(String::as_str);
+        let record = GameRecord { game: &game, names, moves: &moves, outcome: state.outcome(), forfeit: None };
+        let (extension, file) =
+            if game.gomoku_length().is_some() { ("sgf", record.to_sgf()?) } else { ("txt", record.to_text()) };
+        Ok(json!({ "text": record.to_text() + "\n", "file": file + "\n", "extension": extension }))
+    })
+    .await
 }
 
 pub async fn choose_move(State(app): State<Arc<App>>, Body(request): Body<AgentRequest>) -> ApiResult {

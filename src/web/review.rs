@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::App;
 use super::json::{ApiResult, Body};
 use super::library::Library;
+use super::positions::side_names;
 use super::thinking::{Deadline, Effort};
 use crate::arena::Reviewer;
 use crate::records::{Hints, Records};
@@ -24,8 +25,10 @@ pub struct ReviewRequest {
     /// The records, and which of them to review, counted from 0.
     text: String,
     index: usize,
-    /// The game of records that name none. It may be empty.
+    /// The game to read them as, which may be empty.
     game: String,
+    /// So many of the first moves stand for stones that were set up. A link has only moves, and cannot say so itself.
+    set_up: usize,
 }
 
 pub async fn review(State(app): State<Arc<App>>, Body(request): Body<ReviewRequest>) -> ApiResult {
@@ -33,20 +36,20 @@ pub async fn review(State(app): State<Arc<App>>, Body(request): Body<ReviewReque
 }
 
 fn review_record(library: &Library, request: ReviewRequest, deadline: &Deadline) -> Result<Value> {
-    let usual_game = if request.game.is_empty() { None } else { Some(Game::new(&request.game)?) };
-    let records = Records::parse("line", request.text, Hints::default().usual_game(usual_game).for_openings())?;
-    let Some(record) = records.positions().nth(request.index) else {
+    let game = if request.game.is_empty() { None } else { Some(Game::new(&request.game)?) };
+    let records = Records::parse("line", request.text, Hints::default().game(game).for_review())?;
+    let Some(mut record) = records.positions().nth(request.index) else {
         return Err(Error::input(format!("there are only {} games", records.count())));
     };
+    record.set_up = record.set_up.max(request.set_up);
     let agent = library.agent(Reviewer::USUAL_AGENT, &record.game).ok();
     let reviewer = Reviewer::new(&record.game, agent.as_deref(), TABLE_BYTES)?
-        .time_limits(deadline.time_limit_at_share(SOLVER_SHARE), deadline.time_limit());
-    let review = reviewer.review(&record)?;
+        .time_limits(deadline.time_limit_at_share(SOLVER_SHARE), deadline.time_limit())
+        .side_names(side_names(&record.game));
     Ok(json!({
-        "review": review,
+        "review": reviewer.review(&record)?,
         "count": records.count(),
         "agent": agent.is_some().then_some(Reviewer::USUAL_AGENT),
-        "other_rules": record.other_rules,
         "hurried": deadline.was_reached(),
     }))
 }

@@ -19,6 +19,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/api/catalogue", post(runs::catalogue))
         .route("/api/run", post(runs::curves))
         .route("/api/position", post(positions::describe))
+        .route("/api/record", post(positions::record))
         .route("/api/move", post(positions::choose_move))
         .route("/api/values", post(positions::values))
         .route("/api/perfect-openings", post(openings::perfect))

@@ -39,9 +39,13 @@ pub async fn curves(State(app): State<Arc<App>>, Body(request): Body<RunRequest>
 fn read_catalogue(library: &Library) -> Result<Value> {
     let runs: Vec<Overview> = library.runs().iter().map(Overview::read).collect();
     let group = |Group { name, runs }: &Group| {
-        let sizes: Vec<u64> =
-            runs.iter().filter_map(|(_, folder)| Some(folder.metrics().metadata().ok()?.len())).collect();
-        json!({ "name": name, "seeds": runs.len(), "begun": sizes.len(), "metrics_bytes": sizes.iter().sum::<u64>() })
+        let mut begun = Vec::new();
+        for (seed, folder) in runs.iter().filter(|(_, folder)| folder.metrics().is_file()) {
+            let run = Overview { name: library.name_of(folder), ..Overview::read(folder) };
+            begun.push(json!({ "seed": seed, "run": run }));
+        }
+        let sweep = runs.first().and_then(|(_, folder)| library.sweep_of(folder));
+        json!({ "name": name, "sweep": sweep, "seeds": runs.len(), "begun": begun })
     };
     Ok(json!({
         "games": Game::names().filter(|name| Game::new(name).is_ok()).collect::<Vec<_>>(),

@@ -28,12 +28,15 @@ interface Position {
     winning_cells: number[];
     armies: Armies | null;
   };
+  sides: Record<Side, string>;
   text: string;
   to_move: Side | null;
   outcome: Side | "draw" | null;
   legal: Move[];
   history: { move: string; mover: Side; cell: number | null }[];
   explanation: string;
+  levels: string[];
+  usual_level: string;
   agents: string[];
   objections: (string | null)[];
   is_built_in: boolean;
@@ -56,8 +59,9 @@ interface Run {
 
 interface Group {
   name: string;
+  sweep: string | null;
   seeds: number;
-  begun: number;
+  begun: { seed: number; run: Run }[];
 }
 
 interface Catalogue {
@@ -103,13 +107,30 @@ interface ReviewedMove {
   best: string;
   loss: number;
   exact: boolean;
+  is_mistake: boolean;
+  remark: string;
+}
+
+interface Review {
+  game: string;
+  caveats: string[];
+  summary: string;
+  turning_move: number | null;
+  set_up: string[];
+  moves: ReviewedMove[];
+}
+
+interface ReviewQuestion {
+  text: string;
+  game: string;
+  index: number;
+  set_up: number;
 }
 
 interface Reviewed {
-  review: { game: string; turning_move: number | null; moves: ReviewedMove[] };
+  review: Review;
   count: number;
   agent: string | null;
-  other_rules: string | null;
   hurried: boolean;
 }
 
@@ -117,6 +138,7 @@ interface Answers {
   catalogue: Catalogue;
   position: Position;
   move: { move: string; hurried: boolean };
+  record: { text: string; file: string; extension: string };
   values: Record<string, number>;
   run: RunCurves;
   review: Reviewed;
@@ -125,7 +147,7 @@ interface Answers {
   "opening-win-rates": Heatmap;
 }
 
-/** A game on the page, as its address holds it. `winner` is whoever had the winning seat when it ended. */
+/** A game on the page, as its address holds it. `winner` is whoever had the winning seat when it ended, or empty if you had both. */
 interface GameState {
   game: string;
   moves: string[];

@@ -27,6 +27,8 @@ async function show() {
   for (const link of document.querySelectorAll("nav a")) {
     link.setAttribute("aria-current", link.getAttribute("href")?.startsWith(`#${name}`) ? "page" : "false");
   }
+  // While the server is away the next view is long in coming, and the last one must not be used meanwhile.
+  part("main").replaceChildren();
   try {
     const catalogue = await ask("catalogue", {}, signal);
     // A server that has returned may have other runs.

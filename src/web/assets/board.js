@@ -2,18 +2,11 @@
 
 import { button, html, range, signed } from "./page.js";
 
-const SIDES = {
-  stones: { first: "Black", second: "White" },
-  discs: { first: "Red", second: "Yellow" },
-  beads: { first: "Red", second: "Yellow" },
-  troops: { first: "Blue", second: "Orange" },
-  text: { first: "Black", second: "White" },
-};
 /** @type {Record<string, number[]>} */
 const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
 /** @param {Position} position @param {Side} side */
-export const sideName = (position, side) => SIDES[position.scene.look][side];
+export const sideName = (position, side) => position.sides[side];
 
 /** @param {Side} owner @param {number | null} troops */
 export const pieceOf = (owner, troops = null) => html("span", { class: `piece ${owner}` }, troops);
@@ -34,6 +27,8 @@ export const bestMove = (values) => Object.keys(values).reduce((best, move) => (
  * @property {boolean} [isOpen]
  * @property {Record<string, number> | null} [values] Of all legal moves, so that only the very best is outlined.
  * @property {Map<number, number>} [fallen] From a cell to the troops that emptied it.
+ * @property {boolean} [isMistake] Whether the last move was one.
+ * @property {number | null} [better] The cell of a better move than the last.
  */
 
 /** @param {(move: string) => void} onPick */
@@ -44,7 +39,7 @@ export function board(onPick) {
   let drawn = { game: "", plies: 0 };
 
   /** @param {Position} position @param {Marks} marks */
-  function draw(position, { moves = [], isOpen = false, values = null, fallen = new Map() } = {}) {
+  function draw(position, { moves = [], isOpen = false, values = null, fallen = new Map(), isMistake = false, better = null } = {}) {
     const { rows, columns, scene, history, cell_names: names } = position;
     const [falls, area] = [scene.look === "discs", rows * columns];
     const levels = scene.cells.length / area;
@@ -71,6 +66,8 @@ export function board(onPick) {
         fresh: isLast && isFresh,
         winning: scene.winning_cells.includes(cell),
         fallen: fallen.has(cell),
+        mistake: isLast && isMistake,
+        better: cell === better,
         top: row === 0,
         bottom: row === rows - 1,
         left: column === 0,
@@ -80,7 +77,7 @@ export function board(onPick) {
       const words = [
         falls ? `column ${column + 1}, row ${rows - row}` : names[cell % area] + (levels > 1 ? `, level ${level + 1}` : ""),
         piece ? `${sideName(position, piece.owner)} ${piece.troops ?? ""}`.trim() : "empty",
-        ...marked.filter((mark) => ["last", "winning", "fallen"].includes(mark)),
+        ...marked.filter((mark) => ["last", "winning", "fallen", "mistake", "better"].includes(mark)),
         ...(value === undefined ? [] : [`value ${value.toFixed(2)}`]),
       ];
       const place = { row, column: level * columns + column };

@@ -3,19 +3,22 @@
 import { html } from "./page.js";
 
 const UNSET = "–";
+const NO_STAGE = "no such stage";
 
-/** A key that differs in the same way in every stage is given once, as `--set` takes it. @param {RunCurves[]} runs */
+const stageOf = (/** @type {string} */ key) => key.match(/^stages\.([^.]*)\./)?.[1];
+const shortened = (/** @type {string} */ key) => key.replace(/^stages\.[^.]*\./, "");
+
+/** A key that each run has one value for, in all its stages, is given once, as `--set` takes it. @param {RunCurves[]} runs */
 function differences(runs) {
-  const keys = [...new Set(runs.flatMap((run) => Object.keys(run.settings)))];
-  const valuesOf = (/** @type {string} */ key) => runs.map((run) => run.settings[key] ?? UNSET);
-  const stageOf = (/** @type {string} */ key) => key.match(/^stages\.([^.]*)\./)?.[1];
-  const shortened = (/** @type {string} */ key) => key.replace(/^stages\.[^.]*\./, "");
   const stagesOf = runs.map((run) => [...new Set(Object.keys(run.settings).flatMap((key) => stageOf(key) ?? []))]);
-  const shared = keys.filter((key) => stagesOf.every((stages) => [undefined, ...stages].includes(stageOf(key))));
   const rows = new Map([["stages", stagesOf.map((stages) => stages.join(", "))]]);
-  for (const key of shared) {
-    const isAlike = shared.every((other) => shortened(other) !== shortened(key) || String(valuesOf(other)) === String(valuesOf(key)));
-    rows.set(isAlike ? shortened(key) : key, valuesOf(key));
+  for (const key of new Set(runs.flatMap((run) => Object.keys(run.settings)))) {
+    const stage = stageOf(key);
+    const values = runs.map(({ settings }, at) => (stage && !stagesOf[at].includes(stage) ? NO_STAGE : (settings[key] ?? UNSET)));
+    if (new Set(values.filter((value) => value !== NO_STAGE)).size < 2) continue;
+    const inAllStages = runs.map(({ settings }, at) => [...new Set(stagesOf[at].map((one) => settings[`stages.${one}.${shortened(key)}`] ?? UNSET))]);
+    if (stage && inAllStages.every((found) => found.length === 1)) rows.set(shortened(key), inAllStages.flat());
+    else rows.set(key, values);
   }
   return [...rows].filter(([, values]) => new Set(values).size > 1);
 }

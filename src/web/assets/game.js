@@ -1,6 +1,6 @@
 // A game in progress: its state, its address, and the requests that move it on. It draws nothing.
 
-import { HUMAN, agentLabel, networkOf, trainedAgents, usualGame } from "./agents.js";
+import { HUMAN, adviserAmong, agentLabel, trainedAgents, usualGame, usualOpponent } from "./agents.js";
 import { latestOnly, pause, remember } from "./page.js";
 import { ask } from "./server.js";
 
@@ -12,6 +12,9 @@ const GAMES_KEPT = 12;
 
 /** The games that a change has replaced, the newest first. @returns {GameState[]} */
 export const earlierGames = () => JSON.parse(sessionStorage.getItem("earlier games") ?? "[]");
+
+/** The game that was shown last, perhaps before another view was. @returns {GameState | null} */
+const lastGame = () => JSON.parse(sessionStorage.getItem("last game") ?? "null");
 
 /** @param {GameState} one @param {GameState} other */
 const contains = (one, other) => one.game === other.game && other.moves.every((move, at) => one.moves[at] === move);
@@ -39,8 +42,11 @@ function fromAddress(address, catalogue) {
 /** @param {GameState} state */
 function toAddress({ game, moves, ply, players, winner, showsValues, isPaused }) {
   const flags = { ...(showsValues && { values: "1" }), ...(isPaused && { paused: "1" }) };
-  return { game, moves: moves.join(" "), ...players, ...(ply < moves.length && { ply: String(ply) }), ...(winner && { winner }), ...flags };
+  return { game, moves: moves.join(" "), ...players, ...(ply < moves.length && { ply: String(ply) }), ...(winner !== null && { winner }), ...flags };
 }
+
+/** The changes that make these the game's moves, and go on from them. @param {string[]} moves */
+const goingOnFrom = (moves) => ({ moves, ply: Infinity, winner: null, isPaused: false });
 
 export class Game {
   /** The one that is shown. @type {Position | null} */
@@ -55,6 +61,9 @@ export class Game {
   notice = "";
   /** Whether the last change was refused, so that the controls must show the state again. */
   wasRefused = false;
+  /** How many of the user's changes wait for their turn. */
+  waiting = 0;
+  #queue = Promise.resolve();
   #start;
   #startValues;
   #catalogue;
@@ -73,7 +82,7 @@ export class Game {
       this.notice = error.message;
       onChange();
     });
-    this.change({});
+    this.change(() => ({}));
   }
 
   get mover() {
@@ -89,26 +98,52 @@ export class Game {
     return this.history.slice(0, this.state.ply).findLastIndex(({ mover }) => this.state.players[mover] === HUMAN);
   }
 
-  /** Makes these the game's moves, and goes on from them. @param {string[]} moves @param {Partial<GameState>} others */
-  goOnFrom(moves, others = {}) {
-    this.change({ moves, ply: Infinity, winner: null, isPaused: false, ...others });
+  /** @param {string} move */
+  play(move) {
+    const isAllowed = () => this.mover === HUMAN && this.position?.legal.some((legal) => legal.move === move);
+    this.change(({ moves, ply }) => (isAllowed() ? goingOnFrom([...moves.slice(0, ply), move]) : null));
+  }
+
+  undo() {
+    this.change(({ moves }) => (this.undoPly < 0 ? null : goingOnFrom(moves.slice(0, this.undoPly))));
+  }
+
+  /** @param {(state: GameState) => Partial<GameState>} [others] */
+  restart(others) {
+    this.change((state) => ({ ...goingOnFrom([]), ...others?.(state) }));
   }
 
   /** No agent moves until the user has set both seats. @param {Side} seat @param {string} agent */
   seat(seat, agent) {
-    this.change({ players: { ...this.state.players, [seat]: agent }, isPaused: true });
+    this.change(({ players }) => ({ players: { ...players, [seat]: agent }, isPaused: true }));
   }
 
-  /** @param {Partial<GameState>} changes */
-  change(changes) {
-    this.#start(async (signal) => {
-      await this.#accept({ ...this.state, ...changes }, signal);
-      while (this.isAtEnd && !this.state.isPaused && this.mover && this.mover !== HUMAN) {
-        const { game, moves } = this.state;
-        const [{ move, hurried }] = await Promise.all([ask("move", { game, moves: moves.join(" "), agent: this.mover }, signal), pause(MOVE_MS, signal)]);
-        await this.#load({ ...this.state, moves: [...moves, move], ply: Infinity }, signal, hurried);
-      }
+  /**
+   * A change waits for those before it and is made on their result, so that none is lost however quickly they come.
+   * @param {(state: GameState) => Partial<GameState> | null} changesOf
+   */
+  change(changesOf) {
+    this.waiting += 1;
+    this.#queue = this.#queue.then(async () => {
+      this.waiting -= 1;
+      const changes = changesOf(this.state);
+      if (!changes) return this.#onChange();
+      await new Promise((goOn) =>
+        this.#start(async (signal) => {
+          await this.#accept({ ...this.state, ...changes }, signal).finally(() => goOn(null));
+          await this.#letAgentsMove(signal);
+        }),
+      );
     });
+  }
+
+  /** @param {AbortSignal} signal */
+  async #letAgentsMove(signal) {
+    while (this.isAtEnd && !this.state.isPaused && this.mover && this.mover !== HUMAN) {
+      const { game, moves } = this.state;
+      const [{ move, hurried }] = await Promise.all([ask("move", { game, moves: moves.join(" "), agent: this.mover }, signal), pause(MOVE_MS, signal)]);
+      await this.#load({ ...this.state, moves: [...moves, move], ply: Infinity }, signal, hurried);
+    }
   }
 
   /** Nothing changes unless the server accepts it. @param {GameState} wanted @param {AbortSignal} signal */
@@ -136,22 +171,25 @@ export class Game {
     const ply = Math.min(wanted.ply, moves.length);
     const shown = ply < moves.length ? await ask("position", { game: whole.game, moves: moves.slice(0, ply).join(" ") }, signal) : whole;
     const players = this.#seated(wanted.players, whole, isFirst || whole.game !== old.game);
-    const winner = whole.outcome && whole.outcome !== "draw" ? (wanted.winner ?? players[whole.outcome]) : null;
+    const isYouAgainstYou = SEATS.every((seat) => players[seat] === HUMAN);
+    const winner = whole.outcome && whole.outcome !== "draw" ? (wanted.winner ?? (isYouAgainstYou ? "" : players[whole.outcome])) : null;
     const state = { ...wanted, game: whole.game, moves, ply, players, winner };
 
-    const isLost = !isFirst && old.moves.length > 0 && !contains(state, old);
-    if (isLost) keep(old, state);
+    const last = isFirst ? lastGame() : old;
+    const isLost = !!last && last.moves.length > 0 && !contains(state, last);
+    if (isLost) keep(last, state);
+    sessionStorage.setItem("last game", JSON.stringify(state));
     this.hurried = new Set([...this.hurried].filter((number) => contains(state, { ...old, moves: old.moves.slice(0, number) })));
     if (wasHurried) this.hurried.add(moves.length);
     [this.state, this.position, this.history, this.values] = [state, shown, whole.history, null];
-    remember("play", toAddress(state), isLost);
+    remember("play", toAddress(state), isLost && !isFirst);
     this.#onChange();
     this.#startValues((signal) => this.#fetchValues(shown, signal));
   }
 
   /** An agent gives way, with a word, only if it cannot play a new game. @param {GameState["players"]} wanted @param {Position} position @param {boolean} isNewGame */
   #seated(wanted, position, isNewGame) {
-    const [players, usual] = [{ ...wanted }, trainedAgents(this.#catalogue, position)[0] ?? "challenging"];
+    const [players, usual] = [{ ...wanted }, usualOpponent(this.#catalogue, position)];
     for (const [at, seat] of SEATS.entries()) {
       const objection = position.objections[at];
       if (objection && !isNewGame) throw new Error(objection);
@@ -166,7 +204,7 @@ export class Game {
     const { game, moves, ply, players, showsValues } = this.state;
     if (!showsValues || position.outcome) return;
     // A search may not play its highest value, so its network speaks alone.
-    const adviser = Object.values(players).map(networkOf).find(Boolean) ?? trainedAgents(this.#catalogue, position)[0];
+    const adviser = adviserAmong(Object.values(players)) ?? trainedAgents(this.#catalogue, position)[0];
     if (!adviser) throw new Error(`Values need a trained agent, and there is none for ${game}.`);
     this.values = { adviser, byMove: await ask("values", { game, moves: moves.slice(0, ply).join(" "), agent: adviser }, signal) };
     this.#onChange();

@@ -3,6 +3,8 @@
 import { counted, html, percent, signed } from "./page.js";
 
 const RESULTS = ["loss", "draw", "win"];
+/** More moves than this are counted, and not named. */
+const MOST_NAMED = 6;
 
 /** @param {Opening[]} openings */
 const best = (openings) => openings.reduce((a, b) => (b.value > a.value ? b : a));
@@ -18,21 +20,36 @@ function words({ value, sample }, isExact) {
   return [`${score}%`, distinct > 1 ? `${low}–${high}` : "1 game"];
 }
 
-/** @param {Opening[]} all @param {boolean} isExact */
-function summary(all, isExact) {
-  const top = best(all);
-  if (isExact) {
-    const counts = [1, 0, -1].map((value) => all.filter((opening) => opening.value === value).length);
-    const whole = ["the second player wins, whatever the first does", "the game is a draw", "the first player wins"][top.value + 1];
-    return `Under perfect play ${whole}. Of ${counted(all.length, "first move")}, ${counts[0]} win, ${counts[1]} draw and ${counts[2]} lose.`;
-  }
-  if (!top.sample) return `The agent's opinion of each first move, from −1, a loss, to +1, a win. Its favourite is ${top.move}.`;
-  const distinct = all.map(({ sample }) => sample?.[1] ?? 0);
-  const rivals = all.filter(({ sample }) => sample && top.sample && sample[0][1] >= top.sample[0][0]).length - 1;
-  return (
-    `The first player's score, with a draw as half a win, and its 95% interval. Each rests on ${[...new Set([Math.min(...distinct), Math.max(...distinct)])].join(" to ")} distinct games. ` +
-    `${top.move} did best, with ${percent(share(top.value))}${rivals ? `, but the intervals of ${counted(rivals, "other")} overlap with its own` : ""}.`
-  );
+/** A bare column would read as a count. @param {Opening} opening */
+const moveName = ({ move }) => (/^\d+$/.test(move) ? `column ${move}` : move);
+
+/** @param {Opening[]} openings */
+function listed(openings) {
+  return openings.length > MOST_NAMED ? counted(openings.length, "first move") : new Intl.ListFormat("en-GB").format(openings.map(moveName));
+}
+
+/** `all` has every amount, and `shown` is what the map shows. @param {Opening[]} all @param {Opening[]} shown */
+function exactSummary(all, shown) {
+  const whole = ["the second player wins, whatever the first does", "the game is a draw", "the first player wins"][best(all).value + 1];
+  const groups = [1, 0, -1].flatMap((value) => {
+    const some = shown.filter((opening) => opening.value === value);
+    return some.length ? [`A ${RESULTS[value + 1]}: ${some.length === shown.length ? "every move shown" : listed(some)}.`] : [];
+  });
+  return `Under perfect play ${whole}. ${groups.join(" ")}`;
+}
+
+/** @param {Opening[]} shown */
+function estimateSummary(shown) {
+  const top = best(shown);
+  const tied = shown.filter(({ value }) => value === top.value);
+  if (!top.sample) return `The agent's opinion of each first move, from −1, a loss, to +1, a win. Of those shown it likes ${listed(tied)} best.`;
+  const distinct = shown.map(({ sample }) => sample?.[1] ?? 0);
+  const games = [...new Set([Math.min(...distinct), Math.max(...distinct)])].join(" to ");
+  const method = `The first player's score, with a draw as half a win, and its 95% interval. Each rests on ${games} distinct ${games === "1" ? "game" : "games"}.`;
+  if (tied.length === shown.length) return `${method} Every move shown scored ${percent(share(top.value))}.`;
+  const rivals = shown.filter(({ sample }) => sample && top.sample && sample[0][1] >= top.sample[0][0]).length - tied.length;
+  const doubt = rivals ? `, but the intervals of ${counted(rivals, "other")} overlap with that` : "";
+  return `${method} Of those shown, ${listed(tied)} did best, with ${percent(share(top.value))}${doubt}.`;
 }
 
 /** `amount` picks the openings with so many troops; without it each cell shows its best. @param {Heatmap} heatmap @param {boolean} isExact @param {number} amount */
@@ -56,7 +73,7 @@ export function heatmap({ columns, rows, openings }, isExact, amount) {
   return html(
     "figure",
     { class: "card heatmap", "--columns": columns.length },
-    html("figcaption", {}, summary(openings.flat(), isExact)),
+    html("figcaption", {}, isExact ? exactSummary(openings.flat(), shown) : estimateSummary(shown)),
     html("div", { class: "scrolling", tabindex: 0 }, html("table", {}, html("thead", {}, head), html("tbody", {}, body))),
     html("p", { class: "legend" }, ends[0], html("span"), ends[1]),
   );

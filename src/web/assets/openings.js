@@ -19,8 +19,8 @@ const MEASURES = [
 export function openingsView(address, catalogue, leaving) {
   /** Only what the user has chosen. It outlives a game that it does not suit. @type {Record<string, string>} */
   let chosen = { game: usualGame(catalogue), ...Object.fromEntries(address) };
-  /** @type {Position | null} */
-  let position = null;
+  /** @type {Record<string, string>} */
+  let accepted = { game: catalogue.games[0] };
   let drawResult = () => {};
   const [status, result] = [html("p", { class: "status thinking", role: "status" }, "Working it out…"), html("div")];
   const [problem, note] = [html("p", { class: "problem", role: "alert" }), html("p", { class: "note" })];
@@ -39,40 +39,58 @@ export function openingsView(address, catalogue, leaving) {
     return { measure, agent: first, opponent: opponent || "strategic:1.0", trained, notes };
   }
 
-  /** @param {Record<string, string>} wanted @param {AbortSignal} signal */
-  async function load(wanted, signal) {
+  /** Goes back to the last choices that the server took, if it refuses these. @param {AbortSignal} signal */
+  async function describeGame(signal) {
+    try {
+      return await ask("position", { game: chosen.game, agent: chosen.agent, opponent: chosen.opponent }, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      [problem.textContent, chosen] = [/** @type {Error} */ (error).message, accepted];
+      const position = await ask("position", { game: chosen.game, agent: chosen.agent, opponent: chosen.opponent }, signal);
+      games.reset(position);
+      return position;
+    }
+  }
+
+  /** @param {AbortSignal} signal */
+  async function load(signal) {
     problem.textContent = "";
-    position = await ask("position", { game: wanted.game, agent: wanted.agent, opponent: wanted.opponent }, signal).catch((error) => {
-      if (signal.aborted) throw error;
-      [problem.textContent, wanted] = [error.message, position ? chosen : { game: catalogue.games[0] }];
-      if (position) games.reset(position);
-      return position ?? ask("position", wanted, signal);
-    });
-    chosen = { ...wanted, game: position.game };
-    remember("openings", chosen);
+    const position = await describeGame(signal);
+    accepted = chosen;
     const { measure, agent, opponent, trained, notes } = settle(position);
-    const isExact = measure === "perfect-openings";
+    const [isExact, isPlayed] = [measure === "perfect-openings", measure === "opening-win-rates"];
+    // The address has what stands in for a choice too, since another day's newest agent would give another map.
+    const shown = { game: position.game, measure, ...(!isExact && { agent }), ...(isPlayed && { opponent }) };
+    const rememberShown = () => remember("openings", { ...shown, ...(chosen.amount && { amount: chosen.amount }) });
+    rememberShown();
     games.show(position);
     measures.value = measure;
-    agents.show("Agent, moving first", agent, { trained, builtIn: measure === "opening-values" ? [] : position.agents });
-    opponents.show("Opponent", opponent, { trained, builtIn: position.agents });
-    [agents.element.hidden, opponents.element.hidden, amountField.hidden] = [isExact, measure !== "opening-win-rates", true];
-    const players = isExact ? "" : ` Shown: ${[agent, opponent].slice(0, opponents.element.hidden ? 1 : 2).map(agentLabel).join(" against ")}.`;
-    [note.textContent, status.hidden] = [notes.length ? `Your choice is kept for other games, but ${notes.join(", and ")}.${players}` : "", false];
+    const players = { levels: position.levels, trained, builtIn: position.agents };
+    agents.show("Agent, moving first", agent, isPlayed ? players : { trained, builtIn: [] });
+    opponents.show("Opponent", opponent, players);
+    [agents.element.hidden, opponents.element.hidden, amountField.hidden] = [isExact, !isPlayed, true];
+    const standIns = isExact ? "" : ` Shown: ${[agent, opponent].slice(0, isPlayed ? 2 : 1).map(agentLabel).join(" against ")}.`;
+    [note.textContent, status.hidden] = [notes.length ? `Your choice is kept for other games, but ${notes.join(", and ")}.${standIns}` : "", false];
     result.replaceChildren();
-    const answer = await ask(measure, { game: chosen.game, agent, opponent, every_amount: true }, signal);
+    const answer = await ask(measure, { game: position.game, agent, opponent, every_amount: true }, signal);
     const tried = answer.openings[0].flatMap(({ amount }) => (amount === null ? [] : [String(amount)]));
     amounts.replaceChildren(html("option", { value: "" }, "The best amount"), ...tried.map((amount) => html("option", {}, amount)));
     [amounts.value, amountField.hidden, status.hidden] = [tried.includes(chosen.amount) ? chosen.amount : "", !tried.length, true];
-    drawResult = () => result.replaceChildren(heatmap(answer, isExact, Number(amounts.value)));
+    drawResult = () => {
+      rememberShown();
+      result.replaceChildren(heatmap(answer, isExact, Number(amounts.value)));
+    };
     drawResult();
   }
 
   /** @param {Record<string, string>} changes */
-  const change = (changes) => start((signal) => load({ ...chosen, ...changes }, signal));
+  function change(changes) {
+    chosen = { ...chosen, ...changes };
+    start(load);
+  }
 
   function chooseAmount() {
-    remember("openings", (chosen = { ...chosen, amount: amounts.value }));
+    chosen = { ...chosen, amount: amounts.value };
     drawResult();
   }
 
@@ -85,5 +103,5 @@ export function openingsView(address, catalogue, leaving) {
   const [agents, opponents] = ["agent", "opponent"].map((name) => agentPicker(name, (agent) => change({ [name]: agent })));
   change({});
   const controls = html("div", { class: "card stack" }, games.element, field("Score", measures), amountField, agents.element, opponents.element, note);
-  return html("div", { class: "split" }, html("section", { class: "stack" }, status, problem, result), html("aside", {}, controls));
+  return html("div", { class: "split roomy" }, html("section", { class: "stack" }, status, problem, result), html("aside", {}, controls));
 }

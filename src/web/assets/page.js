@@ -53,7 +53,7 @@ export function pause(milliseconds, signal) {
 }
 
 /**
- * Runs one task at a time: starting another, or leaving the view, cancels it.
+ * Runs one task at a time: starting another, or leaving the view, cancels it. A view that has been left starts none.
  * @param {AbortSignal} leaving @param {(error: Error) => void} onError
  * @returns {(task: (signal: AbortSignal) => Promise<unknown>) => void}
  */
@@ -61,6 +61,7 @@ export function latestOnly(leaving, onError) {
   let current = new AbortController();
   leaving.addEventListener("abort", () => current.abort());
   return (task) => {
+    if (leaving.aborted) return;
     current.abort();
     const { signal } = (current = new AbortController());
     task(signal).catch((error) => signal.aborted || onError(error));

@@ -4,6 +4,7 @@ import { HUMAN, agentLabel, trainedAgents } from "./agents.js";
 import { armyPanel } from "./armies.js";
 import { bestMove, board, pieceOf, sideName } from "./board.js";
 import { Game, SEATS, earlierGames } from "./game.js";
+import { keepingButtons } from "./keeping.js";
 import { button, counted, dim, html, link, signed } from "./page.js";
 import { agentPicker, gamePicker } from "./pickers.js";
 import { moveList } from "./record.js";
@@ -14,6 +15,7 @@ function statusText({ state, mover, isAtEnd, problem }, position) {
   const side = position.to_move ?? position.outcome;
   if (!side || side === "draw") return "A draw.";
   const name = sideName(position, side);
+  if (!mover && !state.winner) return `${name} wins.`;
   if (!mover) return state.winner === HUMAN ? `You win as ${name}!` : `${agentLabel(String(state.winner))} wins as ${name}.`;
   if (!isAtEnd) return `After move ${state.ply} of ${state.moves.length}: ${name} to move.`;
   if (mover === HUMAN) return `Your move as ${name}.`;
@@ -58,19 +60,21 @@ export function playView(address, catalogue, leaving) {
     const marks = (/** @type {number} */ number) => game.hurried.has(number) && { mark: "hurried", title: "Played when the time ran out" };
     record.show(state.moves.map((move, at) => ({ move, ...marks(at + 1) })), state.ply);
     [reviewing.hidden, reviewing.href] = [!state.moves.length, link("review", { game: state.game, moves: state.moves.join(" ") })];
-    drawSettings(position);
+    keeping.show();
+    // The controls already show the changes that are still to come.
+    if (!game.waiting || game.wasRefused) drawSettings(position);
   }
 
   /** @param {Position} position */
   function drawSettings(position) {
     (game.wasRefused ? games.reset : games.show)(position);
-    const offer = { human: true, trained: trainedAgents(catalogue, position), builtIn: position.agents };
+    const offer = { human: true, levels: position.levels, trained: trainedAgents(catalogue, position), builtIn: position.agents };
     SEATS.forEach((seat, at) => seats[at].show(`${sideName(position, seat)}, moving ${seat}`, game.state.players[seat], offer));
     rules.hidden = !position.explanation;
     if (rules.dataset.game !== position.game) rulesText.replaceChildren(...position.explanation.split("\n").map((line) => html("p", {}, line)));
     rules.dataset.game = position.game;
     const restoring = (/** @type {GameState} */ old) =>
-      button(`${old.game}, ${counted(old.moves.length, "move")}, to ${old.moves.at(-1)}`, () => game.change({ ...old, ply: Infinity, isPaused: true }));
+      button(`${old.game}, ${counted(old.moves.length, "move")}, to ${old.moves.at(-1)}`, () => game.change(() => ({ ...old, ply: Infinity, isPaused: true })));
     const listed = JSON.stringify(earlierGames());
     if (earlier.dataset.listed !== listed) earlierList.replaceChildren(...earlierGames().map(restoring));
     [earlier.dataset.listed, earlier.hidden] = [listed, !earlierList.children.length];
@@ -78,21 +82,16 @@ export function playView(address, catalogue, leaving) {
 
   const status = html("p", { class: "status", role: "status" });
   const [problem, note] = [html("p", { class: "problem", role: "alert" }), html("p", { class: "note", "aria-live": "polite" })];
-  const table = board((move) => game.goOnFrom([...game.state.moves.slice(0, game.state.ply), move]));
+  const table = board((move) => game.play(move));
   const army = armyPanel(drawBoard);
-  const record = moveList((ply) => game.change({ ply }));
-  const games = gamePicker(catalogue, (name) => game.goOnFrom([], { game: name, isPaused: true }));
+  const record = moveList((step) => game.change(({ ply, moves }) => ({ ply: step(ply, moves.length) })));
+  const games = gamePicker(catalogue, (name) => game.restart(() => ({ game: name, isPaused: true })));
   const seats = SEATS.map((seat) => agentPicker(seat, (agent) => game.seat(seat, agent)));
-  /** @type {HTMLInputElement} */
-  const overlay = html("input", { type: "checkbox", name: "values", onchange: () => game.change({ showsValues: overlay.checked }) });
-  const pausing = button("Pause", () => game.change({ isPaused: !game.state.isPaused }), { class: "primary", hidden: true });
-  const undo = button("Undo", () => game.undoPly >= 0 && game.goOnFrom(game.state.moves.slice(0, game.undoPly)));
-  const swap = () => game.goOnFrom([], { players: { first: game.state.players.second, second: game.state.players.first } });
-  const copyLink = () =>
-    navigator.clipboard.writeText(location.href).then(
-      () => (note.textContent = "The link to this position is copied."),
-      () => (note.textContent = "Copy the link from the address bar."),
-    );
+  const overlay = html("input", { type: "checkbox", name: "values", onchange: () => game.change(({ showsValues }) => ({ showsValues: !showsValues })) });
+  const pausing = button("Pause", () => game.change(({ isPaused }) => ({ isPaused: !isPaused })), { class: "primary", hidden: true });
+  const undo = button("Undo", () => game.undo());
+  const swap = () => game.restart(({ players }) => ({ players: { first: players.second, second: players.first } }));
+  const keeping = keepingButtons(() => game.state, leaving);
   const reviewing = html("a", { hidden: true }, "Review this game");
   const [rulesText, earlierList] = [html("div", { class: "stack tight" }), html("div", { class: "stack tight earlier" })];
   const rules = html("details", { class: "card rules", open: true, hidden: true }, html("summary", {}, "How to play"), rulesText);
@@ -101,16 +100,18 @@ export function playView(address, catalogue, leaving) {
   const controls = html(
     "div",
     { class: "card stack" },
-    html("div", { class: "row" }, button("New game", () => game.goOnFrom([]), { class: "primary" }), undo, button("Copy link", copyLink)),
-    record.element,
+    html("div", { class: "row" }, button("New game", () => game.restart(), { class: "primary" }), undo),
+    record.buttons,
+    record.list,
     html("label", { class: "check" }, overlay, "Show the agent's values"),
     note,
+    keeping.element,
     reviewing,
   );
   const settings = html("div", { class: "card stack" }, games.element, seats.map((seat) => seat.element), button("Swap seats and restart", swap));
   return html(
     "div",
-    { class: "split" },
+    { class: "split playing" },
     html("section", { class: "stack" }, html("div", { class: "headline" }, status, pausing), problem, table.element, army.element, rules),
     html("aside", { class: "stack" }, controls, earlier, settings),
   );

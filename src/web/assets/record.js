@@ -2,33 +2,33 @@
 
 import { button, dim, html } from "./page.js";
 
-/** @param {(ply: number) => void} onStep */
-export function moveList(onStep) {
-  let [ply, plies] = [0, 0];
-  /** @type {[string, string, string, () => number][]} */
-  const steps = [
-    ["«", "First position", "Home", () => 0],
-    ["‹", "Previous move", "ArrowLeft", () => Math.max(0, ply - 1)],
-    ["›", "Next move", "ArrowRight", () => Math.min(plies, ply + 1)],
-    ["»", "Last position", "End", () => plies],
-  ];
-  const buttons = steps.map(([sign, label, , target]) => button(sign, () => onStep(target()), { "aria-label": label, title: label }));
+/** Where a step leads from the ply that is then shown, so that quick steps add up. @typedef {(ply: number, plies: number) => number} Step */
 
+/** @type {[sign: string, label: string, key: string, step: Step][]} */
+const STEPS = [
+  ["«", "First position", "Home", () => 0],
+  ["‹", "Previous move", "ArrowLeft", (ply) => Math.max(0, ply - 1)],
+  ["›", "Next move", "ArrowRight", (ply, plies) => Math.min(plies, ply + 1)],
+  ["»", "Last position", "End", (_, plies) => plies],
+];
+
+/** @param {(step: Step) => void} onStep */
+export function moveList(onStep) {
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
-    const step = steps.find(([, , key]) => key === event.key);
-    if (!step) return;
+    const found = STEPS.find(([, , key]) => key === event.key);
+    if (!found || event.defaultPrevented || event.altKey || event.metaKey) return;
     event.preventDefault();
-    onStep(step[3]());
+    onStep(found[3]);
   }
+  const buttons = STEPS.map(([sign, label, , step]) => button(sign, () => onStep(step), { "aria-label": label, title: label }));
   const list = html("ol", { class: "record", "aria-label": "Moves", onkeydown });
 
-  /** @param {{ move: string, mark?: string, title?: string }[]} moves @param {number} current */
-  function show(moves, current) {
-    [ply, plies] = [current, moves.length];
-    buttons.forEach((step, at) => dim(step, ply === (at < 2 ? 0 : plies)));
+  /** @param {{ move: string, mark?: string, title?: string }[]} moves @param {number} ply */
+  function show(moves, ply) {
+    buttons.forEach((step, at) => dim(step, ply === (at < 2 ? 0 : moves.length)));
     const entries = moves.map(({ move, mark, title }, at) =>
-      button(move, () => onStep(at + 1), { class: mark, title, "aria-current": at + 1 === ply && "step", tabindex: at + 1 === Math.max(1, ply) ? 0 : -1 }),
+      button(move, () => onStep(() => at + 1), { class: mark, title, "aria-current": at + 1 === ply && "step", tabindex: at + 1 === Math.max(1, ply) ? 0 : -1 }),
     );
     const [hadFocus, entry] = [list.contains(document.activeElement), entries[Math.max(0, ply - 1)]];
     list.replaceChildren(...entries.map((entry) => html("li", {}, entry)));
@@ -37,5 +37,5 @@ export function moveList(onStep) {
     if (hadFocus) entry?.focus({ preventScroll: true });
   }
 
-  return { element: html("div", { class: "stack" }, html("div", { class: "row" }, buttons), list), show };
+  return { buttons: html("div", { class: "row", onkeydown }, buttons), list, show, onkeydown };
 }

@@ -1,113 +1,133 @@
 // The Review view: what each move of a game lost, and where the game turned.
 
-import { agentLabel } from "./agents.js";
-import { board, sideName } from "./board.js";
+import { HUMAN, agentLabel } from "./agents.js";
+import { board } from "./board.js";
 import { chart } from "./chart.js";
-import { button, field, html, latestOnly, link, remember, signed } from "./page.js";
-import { gameOptions } from "./pickers.js";
+import { html, latestOnly, link, remember } from "./page.js";
 import { moveList } from "./record.js";
+import { reviewForm } from "./review-form.js";
 import { ask } from "./server.js";
 
-const MAX_BYTES = 1 << 20;
-/** A smaller estimated loss is taken for noise. */
-const LEAST_MISTAKE = 0.2;
+/** @typedef {{ question: ReviewQuestion, answer: Reviewed }} Exchange */
+
+/** The moves that lead to the position after so many of the reviewed ones. @param {Review} review @param {number} ply */
+const movesUpTo = ({ set_up: setUp, moves }, ply) => [...setUp, ...moves.slice(0, ply).map(({ move }) => move)].join(" ");
+
+/** @param {Review} review */
+const addressOf = (review) => ({ game: review.game, moves: movesUpTo(review, Infinity), ...(review.set_up.length > 0 && { set_up: String(review.set_up.length) }) });
+
+/** The last review, if it is of this address. So a reload takes no time, and keeps the record's text. @param {URLSearchParams} address */
+function keptFor(address) {
+  /** @type {Exchange | null} */
+  const kept = JSON.parse(sessionStorage.getItem("review") ?? "null");
+  return kept && Object.entries(addressOf(kept.answer.review)).every(([key, value]) => address.get(key) === value) ? kept : null;
+}
+
+/** @param {URLSearchParams} address @returns {ReviewQuestion} */
+function questionOf(address) {
+  const heading = address.has("game") ? `# game: ${address.get("game")}\n` : "";
+  return { text: heading + address.get("moves"), game: "", index: 0, set_up: Math.max(0, Number.parseInt(address.get("set_up") ?? "", 10) || 0) };
+}
 
 /** @param {Reviewed} answer */
-function verdict({ review: { moves, turning_move: number }, agent, other_rules: rules, hurried }) {
-  const turn = number && moves[number - 1];
+function method({ review: { game, moves }, agent, hurried }) {
   const exact = moves.filter((move) => move.exact).length;
-  return [
-    turn ? `The game ${turn.exact ? "turned" : "seems to have turned"} on move ${number}, ${turn.move}; ${turn.best} was better.` : "No move turned the game.",
-    exact === moves.length ? "The solver has proved every value." : `The solver has proved ${exact} of ${moves.length} values; the others are the opinion of ${agent ? agentLabel(agent) : "a search on random games"}.`,
-    rules && `It was played under ${rules}, and is judged by our rules.`,
-    hurried && "The time ran out; `trainer review` has no limit.",
-  ]
-    .filter(Boolean)
-    .join(" ");
+  const judge = agent ? agentLabel(agent) : "a search on random games";
+  const proof = exact === moves.length ? "Every value is proven." : `Proven values: ${exact} of ${moves.length}. The others are the opinion of ${judge}.`;
+  return `Judged as ${game}. ${proof}${hurried ? " The time ran out; `trainer review` has no limit." : ""}`;
 }
 
-/** @param {ReviewedMove} move @param {number} number */
-function comment({ move, value, best, loss, exact }, number) {
-  const worth = exact ? ["a loss", "a draw", "a win"][value + 1] : signed(value);
-  return `Move ${number}, ${move}: ${worth} for its player. ${loss >= 0.005 ? `${best} was better, by ${Number(loss.toFixed(2))}.` : "No move was better."}`;
+/** What each position is worth to the first player. @param {ReviewedMove[]} moves @returns {Point[]} */
+function pointsOf(moves) {
+  const forFirst = (/** @type {Side} */ mover, /** @type {number} */ value) => (mover === "first" ? value : 0 - value);
+  const values = [forFirst(moves[0].mover, moves[0].value + moves[0].loss), ...moves.map(({ mover, value }) => forFirst(mover, value))];
+  return values.map((value, ply) => [ply, value]);
 }
 
-/** Unlike `File.text`, this heeds a byte-order mark. @param {File} file @returns {Promise<string>} */
-function readText(file) {
-  return new Promise((resolve, reject) => {
-    const reader = Object.assign(new FileReader(), { onload: () => resolve(String(reader.result)), onerror: () => reject(reader.error) });
-    reader.readAsText(file);
-  });
+/** You take the mover's seat, against the strongest level. @param {Position} position */
+function linkToPlay({ game, history, to_move: mover, levels, has_pretrained: hasValues }) {
+  const opponent = levels.at(-1) ?? "";
+  const seats = mover === "first" ? { first: HUMAN, second: opponent } : { first: opponent, second: HUMAN };
+  return link("play", { game, moves: history.map(({ move }) => move).join(" "), ...seats, ...(hasValues && { values: "1" }) });
 }
 
 /** @type {View} */
 export function reviewView(address, catalogue, leaving) {
-  /** @type {Reviewed["review"]} */
-  let review = { game: "", moves: [], turning_move: null };
+  /** The one that is shown. @type {Review | null} */
+  let review = null;
+  let ply = 0;
   const fail = (/** @type {Error} */ error) => ([problem.textContent, status.hidden] = [error.message, true]);
-  const [start, startStep] = [latestOnly(leaving, fail), latestOnly(leaving, fail)];
+  const [startReview, startStep] = [latestOnly(leaving, fail), latestOnly(leaving, fail)];
 
-  /** @param {number} ply */
-  const step = (ply) =>
-    startStep(async (signal) => {
-      const { game, moves, turning_move: turn } = review;
-      const [all, played] = [moves, moves.slice(0, ply)].map((some) => some.map(({ move }) => move).join(" "));
-      const position = await ask("position", { game, moves: played }, signal);
-      table.draw(position);
-      record.show(moves.map(({ move, loss }, at) => ({ move, mark: at + 1 === turn ? "turning" : loss >= LEAST_MISTAKE ? "mistake" : undefined })), ply);
-      remark.textContent = ply ? comment(moves[ply - 1], ply) : "The start.";
-      playing.href = link("play", { game, moves: all, ply: String(Math.max(0, ply - 1)), first: "you", second: "you", values: "1" });
-      if (!graph.children.length && moves.length) graph.append(graphOf(position));
-      remember("review", { game, moves: all });
-      shown.forEach((part) => (part.hidden = false));
-    });
-
-  /** @param {Position} position */
-  function graphOf(position) {
-    const { moves } = review;
-    /** @type {Point[]} */
-    const points = moves.map(({ mover, value }, at) => [at + 1, mover === "first" ? value : 0 - value]);
-    const onPick = (/** @type {number} */ place) => step(Math.max(0, Math.min(moves.length, Math.round(place))));
-    const title = `The game for ${sideName(position, "first")}: +1 is a win`;
-    return chart({ title, unit: "move", span: [-1, 1], onPick }, [{ name: title, colour: "var(--series-0)", points }], moves.length);
+  /** @param {import("./record.js").Step} target */
+  function step(target) {
+    const shown = review;
+    if (!shown) return;
+    ply = Math.max(0, Math.min(shown.moves.length, target(ply, shown.moves.length)));
+    startStep((signal) => draw(shown, signal));
   }
 
-  /** @param {number} index @param {File} [file] */
-  const load = (index, file) =>
-    start(async (signal) => {
-      const tooLarge = new Error("The page takes up to 1 MiB of records; `trainer review` takes more.");
-      if (file && file.size > MAX_BYTES) throw tooLarge;
-      if (file) text.value = await readText(file);
-      if (new Blob([text.value]).size > MAX_BYTES) throw tooLarge;
-      [problem.textContent, status.hidden] = ["", false];
-      shown.forEach((part) => (part.hidden = true));
-      const answer = await ask("review", { text: text.value, game: games.value, index }, signal);
-      [review, summary.textContent, status.hidden] = [answer.review, verdict(answer), true];
-      [number.max, number.value, numberField.hidden] = [String(answer.count), String(index + 1), answer.count < 2];
-      numberField.children[0].textContent = `Which of the ${answer.count} games`;
-      graph.replaceChildren();
-      step(review.turning_move ?? review.moves.length);
+  /** @param {Review} shown @param {AbortSignal} signal */
+  async function draw(shown, signal) {
+    const { game, moves, turning_move: turn } = shown;
+    const positionAt = (/** @type {number} */ at) => ask("position", { game, moves: movesUpTo(shown, at) }, signal);
+    const [before, position] = await Promise.all([positionAt(Math.max(0, ply - 1)), positionAt(ply)]);
+    if (review !== shown) return;
+    const last = moves[ply - 1];
+    const better = last && last.best !== last.move ? before.legal.find(({ move }) => move === last.best)?.cell : null;
+    table.draw(position, { better, isMistake: last?.is_mistake });
+    record.show(moves.map((one, at) => ({ move: one.move, title: one.remark, mark: at + 1 === turn ? "turning" : one.is_mistake ? "mistake" : undefined })), ply);
+    remark.textContent = last ? `Move ${ply}: ${last.remark}` : "Before the first move.";
+    [playing.href, playing.hidden] = [linkToPlay(before), !before.to_move];
+    graph.element.hidden = !moves.length;
+    const { first, second } = position.sides;
+    if (moves.length) graph.show({ title: `+1 is a win for ${first}, −1 for ${second}`, span: [-1, 1] }, [{ name: "Value", colour: "var(--series-0)", points: pointsOf(moves) }], moves.length);
+    graph.mark(ply);
+    remember("review", { ...addressOf(shown), ply: String(ply) });
+    parts.forEach((part) => (part.hidden = false));
+  }
+
+  /** @param {Exchange} exchange @param {number} wantedPly Not a number, for the move on which the game turned. */
+  function open({ question, answer }, wantedPly) {
+    review = answer.review;
+    form.show(question, answer.count);
+    caveats.replaceChildren(...review.caveats.map((caveat) => html("p", {}, caveat)));
+    [summary.textContent, note.textContent, status.hidden] = [review.summary, method(answer), true];
+    step(() => (Number.isNaN(wantedPly) ? (answer.review.turning_move ?? Infinity) : wantedPly));
+  }
+
+  /** @param {() => Promise<ReviewQuestion>} makeQuestion */
+  const load = (makeQuestion, wantedPly = NaN) =>
+    startReview(async (signal) => {
+      const question = await makeQuestion();
+      [review, problem.textContent, status.hidden] = [null, "", false];
+      parts.forEach((part) => (part.hidden = true));
+      // On a phone the form is below the board.
+      scrollTo(0, 0);
+      const answer = await ask("review", question, signal);
+      open({ question, answer }, wantedPly);
+      sessionStorage.setItem("review", JSON.stringify({ question, answer }));
     });
 
   const [status, problem] = [html("p", { class: "status thinking", role: "status", hidden: true }, "Reviewing…"), html("p", { class: "problem", role: "alert" })];
-  const [summary, remark, graph, playing] = [html("p", { class: "verdict" }), html("p", { "aria-live": "polite" }), html("div"), html("a", {}, "Try another move here")];
-  const [table, record] = [board(() => {}), moveList(step)];
-  const text = html("textarea", { rows: 4, spellcheck: "false", placeholder: "h8i9j7, 4453, SGF or .psq" }, address.get("moves"));
-  /** @type {HTMLInputElement} */
-  const chooser = html("input", { type: "file", onchange: () => load(0, chooser.files?.[0]) });
-  const games = html("select", { name: "game" }, html("option", { value: "" }, "Tell from the moves"), gameOptions(catalogue));
-  /** @type {HTMLInputElement} */
-  const number = html("input", { type: "number", min: 1, onchange: () => load(Math.max(0, Math.floor(Number(number.value)) - 1)) });
-  const numberField = Object.assign(field("", number), { hidden: true });
-  const shown = [html("div", { class: "stack", hidden: true }, summary, table.element), html("div", { class: "stack", hidden: true }, graph, html("div", { class: "card stack" }, remark, record.element, playing))];
-  for (const name of [address.get("game"), "gomoku:15x15"]) {
-    if (name && ![...games.options].some((option) => option.value === name)) games.append(html("option", {}, name));
-  }
-  games.value = address.get("game") ?? "";
-  if (text.value) load(0);
+  const [caveats, summary, note] = [html("div", { class: "caveats" }), html("p", { class: "verdict" }), html("p", { class: "note" })];
+  const [remark, playing] = [html("p", { class: "remark", "aria-live": "polite" }), html("a", {}, "Try another move here")];
+  const [table, record, form] = [board(() => {}), moveList(step), reviewForm(catalogue, load)];
+  const graph = chart("move", (place) => step(() => Math.round(place)));
+  const key = html("p", { class: "note" }, "On the board, a red ring marks a mistake and a dashed green one the better move.");
+  const parts = [
+    html("div", { class: "stack reviewed", hidden: true }, caveats, summary, table.element, record.buttons, remark),
+    html("div", { class: "stack", hidden: true }, html("div", { class: "card stack" }, record.list, playing, key, note), graph.element),
+  ];
+  const isTyping = (/** @type {KeyboardEvent} */ event) => form.element.contains(/** @type {Node} */ (event.target));
+  addEventListener("keydown", (event) => isTyping(event) || record.onkeydown(event), { signal: leaving });
 
-  const hint = html("p", { class: "note" }, "Paste a game, or choose a file such as ", html("code", {}, "trainer eval --save"), " writes.");
-  const reviewing = button("Review", () => load(0), { class: "primary" });
-  const form = html("div", { class: "card stack" }, hint, field("Moves or records", text), field("A file", chooser), field("Game, unless the record names it", games), reviewing, numberField);
-  return html("div", { class: "split" }, html("section", { class: "stack" }, status, problem, shown[0]), html("aside", { class: "stack" }, shown[1], form));
+  const [kept, linkedPly] = [keptFor(address), Number.parseInt(address.get("ply") ?? "", 10)];
+  if (kept) {
+    open(kept, linkedPly);
+  } else if (address.get("moves")) {
+    form.show(questionOf(address), 1);
+    load(async () => questionOf(address), linkedPly);
+  }
+  return html("div", { class: "split" }, html("section", { class: "stack" }, status, problem, parts[0]), html("aside", { class: "stack" }, parts[1], form.element));
 }

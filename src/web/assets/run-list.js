@@ -17,6 +17,29 @@ function describe({ problem, game, updates, state, stage, progress, best }) {
   return [game, counted(updates, "update"), going, left, kept].filter(Boolean).join(" · ");
 }
 
+/** What a row shows. `share` is how far it has come. @typedef {{ state: string, facts: string, share: number, links: [label: string, run: Run][] }} Standing */
+
+/** @param {Run} run @returns {Standing} */
+const ofRun = (run) => ({ state: run.state, facts: describe(run), share: run.progress?.share ?? 0, links: [["Play its agent", run]] });
+
+/** How far the runs of some groups have come together. @param {Group[]} groups @param {string} noun What one of those runs is called. */
+function together(groups, noun) {
+  const runs = groups.flatMap(({ begun }) => begun.map(({ run }) => run));
+  const count = groups.reduce((sum, { seeds }) => sum + seeds, 0);
+  const finished = runs.filter((run) => run.state === "finished").length;
+  const share = runs.reduce((sum, run) => sum + (run.state === "finished" ? 1 : (run.progress?.share ?? 0)), 0) / count;
+  const facts = `${finished} of ${counted(count, noun)} finished${finished < count ? ` · ${Math.floor(100 * share)}% done` : ""}`;
+  if (runs.some((run) => run.state === "training")) return { state: "training", facts, share };
+  return { state: finished === count ? "finished" : runs.length ? "stopped" : "waiting", facts, share };
+}
+
+/** @param {Group} group @returns {Standing} */
+function ofGroup(group) {
+  const { state, facts, share } = together([group], "seed");
+  const mean = group.begun.length > 0 && `the mean of ${counted(group.begun.length, "seed")}`;
+  return { state, facts: [mean, state !== "finished" && facts].filter(Boolean).join(" · "), share, links: group.begun.map(({ seed, run }) => [`Play seed ${seed}`, run]) };
+}
+
 /** @param {string} folder */
 function advice(folder) {
   const quoted = /^[\w./-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", "'\\''")}'`;
@@ -35,29 +58,35 @@ export function runList(toggle) {
     "A run's agent is its newest network that was not clearly weaker than the agent before it, above all in a match between the two. So its score can fall a little.",
   );
 
-  /** @param {string} name */
-  function newRow(name) {
-    const box = html("input", { type: "checkbox", onchange: () => toggle(name) });
-    const [state, facts, bar, play] = [html("span"), html("small"), html("progress", { "aria-label": "Progress" }), html("a", {}, "Play its agent")];
-    return { box, state, facts, bar, play, element: html("div", { class: "run" }, html("label", {}, box, html("b", {}, name), state), facts, bar, play) };
+  /** A sweep's own row has no curves to choose. @param {string} name @param {boolean} isSweep */
+  function newRow(name, isSweep) {
+    const box = html("input", { type: "checkbox", hidden: isSweep, onchange: () => toggle(name) });
+    const [state, facts, bar, links] = [html("span"), html("small"), html("progress", { "aria-label": "Progress" }), html("div", { class: "links" })];
+    const title = html("label", {}, box, html("b", {}, isSweep ? `Sweep ${name}` : name), state);
+    return { box, state, facts, bar, links, element: html("div", { class: isSweep ? "run sweep" : "run" }, title, facts, bar, links) };
   }
 
   /** @param {Catalogue} catalogue @param {Map<string, string>} colours Those of the chosen. */
   function show({ runs, groups, runs_folder: folder }, colours) {
-    /** @param {string} name @param {string} state @param {string} facts @param {Run} [run] */
-    function update(name, state, facts, run) {
-      const row = rows.get(name) ?? newRow(name);
+    /** @param {string} name @param {Standing} standing */
+    function update(name, { state, facts, share, links }, isSweep = false) {
+      const row = rows.get(name) ?? newRow(name, isSweep);
       rows.set(name, row);
       [row.box.checked, row.state.className, row.state.textContent, row.facts.textContent] = [colours.has(name), `badge ${state}`, state, facts];
-      [row.bar.hidden, row.bar.value] = [state !== "training", run?.progress?.share ?? 0];
-      [row.play.hidden, row.play.href] = [!run?.is_playable, link("play", { game: run?.game ?? "", second: `runs/${name}` })];
+      [row.bar.hidden, row.bar.value] = [state !== "training", share];
+      const anchors = links.filter(([, run]) => run.is_playable).map(([label, run]) => html("a", { href: link("play", { game: run.game ?? "", second: `runs/${run.name}` }) }, label));
+      // Replacing them at each refresh would drop the keyboard's focus.
+      if (String(anchors) !== String([...row.links.children])) row.links.replaceChildren(...anchors);
       row.element.style.setProperty("--colour", colours.get(name) ?? "transparent");
       return row.element;
     }
-    const all = [
-      ...groups.map(({ name, seeds, begun }) => update(name, "group", `the mean of ${counted(begun, "seed")}${begun < seeds ? `, of ${seeds} in all` : ""}`)),
-      ...runs.toSorted((a, b) => a.name.localeCompare(b.name)).map((run) => update(run.name, run.state, describe(run), run)),
-    ];
+    const all = [];
+    for (const [at, group] of groups.entries()) {
+      const { name, sweep } = group;
+      if (sweep && sweep !== groups[at - 1]?.sweep) all.push(update(sweep, { ...together(groups.filter((one) => one.sweep === sweep), "trial"), links: [] }, true));
+      all.push(update(name, ofGroup(group)));
+    }
+    all.push(...runs.toSorted((a, b) => a.name.localeCompare(b.name)).map((run) => update(run.name, ofRun(run))));
     if (all.length) arrange(element, runs.length ? [...all, why] : all);
     else if (element.dataset.empty !== folder) element.replaceChildren(advice(folder));
     element.dataset.empty = all.length ? "" : folder;

@@ -18,6 +18,8 @@ export function runsView(address, catalogue, leaving) {
   const colours = new Map();
   /** @type {Map<string, HTMLDetailsElement>} */
   const configs = new Map();
+  /** By tag. A chart outlives a refresh, and with it what the pointer is at. @type {Map<string, ReturnType<typeof chart>>} */
+  const drawn = new Map();
   const [problem, missing] = [html("p", { class: "problem", role: "alert" }), html("p", { class: "problem" })];
   const [charts, note, details] = [html("div", { class: "charts" }), html("p", { class: "note" }), html("div", { class: "stack" })];
   const colour = (/** @type {string} */ name) => colours.get(name) ?? "";
@@ -49,9 +51,15 @@ export function runsView(address, catalogue, leaving) {
     const curves = runs.flatMap(({ name, stages, curves }) => curves.map((curve) => ({ ...curve, name, stages, colour: colour(name) })));
     const measures = [...new Map(curves.map((curve) => [curve.tag, curve])).values()].sort((a, b) => Number(b.is_share) - Number(a.is_share));
     const end = Math.max(1, ...curves.map(({ points }) => points[points.length - 1][0]));
-    charts.replaceChildren(...measures.map((measure) => chart(measure, curves.filter(({ tag }) => tag === measure.tag), end)));
+    const figures = measures.map((measure) => {
+      const figure = drawn.get(measure.tag) ?? chart("update");
+      drawn.set(measure.tag, figure);
+      figure.show(measure, curves.filter(({ tag }) => tag === measure.tag), end);
+      return figure.element;
+    });
+    arrange(charts, figures);
     const stages = runs[0]?.stages.map(([name], at) => `${at + 1}: ${name}`).join(", ");
-    const bands = curves.some(({ margins }) => margins.length) ? " A band is the 95% interval of the mean over seeds." : "";
+    const bands = curves.some(({ margins }) => margins.length) ? " A band is the 95% interval of the mean over seeds, cut off where it leaves the chart." : "";
     const empty = runs.length ? "Nothing is measured yet." : catalogue.runs.length + catalogue.groups.length ? "Choose a run to see its curves." : "";
     note.textContent = measures.length ? `Over updates. Dashed lines part the stages (${stages}).${bands}` : empty;
     arrange(details, [...(runs.length > 1 ? [differenceTable(runs, colour)] : []), ...runs.map(config)]);
@@ -67,7 +75,7 @@ export function runsView(address, catalogue, leaving) {
     if (isUntouched && !colours.size && all.length) choose(all[0].name);
     if (all.length) remember("runs", (colours.size ? [...colours.keys()] : [""]).map((name) => ["run", name]));
     list.show(catalogue, colours);
-    const chosen = [...colours.keys()].flatMap((name) => all.filter((one) => one.name === name && ("begun" in one ? one.begun : !one.problem)));
+    const chosen = [...colours.keys()].flatMap((name) => all.filter((one) => one.name === name && ("begun" in one ? one.begun.length : !one.problem)));
     const progress = JSON.stringify([chosen, [...colours], all.length]);
     if (progress !== plotted) plot(await Promise.all(chosen.map(({ name }) => ask("run", { run: name }, signal))));
     [plotted, problem.textContent] = [progress, ""];
