@@ -52,7 +52,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 
 fn as_text(review: &Review, line: usize) -> String {
     let row = |(at, one): (usize, &ReviewedMove)| {
-        let number = |value: f32| if one.exact { format!("{value:+.0}") } else { format!("{value:+.2}") };
+        let number = |value: f32| match (one.exact, value.abs() < 0.005) {
+            (true, true) => "0".to_owned(),
+            (true, false) => format!("{value:+.0}"),
+            (false, true) => "0.00".to_owned(),
+            (false, false) => format!("{value:+.2}"),
+        };
         let has_better = one.best != one.played;
         vec![
             format!("{:>3} {}", at + 1, ["X", "O"][one.mover.index()]),

@@ -7,9 +7,12 @@ use super::boards::from_board;
 use super::{Fault, Hints, Position, Reading, unknown_form};
 use crate::{Error, Game, Player, Result};
 
+/// Row by row, the top one first. A board that has been through NumPy has `1.0` for 1.
+type Cells = Vec<f64>;
+
 #[derive(Deserialize)]
 struct Board {
-    board: Vec<usize>,
+    board: Cells,
     /// The player to move.
     mark: Option<usize>,
     #[serde(default, rename = "move score", alias = "move_score")]
@@ -37,7 +40,7 @@ struct AgentStep {
 
 #[derive(Deserialize)]
 struct Observation {
-    board: Option<Vec<usize>>,
+    board: Option<Cells>,
 }
 
 /// After any comments.
@@ -124,16 +127,17 @@ fn read_one(value: Value, game: &Game, hints: &Hints) -> Result<Position> {
     } else if value.get("board").is_some() {
         from_observation(serde_json::from_value(value).map_err(misshapen("board"))?, game)
     } else if value.get(0).is_some_and(Value::is_number) {
-        from_cells(&serde_json::from_value::<Vec<usize>>(value).map_err(misshapen("board"))?, game)
+        from_cells(&serde_json::from_value::<Cells>(value).map_err(misshapen("board"))?, game)
     } else {
         Err(unknown_form(Error::input("this JSON has neither a `board` nor an episode's `steps`")))
     }
 }
 
-/// Row by row, the top one first.
-fn from_cells(numbers: &[usize], game: &Game) -> Result<Position> {
-    let owner = |&number: &usize| match number {
-        0..=2 => Ok(number.checked_sub(1).map(|index| Player::BOTH[index])),
+fn from_cells(numbers: &[f64], game: &Game) -> Result<Position> {
+    let owner = |&number: &f64| match number {
+        0.0 => Ok(None),
+        1.0 => Ok(Some(Player::First)),
+        2.0 => Ok(Some(Player::Second)),
         _ => Err(Error::input(format!("a cell is 0, 1 or 2, not {number}"))),
     };
     let cells: Vec<_> = numbers.iter().map(owner).collect::<Result<_>>()?;
@@ -158,7 +162,7 @@ fn from_episode(Episode { configuration, steps }: Episode, game: &Game, hints: &
         None => game.clone(),
     };
     let board_of = |step: Vec<AgentStep>| step.into_iter().find_map(|agent| agent.observation.board);
-    let boards: Option<Vec<Vec<usize>>> = steps.into_iter().map(board_of).collect();
+    let boards: Option<Vec<Cells>> = steps.into_iter().map(board_of).collect();
     let boards = boards.filter(|boards| !boards.is_empty());
     let boards = boards.ok_or_else(|| Error::input("each step of a ConnectX episode needs a `board`"))?;
     let first = from_cells(&boards[0], &game)?;

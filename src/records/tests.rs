@@ -219,6 +219,8 @@ fn json_is_read_however_it_is_laid_out() {
     assert_eq!(positions(&boards, Hints::default()).unwrap().len(), 1000);
     assert_eq!(only(&KAGGLE[9..KAGGLE.len() - 1], Hints::default()).state, only(KAGGLE, Hints::default()).state);
 
+    assert_eq!(only(&KAGGLE.replace(',', ".0,"), Hints::default()).state, only(KAGGLE, Hints::default()).state);
+
     let mut skipping = one.clone();
     skipping["steps"].as_array_mut().unwrap().remove(1);
     for (text, message) in [

@@ -46,6 +46,6 @@ fn a_renju_record_is_refused_until_a_game_is_named_and_then_warned_of() {
 #[test]
 fn a_review_says_first_that_the_size_is_a_guess_and_last_how_the_game_went() {
     let text = Trainer::new().converse("review -", "1. h8 2. i9");
-    assert!(text.starts_with("The record does not name its game and size, so gomoku:15x15"), "{text}");
+    assert!(text.starts_with("The record names no size, so gomoku:15x15"), "{text}");
     assert!(text.trim_end().lines().last().unwrap().starts_with("The game is unfinished."), "{text}");
 }

@@ -3,7 +3,7 @@
 //! A move is worth what the position after it is. A position is worth the better of the move that was played and the
 //! best other move. So the values of a review agree with one another, and none is a search's first guess at a move.
 
-use super::{LEAST_LOSS, resistance};
+use super::{LEAST_LOSS, LEAST_MISTAKE, resistance};
 use crate::games::ExactSolver;
 use crate::search::Watch;
 use crate::{Action, Agent, Error, Outcome, Player, Result, State, TimeLimit};
@@ -64,17 +64,16 @@ impl Judge<'_> {
             states.push(states[states.len() - 1].after(action)?);
         }
         let outcomes = self.solve_backwards(&states);
-        let end = outcomes[moves.len()];
-        let mut first_players_value = match end {
-            Some(outcome) => outcome.value_for(Player::First).into(),
-            None => self.estimate(&states[moves.len()], Player::First)?,
-        };
+        // That of the position after the move that is being judged.
+        let mut first_players_value = self.estimate(&states[moves.len()], Player::First)?;
         let mut judgements = Vec::new();
         for (ply, &played) in moves.iter().enumerate().rev() {
             let mover = states[ply].mover()?;
             let sign = f32::from(mover.sign(Player::First));
-            // Adding 0 turns −0 into 0.
-            let value = sign * first_players_value + 0.0;
+            let [proven_before, proven_after] =
+                [ply, ply + 1].map(|at| outcomes[at].map(|outcome| f32::from(outcome.value_for(mover))));
+            // No move is worth more than its position. Adding 0 turns −0 into 0.
+            let value = proven_after.unwrap_or(sign * first_players_value + 0.0).min(proven_before.unwrap_or(1.0));
             let mut judgement = Judgement {
                 played,
                 mover,
@@ -93,7 +92,7 @@ impl Judge<'_> {
             judgements.push(judgement);
         }
         judgements.reverse();
-        Ok((judgements, end))
+        Ok((judgements, outcomes[moves.len()]))
     }
 
     fn within_budget<T>(&self, state: &State, question: impl FnOnce(&mut Watch) -> Option<T>) -> Option<T> {
@@ -161,9 +160,13 @@ impl Judge<'_> {
             if f32::from(proven) == value {
                 return Ok(());
             }
-            if let Some(best) = self.move_that_reaches(state, proven)?.filter(|_| f32::from(proven) > value) {
+            if let Some(best) = self.move_that_reaches(state, proven)? {
                 judgement.best = best;
                 judgement.best_value = proven.into();
+                if best == played {
+                    judgement.after = judgement.before;
+                    judgement.value = judgement.best_value;
+                }
                 return Ok(());
             }
             judgement.before = None;
@@ -205,7 +208,7 @@ impl Judge<'_> {
             return Ok(());
         }
         judgement.loses_within = resistance::plies_to_win(&state.after(judgement.played)?, winner);
-        if let Some(plies) = judgement.loses_within.filter(|_| judgement.best == judgement.played) {
+        if let Some(plies) = judgement.loses_within.filter(|_| judgement.loss() < LEAST_MISTAKE) {
             let moves: Vec<Action> = self.ranked_moves(state)?.into_iter().map(|(action, _)| action).collect();
             judgement.best = resistance::longest_defence(state, &moves, plies).unwrap_or(judgement.played);
         }

@@ -57,7 +57,7 @@ fn a_guess_and_other_rules_are_told_first() {
     let overline = "(;GM[4]SZ[6]RU[Renju];B[aa];W[ac];B[ba];W[cc];B[ca];W[ec];B[ea];W[ae];B[fa];W[ce];B[da])";
     let caveats = review("gomoku:6x6", overline, None).caveats;
     assert!(caveats.len() == 2 && caveats[0].contains("under renju") && caveats[1].contains("overline"), "{caveats:?}");
-    assert!(review("", "4", None).caveats[0].contains("connect4, on 6×7, is a guess"));
+    assert!(review("", "4", None).caveats[0].contains("connect4 on 6×7 is a guess"));
     assert!(review("", "# game: connect4\n4", None).caveats.is_empty());
 }
 

@@ -11,10 +11,9 @@ pub fn caveats(record: &Position) -> Vec<String> {
     let mut caveats = Vec::new();
     if record.is_game_guessed {
         let spec = game.spec();
-        caveats.push(format!(
-            "The record does not name its game and size, so {game}, on {}×{}, is a guess. If it is wrong, name the game.",
-            spec.rows, spec.columns
-        ));
+        let size =
+            if game.name().contains(':') { String::new() } else { format!(" on {}×{}", spec.rows, spec.columns) };
+        caveats.push(format!("The record names no size, so {game}{size} is a guess. Name the game if it is wrong."));
     }
     if let Some(rules) = &record.other_rules {
         caveats.push(format!("It was played under {rules} and is judged as {game}, so its real result may differ."));
@@ -69,6 +68,7 @@ impl Words<'_> {
                 Some(1) => format!("{fate}; {best} would have won"),
                 Some(0) => format!("{fate}; {best} would have held the draw"),
                 _ if one.best == one.played => format!("{fate}, but nothing else looks better"),
+                _ if one.loses_within.is_none() => format!("{fate}; {best} looks better"),
                 _ if one.loss() >= LEAST_MISTAKE => format!("{fate}; {best} was better"),
                 _ => format!("{fate}; {best} would have held out longer"),
             };
