@@ -114,6 +114,10 @@ mod engines {
 
     impl Mock {
         fn new(cases: &str) -> (Self, Engine) {
+            Self::of_game("gomoku", cases)
+        }
+
+        fn of_game(game: &str, cases: &str) -> (Self, Engine) {
             let folder = TempDir::new().unwrap();
             let script = format!(
                 "cd \"$(dirname \"$0\")\"; echo $$ >> pids\n\
@@ -121,7 +125,7 @@ mod engines {
             );
             std::fs::write(folder.child("my engine.sh"), script).unwrap();
             let command = format!("sh '{}'", folder.child("my engine.sh").display());
-            (Self(folder), Engine::new(&command, &Game::new("gomoku").unwrap(), Duration::from_millis(1)).unwrap())
+            (Self(folder), Engine::new(&command, &Game::new(game).unwrap(), Duration::from_millis(1)).unwrap())
         }
 
         /// What the engine was sent, `INFO` aside.
@@ -159,6 +163,15 @@ mod engines {
         drop(engine);
         assert_eq!(mock.log(), "START 9;BEGIN;TURN 0,1;PLAY 5,2;RESTART;BOARD;1,0,2;2,0,1;3,0,2;DONE;END");
         mock.assert_all_ended();
+    }
+
+    #[test]
+    fn an_engine_is_told_the_games_rule() {
+        for (game, info) in [("gomoku:15x15", "INFO rule 0"), ("gomoku:15x15:exact", "INFO rule 1")] {
+            let (mock, engine) = Mock::of_game(game, "BEGIN*) echo 0,0;;");
+            engine.act(&Game::new(game).unwrap().start(), &mut Rng::new(0)).unwrap();
+            assert!(std::fs::read_to_string(mock.0.child("log")).unwrap().contains(info), "{game}");
+        }
     }
 
     #[test]

@@ -44,20 +44,20 @@ const GOMOKU: Ladder = [
     step(Careless, 0.94),
     step(Careless, 0.88),
     step(Careful, 0.87),
-    step(Careful, 0.78),
-    step(Careful, 0.66),
-    step(Careful, 0.5),
-    step(Search(8), 0.34),
+    step(Careful, 0.79),
+    step(Careful, 0.68),
+    step(Careful, 0.53),
+    step(Search(8), 0.39),
 ];
 
 const CONNECT4: Ladder = [
     step(Careless, 0.92),
     step(Careless, 0.68),
     step(Careful, 0.88),
-    step(Careful, 0.65),
-    step(Careful, 0.42),
-    step(Careful, 0.19),
-    step(Search(8), 0.04),
+    step(Careful, 0.66),
+    step(Careful, 0.45),
+    step(Careful, 0.24),
+    step(Search(8), 0.13),
 ];
 
 /// So short a game goes to whoever errs last, so these levels differ in how late they still slip.
