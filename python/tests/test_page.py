@@ -293,7 +293,7 @@ def test_the_page_goes_on_when_the_server_returns_and_says_when_time_ran_out(pag
         page.goto(f"{server.url}#runs")
         expect(page.locator("code").first).to_contain_text(f"--runs {tmp_path}")
         page.get_by_text("Play", exact=True).click()
-        expect(page.get_by_label("moving second")).to_have_value("level:4")
+        expect(page.get_by_label("moving second")).to_have_value("level:5")
         page.goto(f"{server.url}#play?first=mcts:10000000&second=you&paused=1")
         status(page).to_contain_text("Paused")
     page.get_by_text("Let it move").click()

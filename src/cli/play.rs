@@ -24,7 +24,7 @@ pub struct Arguments {
     /// [default: the agent's game, or gomoku]
     #[arg(long)]
     game: Option<Game>,
-    /// Your opponent, such as level:1 to level:8 [default: the newest trained agent, or else level:4, or else challenging]
+    /// Your opponent, such as level:1 to level:8 [default: the newest trained agent, or else level:5, or else challenging]
     #[arg(long)]
     pub agent: Option<String>,
     /// Your seat

@@ -10,7 +10,7 @@ use crate::{Error, Game, Result};
 use Sight::{Careful, Careless, Search};
 
 const LEVELS: usize = 8;
-pub const USUAL_LEVEL: &str = "level:4";
+pub const USUAL_LEVEL: &str = "level:5";
 
 /// In the units of [`evaluation_work`]. It takes about 0.6 seconds.
 const TOP_LEVELS_WORK: usize = 200_000_000;

@@ -13,7 +13,7 @@ fn moves(transcript: &str) -> Vec<&str> {
 fn a_mistyped_move_asks_again_and_undo_takes_back_the_reply_too() {
     let text = Trainer::new().converse("play --seed 1", "undo\nz99\nE5\ne5\na1 a2\nhint\nundo\ni9\nquit\nc3\n");
     for expected in [
-        "against level:4",
+        "against level:5",
         "no move to undo",
         "off the board",
         "the cell is taken",
@@ -73,7 +73,7 @@ fn the_newest_trained_agent_is_the_default() {
     trainer.json(&format!("{QUICK} --set budget.updates=1"));
     let text = trainer.converse("play", "hint\n");
     assert!(text.starts_with("gomoku:6x6:4") && text.contains("smoke") && text.contains("(value "), "{text}");
-    assert!(trainer.converse("play --game connect4", "").contains("against level:4"));
+    assert!(trainer.converse("play --game connect4", "").contains("against level:5"));
     assert!(trainer.converse("play --game connect4:6x7:5", "").contains("against challenging"));
 }
 

@@ -6,11 +6,11 @@ const PRETRAINED = "pretrained";
 const LEVELS = [
   "For a first game: it overlooks much.",
   "A beginner who has played a little.",
+  "A beginner who pays attention.",
   "A casual player.",
   "A steady player who still slips.",
   "A good player.",
   "A strong player.",
-  "A very strong player.",
   "The strongest search that answers in a second.",
 ];
 
