@@ -61,6 +61,7 @@ class Search(Agent):
         self._values = _Values(source)
         self.name = f"search:{evaluations}:{_name_of(source)}"
         self.module = None
+        self._connectx_natives = {}
         self._rng = np.random.default_rng(0)
         own_game = game or getattr(source, "game", None)
         self.has_own_game = own_game is not None

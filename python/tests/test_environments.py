@@ -280,3 +280,8 @@ def test_against_self_the_caller_moves_for_both_sides():
     for options in ({"opponent": ["self", "random"]}, {"opponent": "self", "seat": "first"}):
         with pytest.raises(ValueError, match="self"):
             gymnasium.make_vec("boardgym/Connect4-v0", 2, **options)
+
+
+def test_a_size_or_length_keeps_the_exact_rule():
+    assert boardgym.BoardEnv("gomoku:exact", size=15).game_name == "gomoku:15x15:exact"
+    assert boardgym.BoardEnv("gomoku:7x7:exact", win_length=4).game_name == "gomoku:7x7:4:exact"

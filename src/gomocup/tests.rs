@@ -33,6 +33,19 @@ fn x_is_the_column_and_stones_may_come_in_any_order_and_number() {
 }
 
 #[test]
+fn under_rule_1_the_brain_blocks_a_five_and_does_not_make_six() {
+    let board = "BOARD;0,0,1;1,0,1;2,0,1;4,0,1;5,0,1;0,5,2;1,5,2;2,5,2;3,5,2;9,9,2;DONE";
+    for (before, cell) in [
+        ("START 15", "3,0"),
+        ("START 15;INFO rule 1", "4,5"),
+        ("INFO rule 1;START 15", "4,5"),
+        ("INFO rule 1;START 15;INFO rule 0", "3,0"),
+    ] {
+        assert_eq!(answers(&mut brain("minimax:2"), &format!("{before};{board}")), ["OK", cell], "{before}");
+    }
+}
+
+#[test]
 fn a_bad_command_is_answered_and_changes_nothing() {
     let mut brain = brain("random");
     for (commands, start) in [
@@ -48,7 +61,7 @@ fn a_bad_command_is_answered_and_changes_nothing() {
         ("BOARD;0,0,1;0,0,2;DONE", "ERROR"),
         ("TAKEBACK 0,0", "ERROR 0,0 is empty"),
         ("TAKEBACK 1,1", "OK"),
-        ("INFO rule 1;BEGIN", "ERROR"),
+        ("INFO rule 9;BEGIN", "ERROR"),
         ("INFO rule 4;BEGIN", "ERROR"),
         ("INFO rule 8;BEGIN", "ERROR"),
         ("ABOUT", "name=\"boardgym\""),
@@ -101,6 +114,10 @@ mod engines {
 
     impl Mock {
         fn new(cases: &str) -> (Self, Engine) {
+            Self::of_game("gomoku", cases)
+        }
+
+        fn of_game(game: &str, cases: &str) -> (Self, Engine) {
             let folder = TempDir::new().unwrap();
             let script = format!(
                 "cd \"$(dirname \"$0\")\"; echo $$ >> pids\n\
@@ -108,7 +125,7 @@ mod engines {
             );
             std::fs::write(folder.child("my engine.sh"), script).unwrap();
             let command = format!("sh '{}'", folder.child("my engine.sh").display());
-            (Self(folder), Engine::new(&command, &Game::new("gomoku").unwrap(), Duration::from_millis(1)).unwrap())
+            (Self(folder), Engine::new(&command, &Game::new(game).unwrap(), Duration::from_millis(1)).unwrap())
         }
 
         /// What the engine was sent, `INFO` aside.
@@ -146,6 +163,15 @@ mod engines {
         drop(engine);
         assert_eq!(mock.log(), "START 9;BEGIN;TURN 0,1;PLAY 5,2;RESTART;BOARD;1,0,2;2,0,1;3,0,2;DONE;END");
         mock.assert_all_ended();
+    }
+
+    #[test]
+    fn an_engine_is_told_the_games_rule() {
+        for (game, info) in [("gomoku:15x15", "INFO rule 0"), ("gomoku:15x15:exact", "INFO rule 1")] {
+            let (mock, engine) = Mock::of_game(game, "BEGIN*) echo 0,0;;");
+            engine.act(&Game::new(game).unwrap().start(), &mut Rng::new(0)).unwrap();
+            assert!(std::fs::read_to_string(mock.0.child("log")).unwrap().contains(info), "{game}");
+        }
     }
 
     #[test]
