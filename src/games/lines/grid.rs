@@ -102,9 +102,12 @@ impl Grid {
     /// Whether filling a line would make an overline that does not win, since `side` has a stone just past an end.
     #[inline]
     pub fn is_spoilt(&self, line: &[u16], stones: &[Stone], side: Player) -> bool {
-        if !self.is_exact {
-            return false;
-        }
+        self.is_exact && self.is_flanked(line, stones, side)
+    }
+
+    /// Out of line, so that the loops over all lines stay small in games without that rule.
+    #[inline(never)]
+    fn is_flanked(&self, line: &[u16], stones: &[Stone], side: Player) -> bool {
         let (direction, _) = self.heading(line);
         let ends = [(line[0], -1), (line[line.len() - 1], 1)];
         ends.into_iter().any(|(end, steps)| self.has_neighbour(stones, end.into(), direction, steps, side))
