@@ -132,7 +132,12 @@ class OpenSpiel:
         return np.fromiter(state.observation_tensor(viewer ^ self._first), np.float32)
 
     def render(self, state: Any) -> str:
-        return str(state)
+        if not _has_chance(self._game) or state.is_terminal():
+            return str(state)
+        # Games with dice have no cells to show what a number means.
+        prefix = "roll" if state.is_chance_node() else ""
+        meanings = [f"{prefix}{action}: {state.action_to_string(action)}" for action in state.legal_actions()]
+        return "\n".join([str(state).rstrip(), *meanings])
 
 
 def _identity(game: Any) -> tuple[str, dict[str, Any]]:

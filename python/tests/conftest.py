@@ -25,11 +25,11 @@ sys.path.append(str(ROOT / "python/examples"))
 
 
 class Trainer:
-    def __init__(self, runs, program=TRAINER):
-        self.runs, self.program = runs, program
+    def __init__(self, runs, *program):
+        self.runs, self.program = runs, program or [TRAINER]
 
     def start(self, *words):
-        command = [self.program, "--json", "--threads", "2", "--runs", self.runs, *words]
+        command = [*self.program, "--json", "--threads", "2", "--runs", self.runs, *words]
         return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
 
     def finish(self, *words):

@@ -1,6 +1,9 @@
 """PyTorch and onnxruntime give Burn's Q-values for what `trainer export` writes."""
 
+import copy
 import json
+import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +12,9 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
+from breakthrough import Breakthrough
+from othello import Othello
+from small_games import LINES, Chase, Noughts, Race
 
 import boardgym.pytorch
 
@@ -25,12 +31,12 @@ def random_positions(game):
     found = []
     while len(found) < 200:
         position = boardgym.Position(game)
-        moves = ""
         while position.outcome is None:
-            found.append(boardgym.Position(game, moves))
-            action = rng.choice(np.flatnonzero(position.action_mask()))
-            moves += " " + position.format_action(action)
-            position.play(action)
+            if position.to_move == boardgym.CHANCE:
+                position.play(rng.choice(list(position.chances())))
+            else:
+                found.append(copy.copy(position))
+                position.play(rng.choice(np.flatnonzero(position.action_mask())))
     return found
 
 
@@ -72,8 +78,67 @@ def assert_exports_give_burns_values(trainer, tmp_path, run, game, planes):
     assert burn.std() > 1e-3
     with torch.no_grad():
         np.testing.assert_allclose(module(torch.tensor(observations), torch.tensor(masks))[masks], burn, atol=1e-5)
+    for given in (observations, np.stack([position.observation() for position in positions])):
+        onnx = session.run(["q_values"], {"observation": given, "action_mask": masks})[0]
+        np.testing.assert_allclose(onnx[masks], burn, atol=1e-5)
+
+
+def export_and_compare(run, game, tmp_path, encoding="basic"):
+    agent = boardgym.load(run["agent"], game)
+    program = (
+        "import sys, pickle, boardgym; boardgym.register(pickle.load(sys.stdin.buffer)); sys.exit(boardgym.main())"
+    )
+    command = [Path(sys.executable).with_name("trainer")] if isinstance(game, str) else [sys.executable, "-c", program]
+    subprocess.run(
+        [*command, "export", "--agent", run["agent"], "--out", tmp_path / "a.onnx"],
+        input=pickle.dumps(game),
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        check=True,
+    )
+    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
+    assert session.get_modelmeta().custom_metadata_map["encoding"] == encoding
+    positions = random_positions(game)
+    masks = np.stack([position.action_mask() for position in positions])
+    observations = np.stack([position.observation(encoding) for position in positions])
+    ours = agent.q_values(positions)[masks]
+    assert ours.std() > 1e-3
     onnx = session.run(["q_values"], {"observation": observations, "action_mask": masks})[0]
-    np.testing.assert_allclose(onnx[masks], burn, atol=1e-5)
+    np.testing.assert_allclose(onnx[masks], ours, atol=1e-4)
+
+
+class LinedNoughts(Noughts):
+    def lines(self):
+        return LINES
+
+    def stones(self, position):
+        return position[0]
+
+
+@pytest.mark.parametrize(
+    ("game", "kind"),
+    [
+        ("gomoku:7x8:4:exact", "residual"),
+        ("gomoku:7x8:4:exact", "lines"),
+        ("gomoku:3x3:3", "residual"),
+        ("connect4:4x4x4", "residual"),
+        ("aggression:4x4", "residual"),
+        ("open_spiel:hex(board_size=4)", "residual"),
+        ("open_spiel:pig(winscore=10)", "lines"),
+        (Noughts(), "residual"),
+        (LinedNoughts(), "lines"),
+        (Othello(), "residual"),
+        (Chase(), "residual"),
+        (Breakthrough(), "residual"),
+        (Race(), "lines"),
+    ],
+)
+def test_an_onnx_file_needs_only_the_basic_planes_and_the_mask(train, tmp_path, game, kind):
+    export_and_compare(train(game=game, kind=kind), game, tmp_path)
+
+
+def test_planes_that_do_not_follow_from_the_observation_stay_an_input(train, tmp_path, capfd):
+    export_and_compare(train(game=Chase(), overrides={"network.planes": "extended"}), Chase(), tmp_path, "extended")
+    assert "takes all the planes" in capfd.readouterr().err
 
 
 def test_the_module_is_built_from_the_metadata_alone(trainer, tmp_path):

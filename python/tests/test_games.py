@@ -217,6 +217,38 @@ def test_open_spiels_games_with_dice_work_by_name(train, name):
     assert boardgym.evaluate(boardgym.search(agent, 30), "minimax:1", games=2)["games"] == 2
 
 
+def test_a_review_blames_no_move_for_its_luck():
+    values = race_values()
+
+    def exact(observations):
+        own, other = observations.reshape(len(observations), 2, -1).argmax(2).T
+        return values[own, other]
+
+    agent = boardgym.search(exact, 4, Race())
+    lucky, unlucky = (boardgym.review(f"roll0 0 0 1 roll{steps} 0", Race(), agent=agent)[0] for steps in (3, 0))
+    assert lucky["set_up"] == ["roll0"] and [move.get("rolls") for move in lucky["moves"]] == [
+        None,
+        None,
+        ["roll3"],
+        None,
+    ]
+    for review in (lucky, unlucky):
+        assert review["moves"][2]["value"] == pytest.approx(values[1, 1, 1], abs=1e-4)
+    with pytest.raises(ValueError, match="needs a trained agent"):
+        boardgym.review("roll0 0", Race())
+
+
+def test_the_terminal_rolls_the_dice(tmp_path):
+    def trainer(*words, typed=""):
+        command = [Path(sys.executable).with_name("trainer"), *words, "--game", "open_spiel:einstein_wurfelt_nicht"]
+        return subprocess.run(command, check=False, input=typed, cwd=tmp_path, capture_output=True, text=True)
+
+    played = trainer("play", "--agent", "random", "--seat", "second", "--seed", "1", typed="undo\nnew\nquit\n")
+    assert played.returncode == 0 and "The dice give roll" in played.stdout
+    assert sum(json.loads(trainer("analyze", "start", "--json").stdout)["chances"].values()) == pytest.approx(1)
+    assert "begins with a roll" in trainer("heatmap", "--agent", "random", "--opponent", "random").stderr
+
+
 def test_what_cannot_follow_chance_says_why():
     with pytest.raises(ValueError, match="has chance"):
         boardgym.solve(Race(), "roll0")

@@ -27,7 +27,7 @@ def run(tmp_path, monkeypatch):
 
 def test_your_own_parts_in_python(run):
     run(sys.executable, "-c", "\n".join(blocks("your-own.md", "python")))
-    assert len(run("trainer", "--json", "runs").splitlines()) == 4
+    assert len(run("trainer", "--json", "runs").splitlines()) == 5
 
 
 def test_trying_an_idea_ends_in_a_figure(run, monkeypatch):

@@ -94,7 +94,8 @@ def test_the_side_that_moves_first_is_our_first():
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("backgammon", "has chance"),
+        ("kuhn_poker", "hidden"),
+        ("pig(players=3)", "3 players"),
         ("phantom_ttt", "hidden"),
         ("matrix_rps", "simultaneous"),
         ("catch", "1 players"),

@@ -4,10 +4,19 @@ import json
 import os
 import re
 import shutil
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
-from conftest import OTHELLO, ROOT, Trainer
+from conftest import OTHELLO, ROOT, TINY, Trainer
 from playwright.sync_api import expect, sync_playwright
+from small_games import Race
+from transformer import Transformer
+
+import boardgym
 
 MARKUP = "<img src=x onerror=document.title='run'>"
 OVER = re.compile(r"wins? as|A draw")
@@ -315,6 +324,97 @@ def test_a_game_from_outside_is_played_with_its_pass(page, tmp_path):
         page.get_by_role("button", name="pass").click()
         page.locator(".cell.open").first.click()
         expect(moves(page)).to_have_count(10)
+
+
+@pytest.fixture(scope="module")
+def own_url(tmp_path_factory):
+    runs = tmp_path_factory.mktemp("own")
+    overrides = {key: value for key, value in TINY.items() if key != "network.residual"}
+    options = {"runs": runs, "overrides": overrides, "threads": 1}
+    boardgym.train(ROOT / "configs/generic.toml", name="race", game=Race(), **options)
+    boardgym.train(ROOT / "configs/generic.toml", name="torch", game="connect4:4x4", network=Transformer, **options)
+    with Server(Trainer(runs, sys.executable, ROOT / "python/tests/own_trainer.py")) as server:
+        yield server.url
+
+
+def cell(page, name):
+    return page.locator(f"[data-cell={name}]")
+
+
+@in_both_browsers
+def test_a_piece_is_clicked_and_then_one_of_its_marked_destinations(page, own_url):
+    page.goto(f"{own_url}#play?game=breakthrough&first=you&second=you")
+    expect(page.locator(".cell.movable")).to_have_count(6)
+    expect(cell(page, "c5")).to_contain_text("♟")
+    cell(page, "a5").click()
+    expect(page.locator(".cell.destination")).to_have_count(2)
+    cell(page, "c5").click()
+    expect(page.locator(".cell.destination")).to_have_count(3)
+    page.keyboard.press("Escape")
+    expect(page.locator(".cell.destination")).to_have_count(0)
+    for key in ("Enter", "ArrowUp", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(moves(page)).to_have_text(["c5d4"])
+    cell(page, "b2").click()
+    cell(page, "b3").click()
+    expect(moves(page)).to_have_text(["c5d4", "b2b3"])
+
+
+def test_the_page_says_when_the_ply_limit_ends_a_game(page, own_url):
+    page.goto(f"{own_url}#play?game=short_chase&first=you&second=you&moves=a2a1+d2d1")
+    status(page).to_contain_text("ply limit")
+
+
+def test_the_dice_roll_by_themselves_and_a_game_with_dice_is_reviewed(page, own_url):
+    page.goto(f"{own_url}#play?game=race&first=you&second=runs/race")
+    status(page).to_contain_text("Your move")
+    played = moves(page).count()
+    page.get_by_role("group", name="Moves to play").get_by_role("button", name="1").click()
+    expect(moves(page).nth(played + 1)).to_contain_text("roll")
+    status(page).to_contain_text("Your move")
+    page.get_by_text("Undo").click()
+    expect(moves(page)).to_have_count(played)
+    page.goto(f"{own_url}#play?game=race&first=random&second=runs/race")
+    status(page).to_contain_text("wins as")
+    without_rolls = [move for move in moves(page).all_inner_texts() if not move.startswith("roll")]
+    page.get_by_text("Review this game").click()
+    expect(page.get_by_text("Judged as race.")).to_be_visible()
+    expect(moves(page)).to_have_text(without_rolls)
+
+
+def test_a_module_in_pytorch_plays_and_shows_its_values(page, own_url):
+    page.goto(f"{own_url}#play?game=connect4:4x4&first=runs/torch&second=you&values=1")
+    status(page).to_contain_text("Your move")
+    expect(page.locator(".cell .value")).to_have_count(4)
+
+
+@pytest.mark.parametrize(("game", "actions"), [("gomoku", [40, 30, 41, 39, 32]), ("connect4", [3, 3, 2, 4, 3])])
+def test_the_example_page_plays_an_exported_agent_with_our_q_values(page, trainer, tmp_path, game, actions):
+    trainer.finish("export", "--agent", "pretrained", "--game", game, "--out", tmp_path / "a.onnx")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=ROOT)) as files:
+        threading.Thread(target=files.serve_forever, daemon=True).start()
+        page.goto(f"http://127.0.0.1:{files.server_port}/examples/web/")
+        page.locator("#file").set_input_files(tmp_path / "a.onnx")
+        status(page).to_have_text("Your move.")
+        page.locator("#board button").first.click()
+        expect(page.locator("#board [data-owner='1']")).to_have_count(1)
+        values = page.evaluate(
+            """async (actions) => {
+                const [{ Agent }, { Game }] = await Promise.all([import("./agent.js"), import("./game.js")]);
+                const agent = await Agent.open(await document.getElementById("file").files[0].bytes());
+                const game = new Game(agent, document.getElementById("length").valueAsNumber);
+                actions.forEach((action) => game.play(action));
+                return agent.qValues(game.observation(), game.mask());
+            }""",
+            actions,
+        )
+        files.shutdown()
+    position = boardgym.Position(game)
+    for action in actions:
+        position.play(action)
+    mask = position.action_mask()
+    ours = boardgym.load("pretrained", game).q_values(position)
+    np.testing.assert_allclose(np.array(values)[mask], ours[mask], atol=1e-4)
 
 
 def test_runs_have_groups_steady_colours_honest_readouts_and_a_link_to_play(page):

@@ -50,7 +50,10 @@ pub struct Openings {
 
 impl Openings {
     /// Where a cell takes several amounts, those tried are 1, half and all unless `every_amount`.
-    pub fn new(game: &Game, every_amount: bool) -> Self {
+    pub fn new(game: &Game, every_amount: bool) -> Result<Self> {
+        if game.start().is_roll() {
+            return Err(Error::input(format!("{game} begins with a roll, so its first moves depend on the dice")));
+        }
         let per_cell = game.spec().slots_per_cell;
         let slots = game.start().inner.slots();
         let on_cell = |slots: &[(Action, usize)]| {
@@ -63,7 +66,7 @@ impl Openings {
         };
         let share_a_cell =
             |a: &(Action, usize), b: &(Action, usize)| game.spec().has_amounts && a.1 / per_cell == b.1 / per_cell;
-        Self { game: game.clone(), by_cell: slots.chunk_by(share_a_cell).map(on_cell).collect() }
+        Ok(Self { game: game.clone(), by_cell: slots.chunk_by(share_a_cell).map(on_cell).collect() })
     }
 
     pub fn cells(&self) -> usize {

@@ -58,6 +58,10 @@ fn as_json(game: &Game, position: &Position, opinion: Option<Opinion>) -> String
         "outcome": state.outcome().map(|outcome| outcome.name()),
         "legal": legal_moves(game, state),
     });
+    if state.is_roll() {
+        let named = state.chances().into_iter().map(|(outcome, chance)| (game.format_action(outcome), json!(chance)));
+        line["chances"] = Value::Object(named.collect());
+    }
     if let Some(Opinion { choice, values }) = opinion {
         line["move"] = json!(choice.map(|action| game.format_action(action)));
         if let Some(values) = values {
@@ -72,7 +76,13 @@ fn as_text(game: &Game, position: &Position, opinion: Option<Opinion>) -> String
     let state = &position.state;
     let mut text = format!("{}\n{state}", game.format_moves(&position.moves));
     if let Some(outcome) = state.outcome() {
-        text += &format!("The game is over: {}.\n", outcome.verdict());
+        let limit = if state.is_cut_off() { ", at its ply limit" } else { "" };
+        text += &format!("The game is over: {}{limit}.\n", outcome.verdict());
+    }
+    if state.is_roll() {
+        let describe = |(outcome, chance): (Action, f64)| format!("{} {chance:.3}", game.format_action(outcome));
+        let chances: Vec<String> = state.chances().into_iter().map(describe).collect();
+        text += &format!("The dice are to be rolled: {}\n", chances.join(", "));
     }
     if let Some(mover) = state.to_move() {
         let mark = ["X", "O"][mover.index()];

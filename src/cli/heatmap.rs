@@ -68,7 +68,7 @@ fn score(game: &Game, arguments: &Arguments, context: &Context) -> Result<Heatma
     if arguments.all_amounts && !game.spec().has_amounts {
         return Err(Error::input(format!("--all-amounts has no effect in {game}, whose moves have no amounts")));
     }
-    let openings = Openings::new(game, arguments.all_amounts || arguments.values);
+    let openings = Openings::new(game, arguments.all_amounts || arguments.values)?;
     let Some(name) = &arguments.agent else {
         let supervisor = Supervisor::new(game, &arguments.solver)?;
         return openings.winning(|state| {

@@ -43,7 +43,7 @@ struct Sitting<'a> {
     agent: Arc<dyn Agent>,
     think_time: Duration,
     rng: Rng,
-    /// Each move so far, with the position before it.
+    /// Each move and roll so far, with the position before it.
     history: Vec<(State, Action)>,
     state: State,
 }
@@ -83,7 +83,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 impl Sitting<'_> {
     fn help(&self) -> String {
         let legal = self.game.start().legal_actions();
-        let example = self.game.format_action(legal[legal.len() / 2]);
+        // A game that begins with a roll has no legal move to show.
+        let example = self.game.format_action(legal.get(legal.len() / 2).copied().unwrap_or(0));
         let plays = |name: &&str| self.context.agents.agent(name, &self.game).is_ok();
         let others = OTHER_OPPONENTS.into_iter().filter(plays).collect::<Vec<_>>().join(", ");
         let opponents = match &level_names(&self.game)[..] {
@@ -121,8 +122,17 @@ impl Sitting<'_> {
         }
     }
 
+    fn roll_dice(&mut self) -> Result<()> {
+        for outcome in self.state.clone().roll(&mut self.rng) {
+            self.play(outcome)?;
+            output::print(format!("The dice give {}.", self.game.format_action(outcome)))?;
+        }
+        Ok(())
+    }
+
     /// Lets the agent move until it is your turn. `false` if it forfeits.
     fn answer_and_show(&mut self) -> Result<bool> {
+        self.roll_dice()?;
         while self.state.to_move() == Some(self.you.opponent()) {
             if !self.history.is_empty() {
                 self.show()?;
@@ -131,6 +141,7 @@ impl Sitting<'_> {
                 Ok(action) => {
                     self.play(action)?;
                     output::print(format!("{} plays {}.", self.name, self.game.format_action(action)))?;
+                    self.roll_dice()?;
                 }
                 Err(error) if error.kind() == ErrorKind::Forfeit => {
                     return output::print(format!("You win: {} forfeits, as {error}.", self.name)).map(|()| false);
@@ -142,6 +153,7 @@ impl Sitting<'_> {
         match self.state.outcome() {
             Some(Outcome::Win(winner)) if winner == self.you => output::print("You win!"),
             Some(Outcome::Win(_)) => output::print(format!("{} wins.", self.name)),
+            Some(Outcome::Draw) if self.state.is_cut_off() => output::print("It is a draw, at the game's ply limit."),
             Some(Outcome::Draw) => output::print("It is a draw."),
             None => Ok(()),
         }?;

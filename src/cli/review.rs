@@ -61,7 +61,7 @@ fn as_text(review: &Review, line: usize) -> String {
         let has_better = one.best != one.played;
         vec![
             format!("{:>3} {}", at + 1, ["X", "O"][one.mover.index()]),
-            one.played.clone(),
+            [&[one.played.clone()], &one.rolls[..]].concat().join(" "),
             number(one.value),
             if has_better { one.best.clone() } else { String::new() },
             if has_better && one.loss > 0.0 { number(-one.loss) } else { String::new() },
@@ -73,7 +73,7 @@ fn as_text(review: &Review, line: usize) -> String {
     let mut lines = review.caveats.clone();
     lines.push(format!("{}, line {line}. X moves first, and values are for the mover.", review.game));
     if !review.set_up.is_empty() {
-        lines.push(format!("Set up, for X and O in turn: {}", review.set_up.join(" ")));
+        lines.push(format!("Before the first move: {}", review.set_up.join(" ")));
     }
     lines.push(output::table(&rows));
     for (number, one) in (1..).zip(&review.moves) {

@@ -61,6 +61,7 @@ pub fn complete<R: Rules>(rules: &R) -> Result<Spec> {
             spec = with_recognised_cells(spec, &survey.moves);
         }
     }
+    spec.is_tractable &= !spec.has_chance;
     if !spec.has_feature_planes {
         spec.extended_planes = spec.basic_planes + DEFAULT_FEATURE_PLANES;
     }

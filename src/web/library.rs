@@ -70,6 +70,11 @@ impl Library {
         RunFolder::all(&self.runs).into_iter().filter(|folder| self.holds(folder)).collect()
     }
 
+    /// The runs' names as agents, the newest first.
+    pub fn trained_agents(&self) -> Vec<String> {
+        self.runs().iter().map(|run| format!("{RUN_PREFIX}{}", self.name_of(run))).collect()
+    }
+
     /// Each is named with a slash: `NAME/seeds`, or `SWEEP/VARIANT`.
     pub fn groups(&self) -> Vec<Group> {
         let mut groups = Group::of_seeds(self.runs());

@@ -34,11 +34,12 @@ pub struct OpeningsRequest {
 pub async fn perfect(State(app): State<Arc<App>>, Body(request): Body<OpeningsRequest>) -> ApiResult {
     app.think(Effort::Long, move |_, deadline, _| {
         let game = Game::new(&request.game)?;
-        if !game.spec().is_tractable {
+        // The solver has a reason of its own to refuse a game with chance.
+        if !game.spec().is_tractable && !game.spec().has_chance {
             return Err(Error::input(format!("{game} is too large to solve")));
         }
         let solver = ExactSolver::new(&game, TABLE_BYTES, true)?;
-        let heatmap = Openings::new(&game, request.every_amount).winning(|state| {
+        let heatmap = Openings::new(&game, request.every_amount)?.winning(|state| {
             let outcome = solver.outcome(state, &mut Watch::new(&|_| !deadline.is_reached()));
             outcome.map(|outcome| outcome.value_for(Player::First)).map_err(|_| deadline.missed())
         })?;
@@ -51,7 +52,7 @@ pub async fn values(State(app): State<Arc<App>>, Body(request): Body<OpeningsReq
     app.think(Effort::OneMove, move |library, deadline, _| {
         let game = Game::new(&request.game)?;
         let agent = library.agent(&request.agent, &game)?;
-        let heatmap = Openings::new(&game, true).values(&request.agent, &*agent, &deadline.until_abandoned())?;
+        let heatmap = Openings::new(&game, true)?.values(&request.agent, &*agent, &deadline.until_abandoned())?;
         Ok(json!(heatmap))
     })
     .await
@@ -64,7 +65,7 @@ pub async fn win_rates(State(app): State<Arc<App>>, Body(request): Body<Openings
         let check = move || if deadline.is_reached() { Err(deadline.missed()) } else { Ok(()) };
         let agent = Stoppable::new(library.agent(&request.agent, &game)?, check.clone());
         let opponent = Stoppable::new(library.agent(&request.opponent, &game)?, check);
-        let heatmap = Openings::new(&game, false).win_rates(
+        let heatmap = Openings::new(&game, false)?.win_rates(
             [(&request.agent, &agent), (&request.opponent, &opponent)],
             GAMES_AN_OPENING,
             SEED,

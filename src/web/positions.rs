@@ -37,6 +37,13 @@ pub struct AgentRequest {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct RollRequest {
+    game: String,
+    moves: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct RecordRequest {
     game: String,
     moves: String,
@@ -64,14 +71,22 @@ fn description(library: &Library, request: &PositionRequest) -> Result<Value> {
     let mut state = game.start();
     let mut history = Vec::new();
     for (ply, action) in game.parse_moves(&request.moves)?.into_iter().enumerate() {
-        history.push(
-            json!({ "move": game.format_action(action), "mover": state.to_move(), "cell": state.cell_of(action) }),
-        );
+        history.push(json!({
+            "move": game.format_action(action),
+            "mover": state.to_move(),
+            "from": spec.origin(action),
+            "cell": state.cell_of(action),
+        }));
         state.play(action).map_err(|error| error.at(format!("move {}", ply + 1)))?;
     }
     let legal = state.legal_actions().into_iter().map(|action| {
         let amount = spec.has_amounts.then_some(action % spec.slots_per_cell + 1);
-        json!({ "move": game.format_action(action), "cell": state.inner.cell_of(action), "amount": amount })
+        json!({
+            "move": game.format_action(action),
+            "from": spec.origin(action),
+            "cell": state.inner.cell_of(action),
+            "amount": amount,
+        })
     });
     let objection = |name: &String| {
         if name.is_empty() { None } else { library.agent(name, &game).err().map(|error| error.to_string()) }
@@ -87,7 +102,9 @@ fn description(library: &Library, request: &PositionRequest) -> Result<Value> {
         "sides": { "first": first, "second": second },
         "text": state.to_string(),
         "to_move": state.to_move(),
+        "is_roll": state.is_roll(),
         "outcome": state.outcome().map(|outcome| outcome.name()),
+        "is_cut_off": state.is_cut_off(),
         "legal": legal.collect::<Vec<_>>(),
         "history": history,
         "explanation": spec.explanation,
@@ -122,6 +139,19 @@ pub async fn choose_move(State(app): State<Arc<App>>, Body(request): Body<AgentR
         state.mover()?;
         let action = agent.act(&state, &mut rng)?;
         Ok(json!({ "move": game.format_action(action), "hurried": deadline.was_reached() }))
+    })
+    .await
+}
+
+/// Rolls the dice until a player is to move.
+pub async fn roll(State(app): State<Arc<App>>, Body(request): Body<RollRequest>) -> ApiResult {
+    app.think(Effort::OneMove, move |_, _, mut rng| {
+        let game = Game::new(&request.game)?;
+        let outcomes = game.position(&request.moves)?.roll(&mut rng);
+        if outcomes.is_empty() {
+            return Err(Error::input("there are no dice to roll in this position"));
+        }
+        Ok(json!({ "outcomes": outcomes.into_iter().map(|outcome| game.format_action(outcome)).collect::<Vec<_>>() }))
     })
     .await
 }

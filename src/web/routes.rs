@@ -21,6 +21,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/api/position", post(positions::describe))
         .route("/api/record", post(positions::record))
         .route("/api/move", post(positions::choose_move))
+        .route("/api/roll", post(positions::roll))
         .route("/api/values", post(positions::values))
         .route("/api/perfect-openings", post(openings::perfect))
         .route("/api/opening-values", post(openings::values))

@@ -12,6 +12,7 @@ interface Armies {
 
 interface Move {
   move: string;
+  from: number | null;
   cell: number | null;
   amount: number | null;
 }
@@ -22,8 +23,8 @@ interface Position {
   columns: number;
   cell_names: string[];
   scene: {
-    look: "stones" | "discs" | "troops" | "beads" | "text";
-    cells: ({ owner: Side; troops: number | null } | null)[];
+    look: "stones" | "discs" | "troops" | "beads" | "squares" | "text";
+    cells: ({ owner: Side; troops: number | null; symbol?: string } | null)[];
     line_length: number | null;
     winning_cells: number[];
     armies: Armies | null;
@@ -31,9 +32,12 @@ interface Position {
   sides: Record<Side, string>;
   text: string;
   to_move: Side | null;
+  is_roll: boolean;
   outcome: Side | "draw" | null;
+  is_cut_off: boolean;
   legal: Move[];
-  history: { move: string; mover: Side; cell: number | null }[];
+  /** A roll has no mover. */
+  history: { move: string; mover: Side | null; from: number | null; cell: number | null }[];
   explanation: string;
   levels: string[];
   usual_level: string;
@@ -103,6 +107,7 @@ interface Heatmap {
 interface ReviewedMove {
   move: string;
   mover: Side;
+  rolls?: string[];
   value: number;
   best: string;
   loss: number;
@@ -138,6 +143,7 @@ interface Answers {
   catalogue: Catalogue;
   position: Position;
   move: { move: string; hurried: boolean };
+  roll: { outcomes: string[] };
   record: { text: string; file: string; extension: string };
   values: Record<string, number>;
   run: RunCurves;

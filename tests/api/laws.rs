@@ -19,7 +19,6 @@ fn a_broken_law_is_named_with_the_moves_that_break_it() {
         ("second", "the first player moves at the start"),
         ("stuck", "a game that goes on has a legal action"),
         ("twice", "each legal action is listed once"),
-        ("endless", "every game ends"),
         ("nan", "planes are finite"),
         ("blind", "the planes show the position"),
         ("mirror", "a symmetry"),

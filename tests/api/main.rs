@@ -5,6 +5,7 @@ mod edits;
 mod laws;
 mod lines;
 mod nim;
+mod race;
 mod rewards;
 mod towers;
 mod training;

@@ -46,7 +46,7 @@ impl Rules for Nim {
 
     fn play(&self, heaps: &mut Heaps, action: Action) {
         assert!(self.0 != "panic" || heaps.sizes != [1, 1, 1], "three ones");
-        heaps.sizes[action / 5] -= if self.0 == "endless" { 0 } else { action % 5 + 1 };
+        heaps.sizes[action / 5] -= action % 5 + 1;
         heaps.mover = heaps.mover.opponent();
     }
 

@@ -2,11 +2,12 @@
 //!
 //! A move is worth what the position after it is. A position is worth the better of the move that was played and the
 //! best other move. So the values of a review agree with one another, and none is a search's first guess at a move.
+//! A roll is worth the mean over its outcomes, so that luck is nobody's mistake.
 
 use super::{LEAST_LOSS, LEAST_MISTAKE, resistance};
 use crate::games::ExactSolver;
 use crate::search::Watch;
-use crate::{Action, Agent, Error, Outcome, Player, Result, State, TimeLimit};
+use crate::{Action, Agent, Error, Outcome, Player, Result, Rng, State, TimeLimit};
 
 /// What the solver may visit for one position, in games that it can solve from the start.
 const SOLVER_STATES_IF_TRACTABLE: u64 = 60_000_000;
@@ -21,6 +22,7 @@ const MOST_ALTERNATIVES: usize = 3;
 pub struct Judgement {
     pub played: Action,
     pub mover: Player,
+    pub rolls: Vec<Action>,
     pub value: f32,
     pub best: Action,
     /// That of the position before the move.
@@ -51,7 +53,7 @@ impl Judgement {
 }
 
 pub struct Judge<'a> {
-    pub solver: &'a ExactSolver,
+    pub solver: Option<&'a ExactSolver>,
     pub solver_limit: &'a TimeLimit,
     pub agent: &'a dyn Agent,
 }
@@ -67,8 +69,15 @@ impl Judge<'_> {
         // That of the position after the move that is being judged.
         let mut first_players_value = self.estimate(&states[moves.len()], Player::First)?;
         let mut judgements = Vec::new();
+        let mut rolls = Vec::new();
         for (ply, &played) in moves.iter().enumerate().rev() {
-            let mover = states[ply].mover()?;
+            let Some(mover) = states[ply].to_move() else {
+                rolls.insert(0, played);
+                continue;
+            };
+            if !rolls.is_empty() {
+                first_players_value = self.estimate(&states[ply + 1], Player::First)?;
+            }
             let sign = f32::from(mover.sign(Player::First));
             let [proven_before, proven_after] =
                 [ply, ply + 1].map(|at| outcomes[at].map(|outcome| f32::from(outcome.value_for(mover))));
@@ -77,6 +86,7 @@ impl Judge<'_> {
             let mut judgement = Judgement {
                 played,
                 mover,
+                rolls: std::mem::take(&mut rolls),
                 value,
                 best: played,
                 best_value: value,
@@ -95,11 +105,11 @@ impl Judge<'_> {
         Ok((judgements, outcomes[moves.len()]))
     }
 
-    fn within_budget<T>(&self, state: &State, question: impl FnOnce(&mut Watch) -> Option<T>) -> Option<T> {
+    fn ask_solver<T>(&self, state: &State, question: impl FnOnce(&ExactSolver, &mut Watch) -> Option<T>) -> Option<T> {
         let spec = state.inner.spec();
         let budget =
             if spec.is_tractable { SOLVER_STATES_IF_TRACTABLE } else { SOLVER_WORK_OTHERWISE / spec.actions as u64 };
-        question(&mut Watch::new(&|states| states < budget && !self.solver_limit.is_reached()))
+        question(self.solver?, &mut Watch::new(&|states| states < budget && !self.solver_limit.is_reached()))
     }
 
     /// Late positions are the easy ones, and fill the table for the earlier ones.
@@ -111,13 +121,14 @@ impl Judge<'_> {
             let mover_keeps_a_win = next.is_some() && next == state.to_move().map(Outcome::Win);
             outcomes[ply] = if mover_keeps_a_win { next } else { forced_outcome(state) };
             if outcomes[ply].is_none() && (failures < MOST_SOLVER_FAILURES || state.inner.spec().is_tractable) {
-                outcomes[ply] = self.within_budget(state, |watch| self.solver.outcome(state, watch).ok());
+                outcomes[ply] = self.ask_solver(state, |solver, watch| solver.outcome(state, watch).ok());
                 failures = if outcomes[ply].is_some() { 0 } else { failures + 1 };
             }
         }
         // Whoever is lost stays lost with every move, though the solver may have run out of states there.
         for ply in 1..states.len() {
-            if outcomes[ply - 1] == states[ply - 1].to_move().map(|mover| Outcome::Win(mover.opponent())) {
+            let loss = states[ply - 1].to_move().map(|mover| Outcome::Win(mover.opponent()));
+            if loss.is_some() && outcomes[ply - 1] == loss {
                 outcomes[ply] = outcomes[ply - 1];
             }
         }
@@ -139,6 +150,16 @@ impl Judge<'_> {
 
     /// What a position is worth to `side`.
     fn estimate(&self, state: &State, side: Player) -> Result<f32> {
+        if state.is_roll() {
+            let mut mean = 0.0;
+            for (outcome, chance) in state.chances() {
+                // Further rolls are sampled, since their outcomes multiply.
+                let mut rolled = state.after(outcome)?;
+                rolled.roll(&mut Rng::new(outcome as u64));
+                mean += chance as f32 * self.estimate(&rolled, side)?;
+            }
+            return Ok(mean);
+        }
         match forced_outcome(state) {
             Some(outcome) => Ok(outcome.value_for(side).into()),
             None => Ok(f32::from(state.mover()?.sign(side)) * self.ranked_moves(state)?[0].1),
@@ -194,7 +215,9 @@ impl Judge<'_> {
         let mover = state.mover()?;
         for (action, _) in self.ranked_moves(state)? {
             let next = state.after(action)?;
-            if self.within_budget(state, |watch| self.solver.reaches(&next, mover, value, watch).ok()) == Some(true) {
+            let is_forced = forced_outcome(&next).is_some_and(|outcome| outcome.value_for(mover) >= value);
+            let reaches = |solver: &ExactSolver, watch: &mut Watch| solver.reaches(&next, mover, value, watch).ok();
+            if is_forced || self.ask_solver(state, reaches) == Some(true) {
                 return Ok(Some(action));
             }
         }

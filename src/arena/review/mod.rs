@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::agent::Guided;
 use crate::games::ExactSolver;
 use crate::records::Position;
-use crate::{Agent, Error, Game, Outcome, Player, Result, TimeLimit};
+use crate::{Action, Agent, Error, Game, Outcome, Player, Result, TimeLimit};
 use judge::{Judge, Judgement};
 use playouts::Playouts;
 use words::Words;
@@ -38,7 +38,8 @@ pub struct Review {
     /// Counted from 1: the mistake from which the loser never recovered or, if they were lost all along, the move that
     /// hastened the end most. Without a loser it may be either side's.
     pub turning_move: Option<usize>,
-    /// The stones that the record sets up, as moves that lead to them. They are not judged.
+    /// The stones that the record sets up, as moves that lead to them, and any rolls before the first move.
+    /// They are not judged.
     pub set_up: Vec<String>,
     /// In order.
     pub moves: Vec<ReviewedMove>,
@@ -53,7 +54,10 @@ pub struct ReviewedMove {
     pub played: String,
     /// Who made it.
     pub mover: Player,
-    /// What the position that it leads to is worth.
+    /// The outcomes of the dice that followed it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rolls: Vec<String>,
+    /// What the position that it leads to is worth, before any roll.
     pub value: f32,
     /// The best move, which is this one unless another was worth clearly more, won at once or held out longer.
     pub best: String,
@@ -70,7 +74,8 @@ pub struct ReviewedMove {
 /// Reviews games of one kind. What its solver learns in one game serves the next.
 pub struct Reviewer<'a> {
     game: Game,
-    solver: ExactSolver,
+    /// A game with chance has none.
+    solver: Option<ExactSolver>,
     agent: Option<&'a dyn Agent>,
     solver_limit: TimeLimit,
     agent_limit: TimeLimit,
@@ -82,15 +87,21 @@ impl<'a> Reviewer<'a> {
     pub const USUAL_AGENT: &'static str = "search:200:pretrained";
 
     /// Where the solver cannot say, `agent` does, which must have [values](Agent::values).
-    /// Without one, a small search on random games does.
+    /// Without one, a small search on random games does, except in a game with chance.
     pub fn new(game: &Game, agent: Option<&'a dyn Agent>, memory_bytes: usize) -> Result<Self> {
         let at_once = game.start().with_time_limit(&TimeLimit::when(|| true));
         if agent.is_some_and(|agent| agent.values(&at_once).is_none()) {
             return Err(Error::input("a review needs values, which only a trained agent has"));
         }
+        let has_chance = game.spec().has_chance;
+        if has_chance && agent.is_none() {
+            return Err(Error::input(format!(
+                "{game} has chance, so a review needs a trained agent: neither the solver nor random games can judge it"
+            )));
+        }
         Ok(Self {
             game: game.clone(),
-            solver: ExactSolver::new(game, memory_bytes, true)?,
+            solver: if has_chance { None } else { Some(ExactSolver::new(game, memory_bytes, true)?) },
             agent,
             solver_limit: TimeLimit::NONE,
             agent_limit: TimeLimit::NONE,
@@ -116,12 +127,14 @@ impl<'a> Reviewer<'a> {
             return Err(Error::input(format!("the record on line {} {cause}", record.line)));
         }
         Error::catch(|| {
-            let (set_up, played) = record.moves.split_at(record.set_up.min(record.moves.len()));
+            let is_roll = |action: &&Action| **action >= self.game.action_count();
+            let first_rolls = record.moves.iter().skip(record.set_up).take_while(is_roll).count();
+            let (set_up, played) = record.moves.split_at((record.set_up + first_rolls).min(record.moves.len()));
             let mut start = self.game.start().with_time_limit(&self.agent_limit);
             set_up.iter().try_for_each(|&action| start.play(action))?;
             let fallback = Guided::new(Playouts, FALLBACK_EVALUATIONS);
             let judge = Judge {
-                solver: &self.solver,
+                solver: self.solver.as_ref(),
                 solver_limit: &self.solver_limit,
                 agent: self.agent.unwrap_or(&fallback),
             };
@@ -131,6 +144,7 @@ impl<'a> Reviewer<'a> {
             let reviewed = |judgement: &Judgement| ReviewedMove {
                 played: self.game.format_action(judgement.played),
                 mover: judgement.mover,
+                rolls: judgement.rolls.iter().map(|&outcome| self.game.format_action(outcome)).collect(),
                 value: judgement.value,
                 best: self.game.format_action(judgement.best),
                 loss: judgement.loss(),

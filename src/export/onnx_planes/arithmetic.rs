@@ -68,6 +68,8 @@ impl Builder {
         let pads = self.integers(&[0, 1, 0, 0]);
         let padded = self.node("Pad", &[value, &pads], []);
         let longest = lists.iter().map(Vec::len).max().unwrap_or(0).max(1);
+        // Not every runtime takes an empty tensor, so no lists give one sum of 0.
+        let lists = if lists.is_empty() { &[Vec::new()] } else { lists };
         let mut bytes = Vec::new();
         for list in lists {
             for at in 0..longest {

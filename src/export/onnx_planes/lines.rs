@@ -7,7 +7,7 @@ use crate::export::onnx::Builder;
 use crate::export::onnx_messages::Attribute;
 use crate::games::Move;
 use crate::rules::line_planes::{LINE_WEIGHTS, MOST_LACKING};
-use crate::rules::{Lines, Look, Member};
+use crate::rules::{Lines, Look, Member, Spec};
 use crate::{Encoding, Game, Player, Result};
 
 /// So many random moves must agree on where the basic planes show the stones.
@@ -64,6 +64,36 @@ impl Directions {
     }
 }
 
+/// The cells on which a side's own stone would make an overline. Only the planes of exact Gomoku heed them.
+#[derive(Default)]
+struct Flanks {
+    of_lines: Vec<Vec<usize>>,
+    of_rows: Vec<Vec<usize>>,
+}
+
+impl Flanks {
+    fn of(lines: &Lines, spec: &Spec) -> Self {
+        let around = |line: &Vec<usize>| cells_around([line[0], line[line.len() - 1]], spec);
+        Self {
+            of_lines: lines.as_cells().iter().map(around).collect(),
+            of_rows: lines.rows.iter().map(|row| cells_around(row.ends.map(usize::from), spec)).collect(),
+        }
+    }
+}
+
+/// The cells of the board that lie just past the ends of a straight line.
+fn cells_around([one, other]: [usize; 2], spec: &Spec) -> Vec<usize> {
+    let one_further = |from: usize, to: usize, size: usize| {
+        to.checked_add_signed((to as isize - from as isize).signum()).filter(|&next| next < size)
+    };
+    let past = |(from, to): (usize, usize)| {
+        let row = one_further(from / spec.columns, to / spec.columns, spec.rows)?;
+        let column = one_further(from % spec.columns, to % spec.columns, spec.columns)?;
+        Some(row * spec.columns + column)
+    };
+    [(one, other), (other, one)].into_iter().filter_map(past).collect()
+}
+
 /// Where in the mover's basic planes, and by which value, the stones of `owner(mover)` are marked.
 fn marks_of(moves: &[Move], cells: usize, owner: impl Fn(Player) -> Player) -> Result<Option<(usize, f32)>> {
     let mut candidates: Option<Vec<(usize, f32)>> = None;
@@ -101,7 +131,7 @@ impl Builder {
         Ok(Some([self.equals(&for_the_mover, 1.0), self.equals(&for_the_mover, -1.0)]))
     }
 
-    fn board(&mut self, game: &Game, lines: &Lines, basic: &str, seat: &str) -> Result<Option<Board>> {
+    fn board(&mut self, game: &Game, lines: &Lines, flanks: &Flanks, basic: &str, seat: &str) -> Result<Option<Board>> {
         let Some(stones) = self.stones(game, lines.cells(), basic, seat)? else { return Ok(None) };
         let taken = self.add(&stones[0], &stones[1]);
         let empty = self.not(&taken);
@@ -113,12 +143,32 @@ impl Builder {
             let is_alone = self.is_above(&has_stones[side], &has_stones[1 - side]);
             // 0 for a line that is not this side's alone.
             let lacking = self.mul(&lacking, &is_alone);
-            self.side_planes(lines, &directions, &lacking, &empty)
+            let lacking = self.unless_flanked(lacking, &stones[side], &flanks.of_lines);
+            let open_rows = self.open_rows(lines, &empty);
+            let open_rows = self.unless_flanked(open_rows, &stones[side], &flanks.of_rows);
+            self.side_planes(lines, &directions, &lacking, &open_rows, &empty)
         });
         Ok(Some(Board { stones, empty, sides }))
     }
 
-    fn side_planes(&mut self, lines: &Lines, directions: &Directions, lacking: &str, empty: &str) -> SidePlanes {
+    /// `values`, with 0 for those that have one of `stones` on a flank.
+    fn unless_flanked(&mut self, values: String, stones: &str, flanks: &[Vec<usize>]) -> String {
+        if flanks.is_empty() {
+            return values;
+        }
+        let is_flanked = self.any_over(stones, flanks);
+        let is_free = self.not(&is_flanked);
+        self.mul(&values, &is_free)
+    }
+
+    fn side_planes(
+        &mut self,
+        lines: &Lines,
+        directions: &Directions,
+        lacking: &str,
+        open_rows: &str,
+        empty: &str,
+    ) -> SidePlanes {
         let lacks: Vec<String> = (1..=MOST_LACKING).map(|stones| self.equals(lacking, stones as f32)).collect();
         let crossings: Vec<Vec<usize>> =
             lines.crossings.iter().map(|through| through.iter().map(|&line| line.into()).collect()).collect();
@@ -131,8 +181,11 @@ impl Builder {
 
         let mut by_direction: Vec<String> =
             lacks[1..3].iter().map(|line| self.any_over(line, &directions.lines)).collect();
+        let lines_of_rows: Vec<Vec<usize>> = lines.rows.iter().map(|row| vec![row.line]).collect();
         for condition in &lacks[1..] {
-            by_direction.push(self.open_rows(lines, directions, condition, empty));
+            let rows = self.sum_over(condition, &lines_of_rows);
+            let rows = self.mul(&rows, open_rows);
+            by_direction.push(self.any_over(&rows, &directions.rows));
         }
         let forcing = self.add(&by_direction[0], &by_direction[3]);
         let forcing = self.exceeds(&forcing, 0.0);
@@ -146,18 +199,11 @@ impl Builder {
         SidePlanes { counts, shapes, fork: self.exceeds(&forcing_count, 1.0) }
     }
 
-    /// For each direction, whether it has a row with two empty ends whose line meets `condition`.
-    fn open_rows(&mut self, lines: &Lines, directions: &Directions, condition: &str, empty: &str) -> String {
-        if lines.rows.is_empty() {
-            return self.sum_over(condition, &directions.rows);
-        }
-        let lines_of_rows: Vec<Vec<usize>> = lines.rows.iter().map(|row| vec![row.line]).collect();
+    /// For each row, whether both of its ends are empty.
+    fn open_rows(&mut self, lines: &Lines, empty: &str) -> String {
         let ends: Vec<Vec<usize>> = lines.rows.iter().map(|row| row.ends.map(usize::from).into()).collect();
-        let meets_it = self.sum_over(condition, &lines_of_rows);
         let empty_ends = self.sum_over(empty, &ends);
-        let is_open = self.equals(&empty_ends, 2.0);
-        let rows = self.mul(&meets_it, &is_open);
-        self.any_over(&rows, &directions.rows)
+        self.equals(&empty_ends, 2.0)
     }
 
     /// How many empty cells lie below each cell.
@@ -181,7 +227,9 @@ impl Builder {
     /// What the encoding `lines` adds to the basic planes.
     pub(super) fn planes_of_lines(&mut self, game: &Game, basic: &str, seat: &str) -> Result<Option<Vec<String>>> {
         let Some(lines) = &game.spec().lines else { return Ok(None) };
-        let Some(Board { stones, empty, sides }) = self.board(game, lines, basic, seat)? else { return Ok(None) };
+        let Some(Board { stones, empty, sides }) = self.board(game, lines, &Flanks::default(), basic, seat)? else {
+            return Ok(None);
+        };
         let seat = self.mul(seat, &empty);
         let mut planes = Vec::from(stones);
         planes.extend([empty.clone(), seat.clone()]);
@@ -215,7 +263,8 @@ impl Builder {
         seat: &str,
     ) -> Result<Option<Vec<String>>> {
         let Some(lines) = &game.spec().lines else { return Ok(None) };
-        let Some(Board { empty, sides, .. }) = self.board(game, lines, basic, seat)? else { return Ok(None) };
+        let flanks = if game.is_exact_gomoku() { Flanks::of(lines, game.spec()) } else { Flanks::default() };
+        let Some(Board { empty, sides, .. }) = self.board(game, lines, &flanks, basic, seat)? else { return Ok(None) };
         let in_pairs = |planes: fn(&SidePlanes) -> &[String], count: usize| -> Vec<String> {
             (0..count).flat_map(|at| sides.iter().map(move |side| planes(side)[at].clone())).collect()
         };

@@ -45,8 +45,8 @@ impl Builder {
             let seat = self.on_every_cell(&seat, game.spec().cells());
             return Ok(self.legal_cells(game).map(|legal| vec![seat, legal]));
         }
-        // Gomoku's overlines change its threat planes, and a game in Rust writes its own.
-        if !game.is_built_in() || game.name().ends_with(":exact") {
+        // A game in Rust may write planes of its own.
+        if !game.is_built_in() {
             return Ok(None);
         }
         if game.start().scene().look == Look::Troops {

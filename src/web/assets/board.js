@@ -1,4 +1,5 @@
 // Draws a position as a grid of buttons. The arrow keys move about it, and Enter or Space plays.
+// A piece that moves is picked first, and then its destination.
 
 import { button, html, range, signed } from "./page.js";
 
@@ -8,8 +9,8 @@ const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowD
 /** @param {Position} position @param {Side} side */
 export const sideName = (position, side) => position.sides[side];
 
-/** @param {Side} owner @param {number | null} troops */
-export const pieceOf = (owner, troops = null) => html("span", { class: `piece ${owner}` }, troops);
+/** A symbol's selector keeps a browser from drawing it as an emoji. @param {Side} owner @param {number | null} troops @param {string} [symbol] */
+export const pieceOf = (owner, troops = null, symbol) => html("span", { class: `piece ${owner}` }, symbol ? `${symbol}\ufe0e` : troops);
 
 /** @param {number} value @param {boolean} isBest */
 function valueTag(value, isBest) {
@@ -28,7 +29,7 @@ export const bestMove = (values) => Object.keys(values).reduce((best, move) => (
  * @property {Record<string, number> | null} [values] Of all legal moves, so that only the very best is outlined.
  * @property {Map<number, number>} [fallen] From a cell to the troops that emptied it.
  * @property {boolean} [isMistake] Whether the last move was one.
- * @property {number | null} [better] The cell of a better move than the last.
+ * @property {Move} [better] A better move than the last.
  */
 
 /** @param {(move: string) => void} onPick */
@@ -38,8 +39,13 @@ export function board(onPick) {
   let cursor = { row: 0, column: 0 };
   let drawn = { game: "", plies: 0 };
 
-  /** @param {Position} position @param {Marks} marks */
-  function draw(position, { moves = [], isOpen = false, values = null, fallen = new Map(), isMistake = false, better = null } = {}) {
+  /**
+   * @param {Position} position
+   * @param {Marks} given
+   * @param {number | null} picked The cell of the piece that was clicked, and is about to move.
+   */
+  function draw(position, given = {}, picked = null) {
+    const { moves = [], isOpen = false, values = null, fallen = new Map(), isMistake = false, better } = given;
     const { rows, columns, scene, history, cell_names: names } = position;
     const [falls, area] = [scene.look === "discs", rows * columns];
     const levels = scene.cells.length / area;
@@ -47,27 +53,44 @@ export function board(onPick) {
     if (drawn.game !== position.game) cursor = { row: falls ? 0 : Math.floor(rows / 2), column: Math.floor(columns / 2) };
     drawn = { game: position.game, plies: history.length };
     const best = values && bestMove(values);
-    // A move is played on the board if it has a cell to itself, and by a button if not.
-    const isOnBoard = (/** @type {Move} */ move) => levels > 0 && move.cell !== null && !moves.some((other) => other !== move && other.cell === move.cell);
-    const byCell = new Map(moves.filter(isOnBoard).map((move) => [Number(move.cell), move.move]));
+    // A move is played on the board if it has its cells to itself, and by a button if not.
+    const isOnBoard = (/** @type {Move} */ move) =>
+      levels > 0 && move.cell !== null && !moves.some((other) => other !== move && other.cell === move.cell && other.from === move.from);
+    const onBoard = moves.filter(isOnBoard);
+    const byCell = new Map(onBoard.filter((move) => move.from === picked).map((move) => [Number(move.cell), move.move]));
+    const lastMove = history.findLast(({ mover }) => mover);
+
+    /** The move from this cell with the highest value. @param {number} cell */
+    function bestFrom(cell) {
+      const own = onBoard.filter((move) => move.from === cell).map(({ move }) => move);
+      return own.sort((one, other) => (values ? values[other] - values[one] : 0)).at(0);
+    }
 
     /** @param {number} level @param {number} row @param {number} column */
     function cellButton(level, row, column) {
       const cell = level * area + (falls ? rows - 1 - row : row) * columns + column;
       const [piece, here] = [scene.cells[cell], byCell.get(cell)];
-      const value = here === undefined ? undefined : values?.[here];
+      const leaving = bestFrom(cell);
+      // Until a piece is picked, each shows the value of its best move.
+      const valued = here ?? (picked === null ? leaving : undefined);
+      const value = valued === undefined ? undefined : values?.[valued];
       const lane = falls ? columns : area;
       const target = [...byCell.keys()].find((landing) => landing % lane === cell % lane);
-      const isLast = history.at(-1)?.cell === cell;
+      const isLast = lastMove?.cell === cell;
       const marks = {
         open: isOpen && target !== undefined,
         landing: isOpen && here !== undefined,
+        movable: isOpen && leaving !== undefined,
+        picked: cell === picked,
+        destination: picked !== null && here !== undefined,
+        vacated: lastMove?.from === cell,
+        dark: (row + column) % 2 === 1,
         last: isLast,
         fresh: isLast && isFresh,
         winning: scene.winning_cells.includes(cell),
         fallen: fallen.has(cell),
         mistake: isLast && isMistake,
-        better: cell === better,
+        better: cell === better?.cell || cell === better?.from,
         top: row === 0,
         bottom: row === rows - 1,
         left: column === 0,
@@ -76,28 +99,34 @@ export function board(onPick) {
       const marked = Object.entries(marks).flatMap(([mark, holds]) => (holds ? [mark] : []));
       const words = [
         falls ? `column ${column + 1}, row ${rows - row}` : names[cell % area] + (levels > 1 ? `, level ${level + 1}` : ""),
-        piece ? `${sideName(position, piece.owner)} ${piece.troops ?? ""}`.trim() : "empty",
-        ...marked.filter((mark) => ["last", "winning", "fallen", "mistake", "better"].includes(mark)),
+        piece ? `${sideName(position, piece.owner)} ${piece.symbol ?? piece.troops ?? ""}`.trim() : "empty",
+        ...marked.filter((mark) => ["movable", "picked", "destination", "last", "winning", "fallen", "mistake", "better"].includes(mark)),
         ...(value === undefined ? [] : [`value ${value.toFixed(2)}`]),
       ];
       const place = { row, column: level * columns + column };
+      function onclick() {
+        cursor = place;
+        if (marks.open) onPick(String(byCell.get(Number(target))));
+        else if (marks.movable && !marks.picked) draw(position, given, cell);
+        else if (picked !== null) draw(position, given);
+      }
       const attributes = {
         type: "button",
         class: ["cell", ...marked].join(" "),
         "data-cell": names[cell % area],
         "data-column": column,
         "aria-label": words.join(", "),
-        "aria-disabled": String(!marks.open),
+        "aria-disabled": String(!marks.open && !marks.movable),
         tabindex: row === cursor.row && place.column === cursor.column ? 0 : -1,
         "--height": row + 1,
         onfocus: () => (cursor = place),
-        onclick: () => marks.open && onPick(String(byCell.get(Number(target)))),
+        onclick,
         onpointerenter: () => aim(target),
         onpointerleave: () => aim(undefined),
       };
       const attack = fallen.has(cell) && html("span", { class: "attack", title: "The troops that attacked here" }, fallen.get(cell));
-      const tag = value !== undefined && valueTag(value, here === best);
-      return { cell, node: html("button", attributes, piece && pieceOf(piece.owner, piece.troops), attack, tag) };
+      const tag = value !== undefined && valueTag(value, valued === best);
+      return { cell, node: html("button", attributes, piece && pieceOf(piece.owner, piece.troops, piece.symbol), attack, tag) };
     }
 
     const cells = range(levels).map((level) => range(rows).flatMap((row) => range(columns).map((column) => cellButton(level, row, column))));
@@ -107,6 +136,7 @@ export function board(onPick) {
 
     /** @param {KeyboardEvent} event */
     function onkeydown(event) {
+      if (event.key === "Escape" && picked !== null) draw(position, given);
       const step = STEPS[event.key];
       if (!step) return;
       event.preventDefault();

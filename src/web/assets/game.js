@@ -95,7 +95,7 @@ export class Game {
 
   /** Where Undo leads: before your last move up to the shown one. */
   get undoPly() {
-    return this.history.slice(0, this.state.ply).findLastIndex(({ mover }) => this.state.players[mover] === HUMAN);
+    return this.history.slice(0, this.state.ply).findLastIndex(({ mover }) => mover && this.state.players[mover] === HUMAN);
   }
 
   /** @param {string} move */
@@ -137,12 +137,19 @@ export class Game {
     });
   }
 
-  /** @param {AbortSignal} signal */
+  /** The dice roll by themselves, even in a pause. @param {AbortSignal} signal */
   async #letAgentsMove(signal) {
-    while (this.isAtEnd && !this.state.isPaused && this.mover && this.mover !== HUMAN) {
+    while (this.isAtEnd) {
       const { game, moves } = this.state;
-      const [{ move, hurried }] = await Promise.all([ask("move", { game, moves: moves.join(" "), agent: this.mover }, signal), pause(MOVE_MS, signal)]);
-      await this.#load({ ...this.state, moves: [...moves, move], ply: Infinity }, signal, hurried);
+      if (this.position?.is_roll) {
+        const [{ outcomes }] = await Promise.all([ask("roll", { game, moves: moves.join(" ") }, signal), pause(MOVE_MS, signal)]);
+        await this.#load({ ...this.state, moves: [...moves, ...outcomes], ply: Infinity }, signal);
+      } else if (!this.state.isPaused && this.mover && this.mover !== HUMAN) {
+        const [{ move, hurried }] = await Promise.all([ask("move", { game, moves: moves.join(" "), agent: this.mover }, signal), pause(MOVE_MS, signal)]);
+        await this.#load({ ...this.state, moves: [...moves, move], ply: Infinity }, signal, hurried);
+      } else {
+        return;
+      }
     }
   }
 
@@ -202,7 +209,7 @@ export class Game {
   /** @param {Position} position @param {AbortSignal} signal */
   async #fetchValues(position, signal) {
     const { game, moves, ply, players, showsValues } = this.state;
-    if (!showsValues || position.outcome) return;
+    if (!showsValues || !position.to_move) return;
     // A search may not play its highest value, so its network speaks alone.
     const adviser = adviserAmong(Object.values(players)) ?? trainedAgents(this.#catalogue, position)[0];
     if (!adviser) throw new Error(`Values need a trained agent, and there is none for ${game}.`);

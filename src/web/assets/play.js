@@ -13,12 +13,15 @@ import { connection } from "./server.js";
 /** @param {Game} game @param {Position} position */
 function statusText({ state, mover, isAtEnd, problem }, position) {
   const side = position.to_move ?? position.outcome;
+  if (position.is_roll) return isAtEnd ? "Rolling the dice…" : `After move ${state.ply} of ${state.moves.length}: the dice are to be rolled.`;
+  if (position.is_cut_off) return "A draw, since the game has reached its ply limit.";
   if (!side || side === "draw") return "A draw.";
   const name = sideName(position, side);
   if (!mover && !state.winner) return `${name} wins.`;
   if (!mover) return state.winner === HUMAN ? `You win as ${name}!` : `${agentLabel(String(state.winner))} wins as ${name}.`;
   if (!isAtEnd) return `After move ${state.ply} of ${state.moves.length}: ${name} to move.`;
-  if (mover === HUMAN) return `Your move as ${name}.`;
+  const last = position.history.at(-1);
+  if (mover === HUMAN) return `${last && !last.mover ? `The dice gave ${last.move}. ` : ""}Your move as ${name}.`;
   if (connection.isLost) return `${agentLabel(mover)} is waiting for the server.`;
   if (state.isPaused) return `${problem ? "Stopped" : "Paused"}, with ${agentLabel(mover)} to move.`;
   return `${agentLabel(mover)} is thinking…`;

@@ -11,7 +11,7 @@ import { ask } from "./server.js";
 /** @typedef {{ question: ReviewQuestion, answer: Reviewed }} Exchange */
 
 /** The moves that lead to the position after so many of the reviewed ones. @param {Review} review @param {number} ply */
-const movesUpTo = ({ set_up: setUp, moves }, ply) => [...setUp, ...moves.slice(0, ply).map(({ move }) => move)].join(" ");
+const movesUpTo = ({ set_up: setUp, moves }, ply) => [...setUp, ...moves.slice(0, ply).flatMap(({ move, rolls = [] }) => [move, ...rolls])].join(" ");
 
 /** @param {Review} review */
 const addressOf = (review) => ({ game: review.game, moves: movesUpTo(review, Infinity), ...(review.set_up.length > 0 && { set_up: String(review.set_up.length) }) });
@@ -74,7 +74,7 @@ export function reviewView(address, catalogue, leaving) {
     const [before, position] = await Promise.all([positionAt(Math.max(0, ply - 1)), positionAt(ply)]);
     if (review !== shown) return;
     const last = moves[ply - 1];
-    const better = last && last.best !== last.move ? before.legal.find(({ move }) => move === last.best)?.cell : null;
+    const better = last && last.best !== last.move ? before.legal.find(({ move }) => move === last.best) : undefined;
     table.draw(position, { better, isMistake: last?.is_mistake });
     record.show(moves.map((one, at) => ({ move: one.move, title: one.remark, mark: at + 1 === turn ? "turning" : one.is_mistake ? "mistake" : undefined })), ply);
     remark.textContent = last ? `Move ${ply}: ${last.remark}` : "Before the first move.";
