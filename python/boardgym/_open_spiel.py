@@ -92,7 +92,6 @@ class OpenSpiel:
     """Has the shape of `_games.Adapter`. Actions keep their numbers."""
 
     action_cells = action_moves = action_names = None
-    is_absolute = True
     symmetric = False
     lines = ()
 
@@ -111,6 +110,12 @@ class OpenSpiel:
             raise ValueError(f"the board of {text} is {size}, not `{layout}`")
         self.shape = _declared_shape(game) if layout == DECLARED else in_play
         self.name = _name(game) if in_play == _declared_shape(game) else f"{_name(game)}:{layout or size}"
+        # Most of its observations do not take the viewer's side. Dense layers are slow to learn that the seat turns
+        # a vector's meaning round, so they get its product with the seat. Stored networks of games without chance lack that.
+        self._shows_seat = _has_chance(game) and self.shape[1:] == (1, 1)
+        self.is_absolute = not self._shows_seat
+        if self._shows_seat:
+            self.shape = (2 * self.shape[0], 1, 1)
         # Our first player is the one who moves first, which in chess is OpenSpiel's second.
         self._first = max(0, game.new_initial_state().current_player())
 
@@ -129,7 +134,10 @@ class OpenSpiel:
         return self._describe(state.child(action))
 
     def observe(self, state: Any, viewer: int) -> NDArray[np.float32]:
-        return np.fromiter(state.observation_tensor(viewer ^ self._first), np.float32)
+        tensor = np.fromiter(state.observation_tensor(viewer ^ self._first), np.float32)
+        if self._shows_seat:
+            return np.concatenate([tensor, -tensor if viewer else tensor])
+        return tensor
 
     def render(self, state: Any) -> str:
         if not _has_chance(self._game) or state.is_terminal():

@@ -217,6 +217,20 @@ def test_open_spiels_games_with_dice_work_by_name(train, name):
     assert boardgym.evaluate(boardgym.search(agent, 30), "minimax:1", games=2)["games"] == 2
 
 
+def test_a_search_that_cannot_afford_a_roll_for_each_move_compares_them_all_under_the_same_dice():
+    asked = []
+
+    def level(observations):
+        asked.extend(observations)
+        return np.zeros((len(observations), 1352))
+
+    position = boardgym.Position("open_spiel:backgammon", "roll3")
+    boardgym.search(level, 100, "open_spiel:backgammon").predict(position)
+    moves = position.action_mask().sum()
+    dice = np.array(asked)[1:, 198:200, 0, 0].reshape(moves, 99 // moves, 2)
+    assert (dice == dice[0]).all()
+
+
 def test_a_review_blames_no_move_for_its_luck():
     values = race_values()
 

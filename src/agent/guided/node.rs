@@ -116,6 +116,11 @@ impl Node {
         Self { remembered, ..Self::new(state, self.mover, self.proofs.clone(), gamma) }
     }
 
+    /// Whether `state` is its position, though other moves may have led to it.
+    pub fn is_at(&self, state: &State) -> bool {
+        self.state == *state || state.inner.key().is_some_and(|key| self.state.inner.key() == Some(key))
+    }
+
     /// The one move that does not lose, if there is only one. It needs no evaluation.
     pub fn forced(&self) -> Option<usize> {
         let mut open = self.edges.iter().enumerate().filter(|(_, edge)| !edge.is_lost());
@@ -169,7 +174,7 @@ impl Node {
         GREED * best_value + (1.0 - GREED) * (network_value + total) / visits
     }
 
-    /// For moves that were tried under one fall of the dice: keeps the differences between their values, but gives
+    /// For moves that were tried under the same few falls of the dice: keeps the differences between their values, but gives
     /// them the mean of the network's own, which has no luck in it.
     pub fn remove_luck(&mut self) {
         let is_rolled = |edge: &&mut Edge| matches!(edge.child, Some(Child::Roll(_)));

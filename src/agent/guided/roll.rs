@@ -1,6 +1,6 @@
 //! What a move that is followed by dice may lead to.
 
-use crate::{Outcome, State};
+use crate::{Outcome, Rng, State};
 
 /// One way in which the dice may fall, up to the next decision.
 pub struct Branch {
@@ -31,6 +31,17 @@ pub fn positions_after_rolls(state: State, most: usize) -> Option<Vec<(State, f3
         }
     }
     Some(found)
+}
+
+/// The positions after so many random falls of the dice, each with an equal probability.
+pub fn sampled_positions(state: &State, falls: usize, rng: &mut Rng) -> Vec<(State, f32)> {
+    let mut positions = Vec::new();
+    for _ in 0..falls {
+        let mut rolled = state.clone();
+        rolled.roll(&mut rng.fork());
+        positions.push((rolled, 1.0 / falls as f32));
+    }
+    positions
 }
 
 /// The branch that has had the fewest visits for its probability, among those in which the game goes on.

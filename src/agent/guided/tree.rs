@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::node::{Child, Node, Proven};
-use super::roll::{Branch, BranchEnd, most_neglected, positions_after_rolls};
+use super::roll::{Branch, BranchEnd, most_neglected, positions_after_rolls, sampled_positions};
 use crate::rules::{NO_LIMIT, Proof, Status, key_of};
 use crate::{Action, Player, Result, Rng, State};
 
@@ -13,6 +13,9 @@ const EVALUATIONS_PER_LEAF: usize = 8;
 const MAX_LEAVES: usize = 16;
 /// Descents that end in a known result cost no evaluation, so they need a limit of their own.
 const DESCENTS_PER_EVALUATION: usize = 8;
+/// The outcomes of a roll are all valued only if that can be done for about so many moves.
+const MOVES_TO_COMPARE: usize = 8;
+const MOST_SHARED_FALLS: usize = 256;
 /// About 130 MB.
 pub const MAX_EDGES: usize = 1 << 22;
 
@@ -43,8 +46,8 @@ pub struct Tree {
     rolls: Vec<Vec<Branch>>,
     /// Whether the search has come to a roll that it cannot afford.
     is_spent: bool,
-    /// Whether it can afford no roll at all, and so compares the root's moves under one fall of the dice.
-    shares_one_roll: bool,
+    /// Whether it cannot afford every outcome of a roll, and so compares the root's moves under the same few.
+    shares_rolls: bool,
     /// Transpositions and symmetric positions share a node.
     by_key: HashMap<u128, u32>,
     /// This round's descents, and the nodes that it evaluates.
@@ -76,7 +79,7 @@ impl Tree {
             nodes: vec![root],
             rolls: Vec::new(),
             is_spent: false,
-            shares_one_roll: false,
+            shares_rolls: false,
             by_key: HashMap::new(),
             paths: Vec::new(),
             leaves: Vec::new(),
@@ -134,7 +137,7 @@ impl Tree {
     }
 
     fn has_room_in_round(&self, width: usize) -> bool {
-        if self.shares_one_roll { self.root().untried().is_some() } else { self.paths.len() < width }
+        if self.shares_rolls { self.root().untried().is_some() } else { self.paths.len() < width }
     }
 
     /// The positions of this round that the evaluator has to value.
@@ -161,7 +164,7 @@ impl Tree {
             }
             self.back_up(&path);
         }
-        if self.shares_one_roll {
+        if self.shares_rolls {
             self.nodes[0].remove_luck();
             self.is_spent = true;
         }
@@ -177,6 +180,22 @@ impl Tree {
 
     pub fn root_values(&self) -> Vec<(Action, f32)> {
         self.nodes[0].edges.iter().map(|edge| (edge.action as Action, edge.value)).collect()
+    }
+
+    /// How much more than the mean the dice have brought the root's mover, if `action` and a roll have led to `after`.
+    /// It is 0 unless the search has valued every outcome of that roll.
+    pub fn luck(&self, action: Action, after: &State) -> f32 {
+        let root = self.root();
+        let edge = &root.edges[root.edges.partition_point(|edge| (edge.action as Action) < action)];
+        let Some(Child::Roll(roll)) = edge.child.filter(|_| !self.shares_rolls) else { return 0.0 };
+        let has_happened = |branch: &&Branch| match branch.end {
+            BranchEnd::Node(node) => self.nodes[node].is_at(after),
+            BranchEnd::Over(outcome) => after.outcome() == Some(outcome),
+        };
+        let branch = self.rolls[roll as usize].iter().find(has_happened);
+        let value = branch.and_then(|branch| self.news_of_branch(branch, root.mover).1);
+        let mean = self.news_of_roll(roll as usize, root.mover).1;
+        value.zip(mean).map_or(0.0, |(value, mean)| value - mean)
     }
 
     fn descend(&mut self) {
@@ -236,7 +255,7 @@ impl Tree {
         if let Some(forced) = node.forced() {
             return Some(forced);
         }
-        let is_widening = at == 0 && (self.shares_one_roll || self.descents <= self.settings.breadth);
+        let is_widening = at == 0 && (self.shares_rolls || self.descents <= self.settings.breadth);
         if is_widening && let Some(untried) = node.untried() {
             return Some(untried);
         }
@@ -274,18 +293,22 @@ impl Tree {
     }
 
     /// A roll is worth the mean over all its outcomes. A few of them would be mostly luck, so a roll with more
-    /// outcomes than there are evaluations left ends the search. If that is so of the very first, the root's moves are
-    /// each tried with the same dice instead, which shows how they differ.
-    fn add_roll(&mut self, mut state: State, parent: usize) -> Option<usize> {
+    /// outcomes than there are evaluations left ends the search. If the very first would leave too few for the other
+    /// moves, the root's moves are each tried with the same few falls of the dice instead, which shows how they differ.
+    fn add_roll(&mut self, state: State, parent: usize) -> Option<usize> {
         let evaluations_left = self.settings.evaluations.saturating_sub(self.evaluations + self.leaves.len());
-        let all = if self.shares_one_roll { None } else { positions_after_rolls(state.clone(), evaluations_left) };
+        let is_the_first = parent == 0 && self.rolls.is_empty();
+        let moves = self.root().edges.len();
+        let affordable = evaluations_left / if is_the_first { (moves - 1).clamp(1, MOVES_TO_COMPARE) } else { 1 };
+        let all = if self.shares_rolls { None } else { positions_after_rolls(state.clone(), affordable) };
         let positions = match all {
             Some(positions) => positions,
-            None if parent == 0 && (self.shares_one_roll || self.rolls.is_empty()) => {
-                self.shares_one_roll = true;
+            None if is_the_first || (parent == 0 && self.shares_rolls) => {
+                self.shares_rolls = true;
                 let root = &self.root().state;
-                state.roll(&mut Rng::new(key_of(&(root.to_bytes(), root.plies())) as u64));
-                vec![(state, 1.0)]
+                let seed = key_of(&(root.to_bytes(), root.plies())) as u64;
+                let falls = ((self.settings.evaluations - 1) / moves).clamp(1, MOST_SHARED_FALLS);
+                sampled_positions(&state, falls, &mut Rng::new(seed))
             }
             None => {
                 self.is_spent = true;
@@ -336,24 +359,28 @@ impl Tree {
         (proven, node.value.map(|value| f32::from(sign) * self.settings.gamma * value))
     }
 
+    fn news_of_branch(&self, branch: &Branch, mover: Player) -> (Option<Proven>, Option<f32>) {
+        match branch.end {
+            BranchEnd::Node(node) => self.news_of(node, mover),
+            BranchEnd::Over(outcome) => {
+                let value = outcome.value_for(mover);
+                (Some(Proven { value, plies: 1 }).filter(|_| self.settings.is_clamped), Some(value.into()))
+            }
+        }
+    }
+
     /// The same for a roll. It is proven only if every outcome has the same result.
     fn news_of_roll(&self, roll: usize, mover: Player) -> (Option<Proven>, Option<f32>) {
         let mut proofs = Vec::new();
         let mut mean = Some(0.0);
         for branch in &self.rolls[roll] {
-            let (proven, value) = match branch.end {
-                BranchEnd::Node(node) => self.news_of(node, mover),
-                BranchEnd::Over(outcome) => {
-                    let value = outcome.value_for(mover);
-                    (Some(Proven { value, plies: 1 }).filter(|_| self.settings.is_clamped), Some(value.into()))
-                }
-            };
+            let (proven, value) = self.news_of_branch(branch, mover);
             proofs.push(proven);
             mean = mean.zip(value).map(|(mean, value)| mean + branch.probability * value);
         }
         let results: Vec<Option<i8>> = proofs.iter().map(|proven| proven.map(|proven| proven.value)).collect();
         let longest = proofs.into_iter().flatten().max_by_key(|proven| proven.plies);
-        (longest.filter(|_| !self.shares_one_roll && results.iter().all(|&result| result == results[0])), mean)
+        (longest.filter(|_| !self.shares_rolls && results.iter().all(|&result| result == results[0])), mean)
     }
 
     fn back_up(&mut self, path: &Path) {

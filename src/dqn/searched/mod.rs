@@ -86,7 +86,8 @@ impl SearchMethod {
     /// Moves a game that has ended into the replay. Gives the number of its plies that came after the warm-up.
     fn store(&mut self, mut game: GameInFlight, stage: &Stage) -> usize {
         let settings = &stage.replay;
-        add_returns(&game.steps, &mut game.results, settings.lambda as f32, stage.learner.clamp_bootstrap);
+        let is_clamped = stage.learner.clamp_bootstrap;
+        add_returns(&game.steps, &mut game.results, settings.lambda as f32, is_clamped, self.game.has_chance());
         let length = game.steps.len();
         let after_warmup = (self.replay.len() + length + 1).saturating_sub(settings.warmup_transitions);
         let plies = game.states.into_iter().zip(game.steps).zip(game.results);
@@ -120,7 +121,7 @@ impl Method for SearchMethod {
         self.games.resize_with(plies.len(), GameInFlight::default);
         let add_ply = |(game, ply, search): (&mut GameInFlight, Ply, Search)| {
             let has_ended = ply.after.outcome().is_some();
-            let result = search.into_result(ply.action);
+            let result = search.into_result(ply.action, &ply.after);
             game.add(ply, result, &rewards, stage)?;
             Ok(has_ended.then(|| std::mem::take(game)))
         };

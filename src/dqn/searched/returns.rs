@@ -1,7 +1,7 @@
 //! The λ-returns of a game that has ended, which become the targets of the moves that were played.
 
 use super::search::SearchResult;
-use super::targets::Evidence;
+use super::targets::{Evidence, Target};
 use crate::config::Stage;
 use crate::dqn::Ply;
 use crate::env::Rewards;
@@ -40,15 +40,23 @@ impl Step {
 
 /// Gives each move played its λ-return. Going backwards, a position is worth its best move, plus λ times what the
 /// move played brought beyond its value. A move that the learner did not choose says nothing of the others.
-pub fn add_returns(steps: &[Step], results: &mut [SearchResult], lambda: f32, is_clamped: bool) {
+///
+/// With dice, what a move brings beyond its value is mostly luck, which would drown the differences between the moves.
+/// So the luck that the search knows of is taken out, and the rest goes to all moves of the position alike.
+pub fn add_returns(steps: &[Step], results: &mut [SearchResult], lambda: f32, is_clamped: bool, has_chance: bool) {
     let mut next_value = 0.0;
     for (step, result) in steps.iter().zip(results).rev() {
-        let step_return = step.reward + step.discount * next_value;
+        let step_return = step.reward + step.discount * next_value - result.luck;
         let played = result.targets.moves.iter_mut().find(|target| usize::from(target.action) == step.action);
         let mut error = 0.0;
         if let Some(target) = played.filter(|target| target.evidence != Evidence::PROOF) {
             target.value = step_return;
             error = step_return - result.played_value;
+        }
+        if has_chance {
+            let is_estimated = |target: &&mut Target| target.evidence != Evidence::PROOF;
+            let others = result.targets.moves.iter_mut().filter(|target| usize::from(target.action) != step.action);
+            others.filter(is_estimated).for_each(|target| target.value += error);
         }
         let trust = if result.is_certain {
             0.0

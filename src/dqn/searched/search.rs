@@ -31,6 +31,9 @@ pub struct SearchResult {
     pub is_certain: bool,
     /// Whether the move played was the only one that did not lose.
     pub was_forced: bool,
+    /// What the dice that followed the move played brought beyond their mean, where the search knows that.
+    #[serde(default)]
+    pub luck: f32,
 }
 
 /// The online network values the moves of each state, and so chooses those that are followed up.
@@ -92,7 +95,8 @@ impl Search {
         }
     }
 
-    pub fn into_result(self, played: Action) -> SearchResult {
+    pub fn into_result(self, played: Action, after: &State) -> SearchResult {
+        let luck = self.tree.luck(played, after);
         let root = self.tree.root();
         let index_of = |action: Action| self.values.partition_point(|&(legal, _)| legal < action);
         let best = index_of(root.best().action as Action);
@@ -120,6 +124,7 @@ impl Search {
             played_value: self.values[played].1,
             is_certain: root.proven.is_some(),
             was_forced: root.forced() == Some(played),
+            luck,
         }
     }
 }

@@ -13,11 +13,16 @@ fn target(action: u16, evidence: Evidence, value: f32) -> Target {
     Target { action, evidence, rank_share: 100, value }
 }
 
-/// The targets of three moves, of which the last wins. Each was valued at 0.1, where the best was at 0.2.
+/// The move played, 0, was valued at 0.1, and the best at 0.2.
+fn search_result() -> SearchResult {
+    let moves = vec![target(0, Evidence::of_visits(1), 0.1), target(1, Evidence::of_visits(1), 0.2)];
+    let targets = Targets { moves, surprise: 0.0 };
+    SearchResult { targets, best_value: 0.2, played_value: 0.1, is_certain: false, was_forced: false, luck: 0.0 }
+}
+
+/// The targets of three moves, of which the last wins.
 fn returns(discounts: [f32; 2], on_policy: [bool; 3], lambda: f32) -> Vec<f32> {
-    let targets = Targets { moves: vec![target(0, Evidence::of_visits(1), 0.1)], surprise: 0.0 };
-    let mut results =
-        vec![SearchResult { targets, best_value: 0.2, played_value: 0.1, is_certain: false, was_forced: false }; 3];
+    let mut results = vec![search_result(); 3];
     let step = |at: usize| Step {
         rolls_before: Vec::new(),
         action: 0,
@@ -25,7 +30,7 @@ fn returns(discounts: [f32; 2], on_policy: [bool; 3], lambda: f32) -> Vec<f32> {
         discount: discounts.get(at).copied().unwrap_or(0.0),
         on_policy: on_policy[at],
     };
-    add_returns(&[0, 1, 2].map(step), &mut results, lambda, true);
+    add_returns(&[0, 1, 2].map(step), &mut results, lambda, true, false);
     results.iter().map(|result| result.targets.moves[0].value).collect()
 }
 
@@ -39,6 +44,17 @@ fn a_return_passes_on_lambda_times_its_surprise_with_the_sign_of_who_moves() {
 #[test]
 fn a_random_move_passes_on_no_surprise() {
     assert_close(&returns([-1.0, -1.0], [true, false, true], 0.5), &[-0.2, -0.65, 1.0], 1e-6);
+}
+
+#[test]
+fn with_dice_known_luck_leaves_the_return_and_the_rest_moves_all_targets_alike() {
+    for (has_chance, luck, expected) in [(false, 0.0, [1.0, 0.2]), (true, 0.0, [1.0, 1.1]), (true, 0.8, [0.2, 0.3])] {
+        let win = Step { rolls_before: Vec::new(), action: 0, reward: 1.0, discount: 0.0, on_policy: true };
+        let mut results = [SearchResult { luck, ..search_result() }];
+        add_returns(&[win], &mut results, 0.5, true, has_chance);
+        let values: Vec<f32> = results[0].targets.moves.iter().map(|target| target.value).collect();
+        assert_close(&values, &expected, 1e-6);
+    }
 }
 
 /// Three games of five plies. Only the very first position was a surprise.
