@@ -14,6 +14,8 @@ pub struct SeatRule {
     pub plane_weights: Vec<f32>,
     pub action_weights: Vec<f32>,
     pub threshold: f32,
+    /// Whether it is the sum's remainder after a division by 2 that counts, with the sum's sign.
+    pub is_by_parity: bool,
 }
 
 struct Sample {
@@ -23,7 +25,8 @@ struct Sample {
 }
 
 /// Only a rule that is exact in every sample counts: a sum that has one value for each seat, such as that of a plane
-/// of the seat or one side's stones less the other's; or actions of which each belongs to one side.
+/// of the seat or one side's stones less the other's; actions of which each belongs to one side; or, in a game that
+/// cannot do without the seat, a sum that is odd for one seat and even for the other.
 pub fn seat_rule(game: &Game) -> Result<Option<SeatRule>> {
     let cells = game.spec().cells();
     let mut samples = Vec::new();
@@ -33,15 +36,19 @@ pub fn seat_rule(game: &Game) -> Result<Option<SeatRule>> {
         let plane_sums = planes.chunks(cells).map(|plane| plane.iter().sum()).collect();
         samples.push(Sample { mover, plane_sums, legal: before.legal_actions() });
     }
-    Ok(by_planes(game, &samples).or_else(|| by_actions(game, &samples)))
+    let rule = by_planes(game, &samples, false).or_else(|| by_actions(game, &samples));
+    Ok(if rule.is_none() && game.spec().is_absolute { by_planes(game, &samples, true) } else { rule })
 }
 
-fn by_planes(game: &Game, samples: &[Sample]) -> Option<SeatRule> {
+fn by_planes(game: &Game, samples: &[Sample], is_by_parity: bool) -> Option<SeatRule> {
     let planes = game.spec().basic_planes;
     let single = (0..planes).map(|plane| (plane, None));
     let pairs = (0..planes).flat_map(|plane| (0..plane).map(move |other| (plane, Some(other))));
     for (plane, other) in single.chain(pairs) {
-        let sum = |sample: &Sample| sample.plane_sums[plane] - other.map_or(0.0, |other| sample.plane_sums[other]);
+        let sum = |sample: &Sample| {
+            let sum = sample.plane_sums[plane] - other.map_or(0.0, |other| sample.plane_sums[other]);
+            if is_by_parity { sum % 2.0 } else { sum }
+        };
         let of_seat = |seat: Player| samples.iter().find(|sample| sample.mover == seat).map(sum);
         let sums = [of_seat(Player::First)?, of_seat(Player::Second)?];
         if sums[0] == sums[1] || samples.iter().any(|sample| sum(sample) != sums[sample.mover.index()]) {
@@ -54,7 +61,8 @@ fn by_planes(game: &Game, samples: &[Sample]) -> Option<SeatRule> {
             plane_weights[other] = -sign;
         }
         let threshold = sign * (sums[0] + sums[1]) / 2.0;
-        return Some(SeatRule { plane_weights, action_weights: vec![0.0; game.action_count()], threshold });
+        let action_weights = vec![0.0; game.action_count()];
+        return Some(SeatRule { plane_weights, action_weights, threshold, is_by_parity });
     }
     None
 }
@@ -73,7 +81,12 @@ fn by_actions(game: &Game, samples: &[Sample]) -> Option<SeatRule> {
     let tells = |sample: &Sample| sample.legal.len() == 1 || !sample.legal.iter().all(|&action| is_shared(action));
     let shared = (0..game.action_count()).filter(|&action| is_shared(action)).count();
     let plane_weights = vec![0.0; game.spec().basic_planes];
-    (shared <= 1 && samples.iter().all(tells)).then_some(SeatRule { plane_weights, action_weights, threshold: 0.0 })
+    (shared <= 1 && samples.iter().all(tells)).then_some(SeatRule {
+        plane_weights,
+        action_weights,
+        threshold: 0.0,
+        is_by_parity: false,
+    })
 }
 
 /// Whether a network is better off without the plane of the seat: the game does not need it, and with it the network

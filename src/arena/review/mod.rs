@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::agent::Guided;
 use crate::games::ExactSolver;
 use crate::records::Position;
-use crate::{Action, Agent, Error, Game, Outcome, Player, Result, TimeLimit};
+use crate::{Action, Agent, Error, Game, Outcome, Player, Result, Rng, TimeLimit};
 use judge::{Judge, Judgement};
 use playouts::Playouts;
 use words::Words;
@@ -89,7 +89,8 @@ impl<'a> Reviewer<'a> {
     /// Where the solver cannot say, `agent` does, which must have [values](Agent::values).
     /// Without one, a small search on random games does, except in a game with chance.
     pub fn new(game: &Game, agent: Option<&'a dyn Agent>, memory_bytes: usize) -> Result<Self> {
-        let at_once = game.start().with_time_limit(&TimeLimit::when(|| true));
+        let mut at_once = game.start().with_time_limit(&TimeLimit::when(|| true));
+        at_once.roll(&mut Rng::new(0));
         if agent.is_some_and(|agent| agent.values(&at_once).is_none()) {
             return Err(Error::input("a review needs values, which only a trained agent has"));
         }

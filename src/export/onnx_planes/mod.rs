@@ -65,7 +65,11 @@ impl Builder {
         let of_planes = self.sum(&of_planes, 1);
         let of_actions = self.mul(&mask, &action_weights);
         let of_actions = self.sum(&of_actions, 1);
-        let total = self.add(&of_planes, &of_actions);
+        let mut total = self.add(&of_planes, &of_actions);
+        if rule.is_by_parity {
+            let two = self.float(2.0);
+            total = self.node("Mod", &[&total, &two], [Attribute::of_integer("fmod", 1)]);
+        }
         let threshold = self.float(rule.threshold);
         let is_first = self.is_above(&total, &threshold);
         let doubled = self.scaled(&is_first, 2.0);
