@@ -98,6 +98,12 @@ def test_a_run_counts_the_games_that_were_cut_off_and_resumes_through_them(train
     assert train("broken", overrides, game=game)["weights_sha256"] == whole["weights_sha256"]
 
 
+def test_a_run_does_not_resume_under_another_limit(train):
+    train(game=variant(Noughts, max_plies=20), on_event=stop_after(5))
+    with pytest.raises(ValueError, match="ply limit was 20, and is 30"):
+        train(game=variant(Noughts, max_plies=30))
+
+
 def test_moves_have_names_and_pieces_have_kinds():
     position = boardgym.Position(Chase(), "a2b1 D2-D3")
     assert position.own == ((1, 11), 0) and position.format_action(12 * 4 + 1) == "a2b1"

@@ -33,7 +33,7 @@ pub(crate) fn check_briefly(game: &Game) -> Result<()> {
 
 /// Gives the mistake in the observation, if there is one.
 fn check_positions(game: &Game, positions: usize) -> Result<Option<String>> {
-    let mut checker = Checker { game, rng: Rng::new(1), moves: Vec::new(), positions: 0 };
+    let mut checker = Checker { game, rng: Rng::new(1), moves: Vec::new(), positions: 0, planes_have_changed: false };
     Error::catch(|| {
         checker.require(Game::new(game.name()).is_ok_and(|again| again == *game), "its name gives the game back")?;
         // First, since rules that draw random numbers seem to break every other law too.
@@ -45,6 +45,11 @@ fn check_positions(game: &Game, positions: usize) -> Result<Option<String>> {
         while checker.positions < positions {
             checker.play_game()?;
         }
+        // Not of every game, since in some the players may do nothing but pass.
+        checker.require(
+            checker.planes_have_changed,
+            "the planes show the position, and so change in the course of a game",
+        )?;
         check_keys(&game.start())?;
         if game.is_built_in() || game.spec().is_absolute {
             return Ok(None);
@@ -59,6 +64,7 @@ struct Checker<'a> {
     /// Those of the game in hand.
     moves: Vec<Action>,
     positions: usize,
+    planes_have_changed: bool,
 }
 
 /// All that can be seen of a position.
@@ -110,7 +116,8 @@ impl Checker<'_> {
             self.check_storage(&state, &appearance)?;
             if state.outcome().is_some() {
                 seen.push(appearance);
-                return self.check_planes_change(&seen);
+                self.planes_have_changed |= self.planes_change(&seen);
+                return Ok(());
             }
             if self.rng.below(appearance.legal.len().pow(2)) < LOOKAHEAD_BUDGET {
                 self.check_proofs(&state)?;
@@ -319,10 +326,10 @@ impl Checker<'_> {
         }
     }
 
-    fn check_planes_change(&self, seen: &[Appearance]) -> Result<()> {
+    fn planes_change(&self, seen: &[Appearance]) -> bool {
         let basic = self.game.observation_shape(Encoding::Basic).iter().product();
         let differs =
             |other: &Appearance| other.planes.iter().zip(&seen[0].planes).any(|(a, b)| a[..basic] != b[..basic]);
-        self.require(seen.iter().any(differs), "the planes show the position, and so change in the course of a game")
+        seen.iter().any(differs)
     }
 }

@@ -37,6 +37,8 @@ const BEYOND_CHANCE: f64 = 0.2;
 pub struct Fingerprints {
     /// A hash of all that a user's game says.
     game: Option<String>,
+    /// It is not in the hash, which must stay that of runs that were stored without a limit.
+    ply_limit: Option<u32>,
     /// Keyed by the part's name in messages, such as "the reward function".
     parts: BTreeMap<String, Answers>,
 }
@@ -70,6 +72,7 @@ impl Fingerprints {
         let moves = game.random_moves(MOVES)?;
         if !game.is_built_in() {
             prints.game = Some(game_hash(game, &moves));
+            prints.ply_limit = Some(game.spec().ply_limit());
         }
         if let Some(function) = &resources.reward {
             let rewards = || moves.iter().map(|one| function.reward(&one.before, one.action, &one.after)).collect();
@@ -99,6 +102,9 @@ impl Fingerprints {
         if self.game.is_some() && new.game.is_some() && self.game != new.game {
             // The other parts were then asked about other positions.
             return vec!["the game has changed: the same moves give other positions or results".to_owned()];
+        }
+        if let Some((old, new)) = self.ply_limit.zip(new.ply_limit).filter(|(old, new)| old != new) {
+            return vec![format!("the game has changed: its ply limit was {old}, and is {new}")];
         }
         let mut lines = Vec::new();
         for (part, answers) in &new.parts {
@@ -174,7 +180,7 @@ fn game_hash(game: &Game, moves: &[Move]) -> String {
     let or_none = |number: Option<usize>| number.map_or(-1, |number| number as i64);
 
     let spec = game.spec();
-    add(&whole(&[spec.rows, spec.columns, spec.actions, spec.ply_limit() as usize]));
+    add(&whole(&[spec.rows, spec.columns, spec.actions]));
     for symmetry in &spec.symmetries {
         add(&whole(&symmetry.actions));
     }

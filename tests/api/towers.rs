@@ -34,6 +34,7 @@ impl Rules for Towers {
             .actions_are_columns()
             .feature_planes(1, 0)
             .without_draws()
+            .always_ends()
             .tractable(true)
             .styles(&["leftmost"]);
         if self.fault == "stale" { spec.overwrites_basic_planes() } else { spec }
