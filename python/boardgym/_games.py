@@ -50,7 +50,7 @@ def _player(answer: Any, method: str) -> int | None:
 
 
 def _owner_and_symbol(piece: Any) -> tuple[int | None, str | None]:
-    if not isinstance(piece, tuple | list):
+    if not isinstance(piece, tuple | list | str):
         return _player(piece, "stones"), None
     # A symbol may be followed by a mark that says whether to draw it as an emoji.
     if len(piece) != 2 or not isinstance(piece[1], str) or len(piece[1].rstrip("\ufe0e\ufe0f")) != 1:
@@ -186,7 +186,7 @@ class Adapter:
             if self._describe(before)[1:] != answers or not np.array_equal(self.observe(before, 0), planes, True):
                 raise ValueError(
                     f"{self.name} breaks the law that a move leaves the position before it as it was: play must "
-                    f"give a new position, and no method may draw random numbers (dice belong in `chances`). The actions: {' '.join(map(str, moves))}"
+                    f"give a new position, and no method may draw random numbers (dice belong in `chances`). The moves, by their numbers: {' '.join(map(str, moves))}"
                 )
 
     def _describe(self, position: Any) -> Described:

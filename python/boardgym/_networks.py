@@ -47,6 +47,10 @@ def remember(network: Network, name: str) -> None:
     known.append(network)
 
 
+def knows(name: str) -> bool:
+    return name in _BY_NAME
+
+
 def register_network(network: Network) -> None:
     """Lets this process open the runs of a PyTorch class by their paths. `train`, `sweep` and `load` do this too."""
     require_class(network)
@@ -71,7 +75,8 @@ def load(blueprint: Mapping[str, Any], weights: bytes) -> Any:
     if not candidates:
         raise ValueError(
             f"its network is the PyTorch module {name}, and a run stores no code. Pass network={name} to "
-            f"boardgym.load, or call boardgym.register_network({name}) first"
+            f"boardgym.load, or call boardgym.register_network({name}) first. A script that then calls "
+            "boardgym.main() is a trainer that knows it"
         )
     from ._torch.models import FrozenModel, Mismatch
 

@@ -115,7 +115,7 @@ mod _native {
     #[pymodule_init]
     fn init(_module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
         boardgym::threads::wrap_threads(super::worker::with_thread_state);
-        boardgym::torch::set_loader(super::torch::load);
+        boardgym::torch::set_loader(&super::torch::KnownClasses);
         Ok(())
     }
 }

@@ -158,12 +158,22 @@ impl torch::Parts for Parts {
     }
 }
 
-/// Finds the user's class for stored weights among those that this process has been given.
-pub fn load(blueprint: &Blueprint, weights: &[u8]) -> Result<Arc<dyn torch::Module>> {
-    let networks = Python::attach(|py| py.import("boardgym._networks").map(|module| module.into_any().unbind()));
-    Object::new(networks.map_err(carried)?).call(
-        "load",
-        |py| (blueprint_dict(py, blueprint)?, weights).into_pyobject(py),
-        read_module,
-    )
+/// The classes that `boardgym._networks` has been given.
+pub struct KnownClasses;
+
+const NETWORKS: &str = "boardgym._networks";
+
+impl torch::Loader for KnownClasses {
+    fn knows(&self, class_name: &str) -> bool {
+        Python::attach(|py| py.import(NETWORKS)?.call_method1("knows", (class_name,))?.extract()).unwrap_or(false)
+    }
+
+    fn load(&self, blueprint: &Blueprint, weights: &[u8]) -> Result<Arc<dyn torch::Module>> {
+        let networks = Python::attach(|py| py.import(NETWORKS).map(|module| module.into_any().unbind()));
+        Object::new(networks.map_err(carried)?).call(
+            "load",
+            |py| (blueprint_dict(py, blueprint)?, weights).into_pyobject(py),
+            read_module,
+        )
+    }
 }

@@ -304,6 +304,9 @@ def turned_for_the_second(self, position, viewer):
         (Breakthrough, {"observe": turned_for_the_second}, "turns the board"),
         (Noughts, {"legal_actions": lambda self, position: [(0, 0), (0, 1)]}, "one whole number"),
         (Noughts, {"action_cells": lambda self, action: ((0, 0), (0, 1))}, "counted row by row"),
+        (Chase, {"action_cells": lambda self, action: divmod(action, 12)[::-1]}, "from, and then to"),
+        (Chase, {"stones": lambda self, position: ["K"] * 12}, "its owner and one letter"),
+        (Noughts, {"chances": lambda self, position: {0: 1.0}}, "boardgym.CHANCE"),
         (Noughts, {"max_plies": 0}, "max_plies must be"),
         (Race, {"chances": lambda self, position: {0: 0.5, 1: 0.4}}, "add up to 1"),
         (Race, {"chances": lambda self, position: {(1, 1): 1.0}}, "small whole number"),
@@ -354,6 +357,16 @@ def test_balance_gives_the_known_figures_of_noughts_and_crosses(tmp_path):
     (stuck,) = boardgym.balance(variant(Ring, max_plies=9), [waits], games=10)
     assert (stuck["cut_off"], stuck["mean_plies"], stuck["distinct_games"]) == (10, 9, 1)
     assert stuck["first_player_score_ci95"][0] < 0.1
+
+
+def test_a_run_that_was_trained_before_an_edit_is_not_taken_for_one_of_the_new_game(train, tmp_path):
+    run = train(game=variant(Ring, max_plies=20))
+    assert boardgym.balance(variant(Ring, max_plies=20), games=2, runs=tmp_path)[-2]["agent"] == run["agent"]
+    edited = variant(Ring, max_plies=20, winner=lambda self, position: position[1])
+    with pytest.warns(UserWarning, match="leaving out"):
+        assert run["agent"] not in [line["agent"] for line in boardgym.balance(edited, games=2, runs=tmp_path)]
+    with pytest.warns(UserWarning, match="has been edited since"):
+        boardgym.evaluate(run["agent"], "random", edited, games=2)
 
 
 def test_the_balance_command_goes_from_random_to_the_trained_agent_with_search(tmp_path):

@@ -513,3 +513,15 @@ def test_the_examples_are_short_and_run(tmp_path, example):
     (tmp_path / "configs").symlink_to(ROOT / "configs")
     printed = subprocess.run([sys.executable, file, "20"], cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True)
     assert len(file.read_text().splitlines()) < 60 and "against strategic:0.5" in printed.stdout
+
+
+@pytest.mark.parametrize("program", [TRAINER, Path(sys.executable).with_name("trainer")], ids=["cargo", "pip"])
+def test_a_trainer_without_the_class_takes_another_run_by_default(tmp_path, program):
+    for name, network in [("plain", None), ("own", Small)]:
+        boardgym.train(TEXTBOOK, runs=tmp_path, name=name, overrides=SHORT, network=network, threads=1)
+
+    def lines(*words):
+        return map(json.loads, subprocess.check_output([program, "--runs", tmp_path, "--json", *words]).splitlines())
+
+    assert next(lines("eval", "--opponent=random", "--games=2"))["agent"] == str(tmp_path / "plain")
+    assert {run["name"]: run["is_playable"] for run in lines("runs")} == {"plain": True, "own": False}

@@ -74,7 +74,7 @@ impl Context {
         let folder = newest_run(&self.runs, game).ok_or_else(|| {
             let of_game = game.map_or(String::new(), |game| format!(" of {game}"));
             Error::input(format!(
-                "{} holds no run{of_game} that has learnt anything: train one with `trainer run`, or name an --agent, such as pretrained",
+                "{} holds no run{of_game} that has learnt anything and that this program can play: train one with `trainer run`, or name an --agent, such as pretrained",
                 self.runs.display()
             ))
         })?;

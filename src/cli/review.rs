@@ -61,7 +61,11 @@ fn as_text(review: &Review, line: usize) -> String {
         let has_better = one.best != one.played;
         vec![
             format!("{:>3} {}", at + 1, ["X", "O"][one.mover.index()]),
-            format!("{} {}", one.played, one.rolls.join(" ")).trim_end().to_owned(),
+            if one.rolls.is_empty() {
+                one.played.clone()
+            } else {
+                format!("{}, then {}", one.played, one.rolls.join(" "))
+            },
             number(one.value),
             if has_better { one.best.clone() } else { String::new() },
             if has_better && one.loss > 0.0 { number(-one.loss) } else { String::new() },

@@ -1,4 +1,4 @@
-//! Mistakes in `observe` that break no rule of the game, but keep a network from learning it.
+//! Mistakes, mostly in `observe`, that break no rule of the game, but keep a network from learning it.
 
 use std::collections::BTreeMap;
 
@@ -25,6 +25,13 @@ pub fn mistake_in_observation(game: &Game, moves: &[Move]) -> Result<Option<Stri
     } else if needs_the_seat(game, moves) {
         "`observe` ignores its viewer, so it does not show which side is the viewer's own. Give the viewer's pieces \
          or score first and the other side's second, or add a plane that holds the viewer"
+            .to_owned()
+    } else if has_swapped_cells(game, moves) {
+        "its moves start on cells where the mover has no piece, and end on ones where it has. Give each action's \
+         cells as from, and then to"
+            .to_owned()
+    } else if game.spec().has_chance && moves.iter().all(|one| one.rolls_before.is_empty() && !one.after.is_roll()) {
+        "it has `chances`, but no random game came to a roll. In Python, `to_move` must give boardgym.CHANCE there"
             .to_owned()
     } else if let Some(seat) = seat_with_a_turned_board(game, moves) {
         format!(
@@ -120,6 +127,19 @@ pub fn needs_the_seat(game: &Game, moves: &[Move]) -> bool {
     let shows_the_turn = turn_planes.iter().flatten().any(|[first, second]| first != second);
     let is_one_sides = |&[first, second]: &[usize; 2]| first.min(second) == 0 && first + second >= CHANGES_OF_A_SIDE;
     !shows_the_turn && changes.values().any(is_one_sides)
+}
+
+fn has_swapped_cells(game: &Game, moves: &[Move]) -> bool {
+    let mut swapped = 0;
+    for Move { before, action, .. } in moves {
+        let Some(from) = game.spec().origin(*action) else { continue };
+        let Some((to, stones)) = before.cell_of(*action).zip(before.inner.stones()) else { continue };
+        if stones[from] == before.to_move() || stones[to] != before.to_move() {
+            return false;
+        }
+        swapped += 1;
+    }
+    swapped >= CHANGES_OF_A_SIDE
 }
 
 /// A seat whose moves from a cell to a cell mostly change neither cell in its own view.

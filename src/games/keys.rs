@@ -87,7 +87,7 @@ fn refusal(holder: &Holder, state: &State, moves: &[Action]) -> Error {
         if names.is_empty() { "none".to_owned() } else { names.join(" ") }
     };
     Error::input(format!(
-        "{} breaks the law that only equal or symmetric positions share a key. The moves: {}; and to another \
+        "{} breaks the law that only equal or symmetric positions share a key, which must cover the player to move too. The moves: {}; and to another \
          position with that key: {}",
         state.inner.spec().name,
         written(moves),

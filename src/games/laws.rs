@@ -153,7 +153,10 @@ impl Checker<'_> {
     fn check_legality(&self, state: &State) -> Result<()> {
         let legal = state.legal_actions();
         let count = self.game.action_count();
-        self.require(legal.is_empty() == state.outcome().is_some(), "a game that goes on has a legal action")?;
+        self.require(
+            legal.is_empty() == state.outcome().is_some(),
+            "a game that goes on has a legal action. Give a player who cannot move an action to pass, or end the game",
+        )?;
         self.require(legal.iter().all(|&action| action < count), &format!("actions are below their count, {count}"))?;
         self.require(legal.is_sorted_by(|a, b| a < b), "each legal action is listed once")?;
         let mut mask = vec![true; count];

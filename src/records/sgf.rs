@@ -226,8 +226,10 @@ pub fn write(record: &GameRecord) -> Result<String> {
     });
     let mut root = vec![Prop::FF(4), Prop::GM(if is_gomoku { GOMOKU } else { 0 }), Prop::CA(text("UTF-8"))];
     if is_gomoku {
+        // SGF forbids two equal numbers, which `Prop::SZ` would write.
+        let square = Prop::Unknown("SZ".to_owned(), vec![spec.rows.to_string()]);
         root.extend([
-            Prop::SZ((spec.columns as u8, spec.rows as u8)),
+            if spec.rows == spec.columns { square } else { Prop::SZ((spec.columns as u8, spec.rows as u8)) },
             Prop::RU(text(&GomokuRules::number_of(game).to_string())),
         ]);
     }

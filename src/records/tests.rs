@@ -488,3 +488,12 @@ fn any_text_gives_legal_games_or_an_error_with_a_line() {
     }
     assert!(counts.iter().all(|&count| count > cases / 20), "{counts:?}");
 }
+
+#[test]
+fn a_square_board_is_saved_with_one_number_as_sgf_asks() {
+    for (name, size) in [("gomoku:15x15", "SZ[15]"), ("gomoku:10x12", "SZ[12:10]")] {
+        let game = Game::new(name).unwrap();
+        let record = GameRecord { game: &game, names: ["a", "b"], moves: &[], outcome: None, forfeit: None };
+        assert!(record.to_sgf().unwrap().contains(size), "{name}");
+    }
+}

@@ -9,6 +9,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use super::picture::{Drawn, FONT, Format, Picture, render};
 use crate::arena::Balance;
 use crate::roster::PRETRAINED;
+use crate::runs::has_game_changed;
 use crate::store::{pretrained, require_replaceable, write_output};
 use crate::{AgentLoader, Game, Result};
 
@@ -38,7 +39,14 @@ pub fn usual_players(game: &Game, agents: &AgentLoader) -> Result<Vec<String>> {
             names.push("mcts:100".to_owned());
         }
     }
-    let newest = super::newest_run(&agents.runs, Some(game)).map(|folder| folder.path.display().to_string());
+    let mut newest = None;
+    if let Some(run) = super::newest_run(&agents.runs, Some(game)) {
+        if has_game_changed(&run, game)? {
+            tracing::warn!("leaving out {}, since {game} has been edited since: train anew", run.path.display());
+        } else {
+            newest = Some(run.path.display().to_string());
+        }
+    }
     if let Some(trained) = newest.or(pretrained(game).ok().map(|_| PRETRAINED.to_owned())) {
         let searching = format!("search:100:{trained}");
         names.push(trained);
@@ -156,12 +164,17 @@ impl Picture for BalancePicture<'_> {
 
         let Some(last) = self.players.last() else { return area.present() };
         y += ROW * 3 / 2;
-        write(area, &format!("The best first moves of {}, and their scores:", last.agent), (20, y), HPos::Left)?;
+        write(
+            area,
+            &format!("First moves of {} with their scores, the most surely good first:", last.agent),
+            (20, y),
+            HPos::Left,
+        )?;
         for opening in &last.openings[..self.openings()] {
             y += ROW;
             area.draw(&Rectangle::new([(x_of(0.0), y - 14), (x_of(1.0), y + 14)], BLACK.mix(0.06).filled()))?;
             draw_score(area, &opening.played, y, opening.score, opening.score_ci95)?;
-            write(area, &format!("{} games", opening.games), (plies_left, y), HPos::Left)?;
+            write(area, &format!("{} of {} games", opening.games, last.games), (plies_left, y), HPos::Left)?;
         }
         area.present()
     }

@@ -10,7 +10,7 @@ use crate::runs::{Record, read_records};
 use crate::store::{RunFolder, SavedAgent};
 use crate::text::read_text;
 use crate::train::Event;
-use crate::{Game, Result};
+use crate::{Game, Result, torch};
 
 const MAX_CONFIG_BYTES: u64 = 16 << 20;
 
@@ -37,7 +37,7 @@ pub struct Overview {
     pub name: String,
     pub state: RunState,
     pub game: Option<String>,
-    /// Whether this program knows its game.
+    /// Whether this program knows its game and, if it is a PyTorch module, its network.
     pub is_playable: bool,
     pub smoke: bool,
     pub stage: Option<String>,
@@ -119,7 +119,9 @@ impl Overview {
         Self {
             name: folder.name(),
             state,
-            is_playable: game.is_some() && game == config.as_ref().map(|config| config.game.to_string()),
+            is_playable: config
+                .as_ref()
+                .is_some_and(|config| game == Some(config.game.to_string()) && torch::is_known(&config.network)),
             game,
             smoke: config.as_ref().is_some_and(|config| config.smoke),
             stage: last.map(|record| record.stage.clone()),
@@ -133,16 +135,21 @@ impl Overview {
     }
 }
 
-/// The newest run that has made updates, of `game` if one is given. A smoke run counts only if there is no other.
+/// The newest run that has made updates and that this program can play, of `game` if one is given. A smoke run counts only if there is no other.
 pub fn newest_run(runs: &Path, game: Option<&Game>) -> Option<RunFolder> {
     let mut smoke_run = None;
     for folder in RunFolder::all(runs) {
         let overview = Overview::read(&folder);
-        if overview.updates == 0 && overview.problem.is_none() {
+        let is_of_another_game = !overview.is_playable
+            && game.zip(overview.game).is_some_and(|(game, name)| !game.name().starts_with(&name));
+        if is_of_another_game || (overview.updates == 0 && overview.problem.is_none()) {
             continue;
         }
         match SavedAgent::read(&folder.path) {
             Ok(agent) if game.is_some_and(|game| *game != agent.game) => {}
+            Ok(agent) if !torch::is_known(&agent.config) => {
+                tracing::warn!("passing over {}: this program lacks its PyTorch class", folder.path.display());
+            }
             Ok(agent) if agent.smoke => smoke_run = smoke_run.or(Some(folder)),
             Ok(_) => return Some(folder),
             Err(error) => tracing::warn!("passing over a run: {error}"),

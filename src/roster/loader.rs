@@ -55,7 +55,10 @@ impl AgentLoader {
         } else {
             return self.roster.by_name(text, game);
         };
-        trained.map_err(|error| error.at(format!("agent `{text}`")))
+        let trained = trained.map_err(|error| error.at(format!("agent `{text}`")))?;
+        #[cfg(feature = "train")]
+        self.warn_of_an_edited_game(text, game)?;
+        Ok(trained)
     }
 
     /// For names that come from a file or a web page, which must never start an engine.

@@ -9,6 +9,7 @@ use super::loader::{AgentLoader, is_pretrained};
 use super::{Roster, split};
 use crate::agent::Guided;
 use crate::nn::{DeviceName, NetworkAgent};
+use crate::runs::has_game_changed;
 use crate::store::{RunFolder, SavedAgent, pretrained};
 use crate::{Agent, Encoding, Error, Game, Result};
 
@@ -60,6 +61,17 @@ impl AgentLoader {
             return shlex::split(split(text).1).unwrap_or_default().into_iter().map(PathBuf::from).collect();
         }
         self.path_in(text, &[]).map(|path| self.locate(path)).into_iter().collect()
+    }
+
+    /// An agent may well be tried under new rules, but nobody should take it for one that has learnt them.
+    pub(super) fn warn_of_an_edited_game(&self, text: &str, game: &Game) -> Result<()> {
+        let run = self.path_in(text, &[]).map(|path| RunFolder::new(self.locate(path)));
+        if let Some(run) = run
+            && has_game_changed(&run, game)?
+        {
+            tracing::warn!("{game} has been edited since {} was trained on it", run.path.display());
+        }
+        Ok(())
     }
 
     /// A loader for which the copies in a run's folder stand for the opponents that it reads from files.

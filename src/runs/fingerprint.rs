@@ -97,6 +97,12 @@ impl Fingerprints {
         Ok(prints)
     }
 
+    /// Whether they are of a user's game that has been edited since.
+    pub fn game_differs_from(&self, game: &Game) -> Result<bool> {
+        let Some(hash) = &self.game else { return Ok(false) };
+        Ok(*hash != game_hash(game, &game.random_moves(MOVES)?))
+    }
+
     /// A line for each part that both have, and that has changed.
     pub fn differences(&self, new: &Self) -> Vec<String> {
         if self.game.is_some() && new.game.is_some() && self.game != new.game {

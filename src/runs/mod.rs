@@ -19,7 +19,7 @@ mod training;
 
 pub use curriculum::{Observer, Standing, Summary};
 pub use metrics::{Record, read_records};
-pub(crate) use resume::changed_parts;
+pub(crate) use resume::{changed_parts, has_game_changed};
 pub use scalars::Scalars;
 pub(crate) use sweep::Manifest;
 pub use sweep::{Sweep, SweepPlan, SweepStanding, Trial, TrialResult, TrialState};

@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::start::{self, Conflict, Existing, FinishedStage, Start};
 use crate::config::Config;
 use crate::store::{Container, RunFolder, first_free_name, link_atomically, upgrade, write_atomically};
-use crate::{Error, Event, Result};
+use crate::{Error, Event, Game, Result};
 
 /// The most differences that an error lists.
 const MAX_LISTED: usize = 12;
@@ -84,6 +84,17 @@ pub fn changed_parts(first: &RunFolder, second: &RunFolder) -> Vec<String> {
         lines.push(format!("only of the first is it true that {line}"));
     }
     lines
+}
+
+/// Whether `game` is a user's that has been edited since the run was trained on it.
+pub fn has_game_changed(run: &RunFolder, game: &Game) -> Result<bool> {
+    if game.is_built_in() {
+        return Ok(false);
+    }
+    match read_checkpoint(run) {
+        Some(checkpoint) => checkpoint.facts.inputs.fingerprints.game_differs_from(game),
+        None => Ok(false),
+    }
 }
 
 fn read_checkpoint(folder: &RunFolder) -> Option<Checkpoint> {

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 pub use arrays::{Array, Arrays, Values};
 pub(crate) use arrays::{batch_arrays, position_arrays};
-pub use model::{Blueprint, set_loader};
-pub(crate) use model::{TorchModel, load, to_safetensors};
+pub use model::{Blueprint, Loader, set_loader};
+pub(crate) use model::{TorchModel, is_known, load, to_safetensors};
 
 use crate::Result;
 pub use crate::dqn::UpdateSettings;

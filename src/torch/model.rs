@@ -19,9 +19,16 @@ use crate::{Error, Game, Result, Rng};
 const SAMPLE_MOVES: usize = 40;
 const SAMPLE_STEP: usize = 5;
 
-type Loader = fn(&Blueprint, &[u8]) -> Result<Arc<dyn Module>>;
+/// Finds the user's classes.
+pub trait Loader: Sync {
+    /// Whether this process has been given a class of that name.
+    fn knows(&self, class_name: &str) -> bool;
 
-static LOADER: OnceLock<Loader> = OnceLock::new();
+    /// A module with stored weights.
+    fn load(&self, blueprint: &Blueprint, weights: &[u8]) -> Result<Arc<dyn Module>>;
+}
+
+static LOADER: OnceLock<&dyn Loader> = OnceLock::new();
 
 /// What a module is built for.
 pub struct Blueprint {
@@ -34,7 +41,7 @@ pub struct Blueprint {
 }
 
 /// Sets how this process finds the user's class for stored weights.
-pub fn set_loader(loader: Loader) {
+pub fn set_loader(loader: &'static dyn Loader) {
     LOADER.get_or_init(|| loader);
 }
 
@@ -54,6 +61,11 @@ impl Blueprint {
     }
 }
 
+/// `false` for a PyTorch module whose class this process has not been given.
+pub fn is_known(config: &NetworkConfig) -> bool {
+    config.torch_class().is_none_or(|name| LOADER.get().is_some_and(|loader| loader.knows(name)))
+}
+
 /// A user's own module with stored weights.
 pub fn load(game: &Game, config: &NetworkConfig, weights: &[u8]) -> Result<TorchModel> {
     let Some(loader) = LOADER.get() else {
@@ -63,7 +75,7 @@ pub fn load(game: &Game, config: &NetworkConfig, weights: &[u8]) -> Result<Torch
              network={name}) opens it, and boardgym.main() after boardgym.register_network({name}) is a trainer that knows it"
         )));
     };
-    Ok(TorchModel::new(game, config, loader(&Blueprint::new(game, config)?, weights)?))
+    Ok(TorchModel::new(game, config, loader.load(&Blueprint::new(game, config)?, weights)?))
 }
 
 /// From a checkpoint's weights to the module's.

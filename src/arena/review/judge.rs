@@ -46,6 +46,12 @@ impl Judgement {
         self.before.is_some() && self.after.is_some()
     }
 
+    /// Whether another move is proven to win, and this one is not.
+    pub fn misses_a_forced_win(&self) -> bool {
+        let win = Some(Outcome::Win(self.mover));
+        self.before == win && self.after != win && self.best != self.played
+    }
+
     /// Whether the move loses soon, and another would not have.
     pub fn hastens_the_end(&self) -> bool {
         self.loses_within.is_some() && self.best != self.played

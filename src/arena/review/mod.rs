@@ -65,7 +65,7 @@ pub struct ReviewedMove {
     pub loss: f32,
     /// Whether `value` and `loss` are both proven. If not, they rest on the agent's opinion.
     pub exact: bool,
-    /// Whether it lost much, or lost sooner than it had to.
+    /// Whether it lost much, passed over a proven win, or lost sooner than it had to.
     pub is_mistake: bool,
     /// All this in words.
     pub remark: String,
@@ -97,7 +97,7 @@ impl<'a> Reviewer<'a> {
         let has_chance = game.spec().has_chance;
         if has_chance && agent.is_none() {
             return Err(Error::input(format!(
-                "{game} has chance, so a review needs a trained agent: neither the solver nor random games can judge it"
+                "{game} has chance, so a review needs a trained agent: name a run with --agent, or in Python with agent="
             )));
         }
         Ok(Self {
@@ -150,13 +150,15 @@ impl<'a> Reviewer<'a> {
                 best: self.game.format_action(judgement.best),
                 loss: judgement.loss(),
                 exact: judgement.is_exact(),
-                is_mistake: judgement.loss() >= LEAST_MISTAKE || judgement.hastens_the_end(),
+                is_mistake: judgement.loss() >= LEAST_MISTAKE
+                    || judgement.hastens_the_end()
+                    || judgement.misses_a_forced_win(),
                 remark: words.remark(judgement),
             };
             Ok(Review {
                 game: self.game.to_string(),
                 caveats: words::caveats(record),
-                summary: words.summary(&judgements, turning, record.state.outcome(), end),
+                summary: words.summary(&judgements, turning, &record.state, end),
                 outcome: record.state.outcome().map(Outcome::name),
                 turning_move: turning.map(|index| index + 1),
                 set_up: set_up.iter().map(|&action| self.game.format_action(action)).collect(),

@@ -91,3 +91,14 @@ mod with_the_shipped_agent {
         }
     }
 }
+
+#[cfg(feature = "train")]
+#[test]
+fn passing_over_a_proven_win_is_a_mistake_however_good_the_move_seems() {
+    let game = Game::new("gomoku:15x15").unwrap();
+    let agent = crate::AgentLoader::new(Roster::new()).agent("pretrained", &game).unwrap();
+    let record = Position::new(&game, game.parse_moves("h8 g7 i9 j8 g9 j9 i7 k5 f8").unwrap()).unwrap();
+    let review = Reviewer::new(&game, Some(&*agent), 16 << 20).unwrap().review(&record).unwrap();
+    let last = review.moves.last().unwrap();
+    assert!(last.is_mistake && last.remark.contains("would have won by force"), "{last:?}");
+}

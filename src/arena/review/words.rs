@@ -4,7 +4,7 @@ use super::judge::Judgement;
 use super::{LEAST_LOSS, LEAST_MISTAKE};
 use crate::records::Position;
 use crate::rules::Slots;
-use crate::{Action, Game, Outcome, Player};
+use crate::{Action, Game, Outcome, Player, State};
 
 pub fn caveats(record: &Position) -> Vec<String> {
     let game = &record.game;
@@ -86,15 +86,10 @@ impl Words<'_> {
         }
     }
 
-    /// `outcome` is how the game ended, and `end` how its last position would under perfect play.
-    pub fn summary(
-        &self,
-        moves: &[Judgement],
-        turning: Option<usize>,
-        outcome: Option<Outcome>,
-        end: Option<Outcome>,
-    ) -> String {
-        let result = match (outcome, end) {
+    /// `end` is how the `last` position would end under perfect play.
+    pub fn summary(&self, moves: &[Judgement], turning: Option<usize>, last: &State, end: Option<Outcome>) -> String {
+        let result = match (last.outcome(), end) {
+            _ if last.is_cut_off() => "The game was drawn at its ply limit.".to_owned(),
             (Some(Outcome::Win(winner)), _) => format!("{} won.", self.side(winner)),
             (Some(Outcome::Draw), _) => "The game was drawn.".to_owned(),
             (None, Some(Outcome::Win(winner))) => {

@@ -54,7 +54,7 @@ export const networkOf = (agent) => agent.match(/^(?:search:[^:]*:)?(runs\/.*|pr
 
 /** The user's own come first, the newest ahead. Smoke runs and sweeps' trials come last. @param {Catalogue} catalogue @param {Position} position */
 export function trainedAgents({ runs, groups }, { game, has_pretrained }) {
-  const names = (/** @type {Run[]} */ some) => some.filter((run) => run.game === game && run.updates > 0).map((run) => `runs/${run.name}`);
+  const names = (/** @type {Run[]} */ some) => some.filter((run) => run.game === game && run.is_playable && run.updates > 0).map((run) => `runs/${run.name}`);
   const trials = groups.flatMap(({ sweep, begun }) => (sweep ? begun.map(({ run }) => run) : []));
   return [...names(runs.filter((run) => !run.smoke)), ...(has_pretrained ? [PRETRAINED] : []), ...names(runs.filter((run) => run.smoke)), ...names(trials)];
 }

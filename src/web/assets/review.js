@@ -77,7 +77,9 @@ export function reviewView(address, catalogue, leaving) {
     const better = last && last.best !== last.move ? before.legal.find(({ move }) => move === last.best) : undefined;
     table.draw(position, { better, isMistake: last?.is_mistake });
     record.show(moves.map((one, at) => ({ move: one.move, title: one.remark, mark: at + 1 === turn ? "turning" : one.is_mistake ? "mistake" : undefined })), ply);
-    remark.textContent = last ? `Move ${ply}: ${last.remark}` : "Before the first move.";
+    const rolled = before.history.slice(before.history.findLastIndex(({ mover }) => mover) + 1).map(({ move }) => move);
+    const dice = [rolled.length && `Before it came ${rolled.join(" ")}.`, last?.rolls && `After it came ${last.rolls.join(" ")}.`].filter(Boolean);
+    remark.textContent = last ? [`Move ${ply}: ${last.remark}`, ...dice].join(" ") : "Before the first move.";
     [playing.href, playing.hidden] = [linkToPlay(before), !before.to_move];
     graph.element.hidden = !moves.length;
     const { first, second } = position.sides;
