@@ -24,6 +24,7 @@ from .ray import _is_gpu, _Reporter, _require_no_gpu_number, _train, _with_resou
 
 # A trial goes on after losing its machine up to this often.
 MAX_FAILURES = 5
+NO_LOGGERS = "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS"
 # Handing checkpoints to Tune takes at most about this share of a trial's time.
 CHECKPOINT_SHARE = 0.03
 
@@ -175,7 +176,6 @@ def run_on_ray(
     _require_no_client(address)
     _require_no_gpu_number(device)
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    os.environ.setdefault("TUNE_DISABLE_AUTO_CALLBACK_LOGGERS", "1")
     trials = plan.trials()
     results: dict[int, Result] = {}
     starts: dict[int, Start] = {}
@@ -191,6 +191,10 @@ def run_on_ray(
     if starts:
         with tempfile.TemporaryDirectory(prefix="ray-", dir=plan.folder()) as scratch, contextlib.ExitStack() as stack:
             stack.enter_context(contextlib.suppress(KeyboardInterrupt))
+            # Only for this sweep: the caller's own use of Tune needs its loggers.
+            if NO_LOGGERS not in os.environ:
+                os.environ[NO_LOGGERS] = "1"
+                stack.callback(os.environ.pop, NO_LOGGERS)
             _connect(address, stack)
             _require_resources(address, threads, device)
             if threading.current_thread() is threading.main_thread():

@@ -505,6 +505,7 @@ def test_a_sweep_checks_its_parts_first_and_outlives_a_failed_trial(tmp_path):
 def test_a_sweep_on_ray_gives_the_same_weights(tmp_path):
     variants = {"built-in": {}, "mine": {"network": Small, "loss": with_decay}}
     assert hashes(sweep(tmp_path, variants, name="ray", ray=True)) == hashes(sweep(tmp_path, variants))
+    assert "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS" not in os.environ
 
 
 @pytest.mark.parametrize("example", ["munchausen", "transformer"])
