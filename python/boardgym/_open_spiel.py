@@ -110,8 +110,9 @@ class OpenSpiel:
             raise ValueError(f"the board of {text} is {size}, not `{layout}`")
         self.shape = _declared_shape(game) if layout == DECLARED else in_play
         self.name = _name(game) if in_play == _declared_shape(game) else f"{_name(game)}:{layout or size}"
-        # Most of its observations do not take the viewer's side. Dense layers are slow to learn that the seat turns
-        # a vector's meaning round, so they get its product with the seat. Stored networks of games without chance lack that.
+        # Most of OpenSpiel's observations are the same for both players, so a number that is good for one seat is bad
+        # for the other. Dense layers learn that far sooner from the vector times ±1 for the seat, which `observe` adds.
+        # Games without chance keep the plain vector, which their stored networks take.
         self._shows_seat = _has_chance(game) and self.shape[1:] == (1, 1)
         self.is_absolute = not self._shows_seat
         if self._shows_seat:
@@ -173,7 +174,9 @@ def position_of(state: Any, start: _native.Position) -> _native.Position:
         if not is_state(known) or _identity(known.get_game()) != _identity(game):
             raise ValueError(f"this agent plays {start.game()}, not {_name(game)}")
     for action in state.history():
-        position.play(action + start.action_count() * (position.to_move() == CHANCE))
+        # The library numbers the outcomes of a roll after the actions.
+        offset = start.action_count() if position.to_move() == CHANCE else 0
+        position.play(offset + action)
     if is_state(known := position.python_position()) and str(known) != str(state):
         raise ValueError("the moves of this state do not lead to it from the start")
     return position

@@ -12,7 +12,7 @@ const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 17;
 
 pub(super) const OBSERVATION: &str = "observation";
-pub(super) const MASK: &str = "action_mask";
+const MASK: &str = "action_mask";
 const Q_VALUES: &str = "q_values";
 
 /// Each method adds to the graph, and gives the name of the new value.
@@ -67,6 +67,10 @@ impl Builder {
     pub(super) fn sum(&mut self, value: &str, axis: i64) -> String {
         let axis = self.integers(&[axis]);
         self.node("ReduceSum", &[value, &axis], [])
+    }
+
+    pub(super) fn mask_as_floats(&mut self) -> String {
+        self.node("Cast", &[MASK], [Attribute::of_integer("to", FLOAT.into())])
     }
 
     pub(super) fn weights(&mut self, tensor: &ExportedTensor) -> String {
@@ -164,7 +168,7 @@ impl Builder {
     }
 
     fn duel(&mut self, advantages: &str, value: &str) -> String {
-        let legal = self.node("Cast", &[MASK], [Attribute::of_integer("to", FLOAT.into())]);
+        let legal = self.mask_as_floats();
         let masked = self.node("Mul", &[advantages, &legal], []);
         let total = self.sum(&masked, 1);
         let count = self.sum(&legal, 1);

@@ -14,7 +14,7 @@ pub struct SeatRule {
     pub plane_weights: Vec<f32>,
     pub action_weights: Vec<f32>,
     pub threshold: f32,
-    /// Whether it is the sum's remainder after a division by 2 that counts, with the sum's sign.
+    /// Whether `sum % 2` is compared with the threshold, in place of the sum.
     pub is_by_parity: bool,
 }
 

@@ -174,8 +174,8 @@ impl Node {
         GREED * best_value + (1.0 - GREED) * (network_value + total) / visits
     }
 
-    /// For moves that were tried under the same few falls of the dice: keeps the differences between their values, but gives
-    /// them the mean of the network's own, which has no luck in it.
+    /// Moves that were tried under the same sampled outcomes share their luck. This shifts their values alike, until
+    /// their mean is that of the network's values for them.
     pub fn remove_luck(&mut self) {
         let is_rolled = |edge: &&mut Edge| matches!(edge.child, Some(Child::Roll(_)));
         let rolled: Vec<&mut Edge> = self.edges.iter_mut().filter(is_rolled).collect();

@@ -33,13 +33,13 @@ pub fn positions_after_rolls(state: State, most: usize) -> Option<Vec<(State, f3
     Some(found)
 }
 
-/// The positions after so many random falls of the dice, each with an equal probability.
-pub fn sampled_positions(state: &State, falls: usize, rng: &mut Rng) -> Vec<(State, f32)> {
+/// The positions after so many sampled outcomes, each with an equal probability.
+pub fn sampled_positions(state: &State, samples: usize, rng: &mut Rng) -> Vec<(State, f32)> {
     let mut positions = Vec::new();
-    for _ in 0..falls {
+    for _ in 0..samples {
         let mut rolled = state.clone();
         rolled.roll(&mut rng.fork());
-        positions.push((rolled, 1.0 / falls as f32));
+        positions.push((rolled, 1.0 / samples as f32));
     }
     positions
 }

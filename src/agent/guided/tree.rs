@@ -15,7 +15,7 @@ const MAX_LEAVES: usize = 16;
 const DESCENTS_PER_EVALUATION: usize = 8;
 /// The outcomes of a roll are all valued only if that can be done for about so many moves.
 const MOVES_TO_COMPARE: usize = 8;
-const MOST_SHARED_FALLS: usize = 256;
+const MOST_ROLL_SAMPLES: usize = 256;
 /// About 130 MB.
 pub const MAX_EDGES: usize = 1 << 22;
 
@@ -46,7 +46,7 @@ pub struct Tree {
     rolls: Vec<Vec<Branch>>,
     /// Whether the search has come to a roll that it cannot afford.
     is_spent: bool,
-    /// Whether it cannot afford every outcome of a roll, and so compares the root's moves under the same few.
+    /// Whether it cannot afford every outcome of a roll, and so compares the root's moves under the same sampled ones.
     shares_rolls: bool,
     /// Transpositions and symmetric positions share a node.
     by_key: HashMap<u128, u32>,
@@ -294,12 +294,13 @@ impl Tree {
 
     /// A roll is worth the mean over all its outcomes. A few of them would be mostly luck, so a roll with more
     /// outcomes than there are evaluations left ends the search. If the very first would leave too few for the other
-    /// moves, the root's moves are each tried with the same few falls of the dice instead, which shows how they differ.
+    /// moves, the root's moves are each tried with the same sampled outcomes instead, which shows how they differ.
     fn add_roll(&mut self, state: State, parent: usize) -> Option<usize> {
         let evaluations_left = self.settings.evaluations.saturating_sub(self.evaluations + self.leaves.len());
         let is_the_first = parent == 0 && self.rolls.is_empty();
         let moves = self.root().edges.len();
-        let affordable = evaluations_left / if is_the_first { (moves - 1).clamp(1, MOVES_TO_COMPARE) } else { 1 };
+        let rolls_to_afford = if is_the_first { (moves - 1).clamp(1, MOVES_TO_COMPARE) } else { 1 };
+        let affordable = evaluations_left / rolls_to_afford;
         let all = if self.shares_rolls { None } else { positions_after_rolls(state.clone(), affordable) };
         let positions = match all {
             Some(positions) => positions,
@@ -307,8 +308,8 @@ impl Tree {
                 self.shares_rolls = true;
                 let root = &self.root().state;
                 let seed = key_of(&(root.to_bytes(), root.plies())) as u64;
-                let falls = ((self.settings.evaluations - 1) / moves).clamp(1, MOST_SHARED_FALLS);
-                sampled_positions(&state, falls, &mut Rng::new(seed))
+                let samples = ((self.settings.evaluations - 1) / moves).clamp(1, MOST_ROLL_SAMPLES);
+                sampled_positions(&state, samples, &mut Rng::new(seed))
             }
             None => {
                 self.is_spent = true;

@@ -138,7 +138,8 @@ impl SearchReplay {
                 state = game.start();
             }
             let mut rolls_before = Vec::new();
-            for _ in 0..if game.has_chance() { u16::from_le_bytes(take(bytes)?) } else { 0 } {
+            let roll_count = if game.has_chance() { u16::from_le_bytes(take(bytes)?) } else { 0 };
+            for _ in 0..roll_count {
                 let outcome = u16::from_le_bytes(take(bytes)?).into();
                 state.play(outcome).ok()?;
                 rolls_before.push(outcome);

@@ -1,7 +1,7 @@
 //! The λ-returns of a game that has ended, which become the targets of the moves that were played.
 
 use super::search::SearchResult;
-use super::targets::{Evidence, Target};
+use super::targets::Evidence;
 use crate::config::Stage;
 use crate::dqn::Ply;
 use crate::env::Rewards;
@@ -54,9 +54,11 @@ pub fn add_returns(steps: &[Step], results: &mut [SearchResult], lambda: f32, is
             error = step_return - result.played_value;
         }
         if has_chance {
-            let is_estimated = |target: &&mut Target| target.evidence != Evidence::PROOF;
-            let others = result.targets.moves.iter_mut().filter(|target| usize::from(target.action) != step.action);
-            others.filter(is_estimated).for_each(|target| target.value += error);
+            for target in &mut result.targets.moves {
+                if usize::from(target.action) != step.action && target.evidence != Evidence::PROOF {
+                    target.value += error;
+                }
+            }
         }
         let trust = if result.is_certain {
             0.0

@@ -52,6 +52,12 @@ impl Builder {
         self.node("Cast", &[&truth], [Attribute::of_integer("to", FLOAT.into())])
     }
 
+    /// `value % 2`, which is −1 for a negative odd number.
+    pub(super) fn parity(&mut self, value: &str) -> String {
+        let two = self.float(2.0);
+        self.node("Mod", &[value, &two], [Attribute::of_integer("fmod", 1)])
+    }
+
     pub(super) fn on_every_cell(&mut self, number: &str, cells: usize) -> String {
         let ones = self.floats(&vec![1.0; cells]);
         self.mul(number, &ones)

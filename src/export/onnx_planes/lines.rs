@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 
 use crate::export::onnx::Builder;
-use crate::export::onnx_messages::Attribute;
 use crate::games::Move;
 use crate::rules::line_planes::{LINE_WEIGHTS, MOST_LACKING};
 use crate::rules::{Lines, Look, Member, Spec};
@@ -239,14 +238,13 @@ impl Builder {
         if lines.has_gravity() {
             let heights = self.heights(lines, &empty);
             let heights = self.mul(&heights, &empty);
-            let two = self.float(2.0);
             let is_odd = self.by_level(lines, 0.0, 1.0);
             let signs = self.by_level(lines, 1.0, -1.0);
             planes.extend([
                 self.at_height(&heights, &empty, 0.0),
                 self.at_height(&heights, &empty, 1.0),
                 self.scaled(&heights, 1.0 / 3.0),
-                self.node("Mod", &[&heights, &two], [Attribute::of_integer("fmod", 1)]),
+                self.parity(&heights),
                 self.mul(&is_odd, &empty),
                 self.mul(&signs, &seat),
             ]);

@@ -6,8 +6,8 @@ mod aggression;
 mod arithmetic;
 mod lines;
 
-use super::onnx::{Builder, MASK, OBSERVATION};
-use super::onnx_messages::{Attribute, FLOAT};
+use super::onnx::{Builder, OBSERVATION};
+use super::onnx_messages::Attribute;
 use crate::games::{SeatRule, seat_rule};
 use crate::rules::{Look, Slots};
 use crate::{Encoding, Game, Result};
@@ -60,15 +60,14 @@ impl Builder {
         let by_cell = rule.plane_weights.iter().flat_map(|&weight| vec![weight; game.spec().cells()]);
         let plane_weights = self.floats(&by_cell.collect::<Vec<_>>());
         let action_weights = self.floats(&rule.action_weights);
-        let mask = self.node("Cast", &[MASK], [Attribute::of_integer("to", FLOAT.into())]);
+        let mask = self.mask_as_floats();
         let of_planes = self.mul(basic, &plane_weights);
         let of_planes = self.sum(&of_planes, 1);
         let of_actions = self.mul(&mask, &action_weights);
         let of_actions = self.sum(&of_actions, 1);
         let mut total = self.add(&of_planes, &of_actions);
         if rule.is_by_parity {
-            let two = self.float(2.0);
-            total = self.node("Mod", &[&total, &two], [Attribute::of_integer("fmod", 1)]);
+            total = self.parity(&total);
         }
         let threshold = self.float(rule.threshold);
         let is_first = self.is_above(&total, &threshold);
@@ -88,7 +87,7 @@ impl Builder {
                 actions_on[cell].push(action);
             }
         }
-        let mask = self.node("Cast", &[MASK], [Attribute::of_integer("to", FLOAT.into())]);
+        let mask = self.mask_as_floats();
         Some(self.any_over(&mask, &actions_on))
     }
 }
